@@ -1,0 +1,3 @@
+from buildguard.cli import main
+
+main()

@@ -1,0 +1,187 @@
+"""The build that a project declares: what each target compiles and sees, and what the default build runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from buildguard import paths
+from buildguard.analysis.effect import WRITES, Action, resolve
+from buildguard.analysis.expand import TARGET_FILE
+from buildguard.analysis.model import Event, Flags, Job, Model, Target
+from buildguard.analysis.values import is_known
+
+_FORCED = re.compile(r"""(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*(?:"([^"]+)"|([^\s";>]+))""")
+_LANGUAGES = {
+    "C": {".c"},
+    "CXX": {".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".mm"},
+    "CUDA": {".cu"},
+    "Fortran": {".f", ".for", ".f90", ".f95", ".f03"},
+}
+
+
+class Build:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.targets = [target for target in model.targets.values() if target.compiled]
+        self._linked: dict[Target, list[Target]] = {}
+        self._sources: dict[Target, list[str]] = {}
+
+    def linked(self, target: Target) -> list[Target]:
+        """The targets whose usage requirements this one takes on."""
+        if target not in self._linked:
+            found: dict[Target, None] = {}
+            pending = list(dict.fromkeys(target.properties["LINK_LIBRARIES"]))
+            for name in pending:
+                if (other := self.model.target(name)) and other not in found:
+                    found[other] = None
+                    pending += other.properties["INTERFACE_LINK_LIBRARIES"]
+            self._linked[target] = list(found)
+        return self._linked[target]
+
+    def effective(self, target: Target, name: str) -> list[str]:
+        inherited = (value for other in self.linked(target) for value in other.properties.get(f"INTERFACE_{name}", ()))
+        return list(dict.fromkeys([*target.properties[name], *inherited]))
+
+    def include_path(self, target: Target) -> list[str]:
+        directory = target.directory
+        current = [directory.binary, directory.source] if directory.include_current else []
+        first = target.properties["FIRST_INCLUDE_DIRECTORIES"]
+        return [*current, *first, *directory.includes, *self.effective(target, "INCLUDE_DIRECTORIES")]
+
+    def _is_compiled(self, path: str) -> bool:
+        properties = self.model.source_properties.get(path, {})
+        suffix = paths.suffix(path)
+        compiled = suffix in paths.SOURCE_SUFFIXES or "LANGUAGE" in properties
+        return compiled and "HEADER_FILE_ONLY" not in properties
+
+    def listed(self, target: Target) -> list[str]:
+        """A relative source that turned out to be generated into the source tree is found there."""
+        either, touched = self.model.either_tree, self.model.by_path
+        listed = self.effective(target, "SOURCES")
+        return [either[p] if p in either and either[p] in touched and p not in self.declared else p for p in listed]
+
+    def sources(self, target: Target) -> list[str]:
+        if target not in self._sources:
+            self._sources[target] = [path for path in self.listed(target) if self._is_compiled(path)]
+        return self._sources[target]
+
+    @cached_property
+    def compiling(self) -> dict[str, list[Target]]:
+        found: dict[str, list[Target]] = {}
+        for target in self.targets:
+            for source in self.sources(target):
+                found.setdefault(source, []).append(target)
+        return found
+
+    def targets_with(self, flags: Flags) -> list[Target]:
+        if flags.target:
+            owner = self.model.target(flags.target)
+            return [t for t in self.targets if (owner in self.linked(t) if flags.public else t is owner)]
+        if flags.sources:
+            return [target for source in flags.sources for target in self.compiling.get(source, ())]
+        directory = flags.site.frame.directory
+        return [target for target in self.targets if directory in target.directory.lineage()]
+
+    def compiled_with(self, flags: Flags) -> list[tuple[Target, str]]:
+        suffixes = _LANGUAGES.get(flags.variable.split("_")[1]) if flags.variable else None
+        return [
+            (target, source)
+            for target in (() if flags.for_linker else self.targets_with(flags))
+            for source in self.sources(target)
+            if (not flags.sources or source in flags.sources) and (not suffixes or paths.suffix(source) in suffixes)
+        ]
+
+    def flag_texts(self, flags: Flags) -> list[str]:
+        return self.model.holes.variants(flags.text)
+
+    @cached_property
+    def forced(self) -> dict[str, list[Target]]:
+        """Headers that a flag or a precompiled header puts into every source of a target."""
+        found: dict[str, list[Target]] = {}
+        for flags in self.model.flags:
+            for text in self.flag_texts(flags):
+                for quoted, bare in _FORCED.findall(text):
+                    for target in self.targets_with(flags):
+                        for folder in self.include_path(target) or [target.directory.binary]:
+                            found.setdefault(resolve(folder, quoted or bare), []).append(target)
+        for target in self.targets:
+            for header in self.effective(target, "PRECOMPILE_HEADERS"):
+                found.setdefault(header, []).append(target)
+        return {path: list(dict.fromkeys(targets)) for path, targets in found.items()}
+
+    @cached_property
+    def declared(self) -> dict[str, Job]:
+        """The files that build steps say they make."""
+        own = (job for job in self.model.jobs if job.kind != "fetch")
+        return {path: job for job in own for path in (job.outputs if job.kind == "command" else []) + job.byproducts}
+
+    def tools_of(self, job: Job) -> list[Target]:
+        """The programs of this project that a job runs."""
+        names = (line[0].removeprefix(TARGET_FILE) for line in job.lines)
+        return [target for name in names if (target := self.model.target(name)) and target.executable]
+
+    def _closure(self, roots: list[Target]) -> set[Target | Job]:
+        jobs_of: dict[str, list[Job]] = {}
+        for job in self.model.jobs:
+            jobs_of.setdefault(job.name, []).append(job)
+        seen: set[Target | Job] = set()
+        pending: list[Target | Job] = list(roots)
+        while pending:
+            item = pending.pop()
+            if item in seen:
+                continue
+            seen.add(item)
+            if isinstance(item, Target):
+                pending += jobs_of.get(item.name, ())
+                listed = self.listed(item)
+                needs = [p for s in listed for p in self.model.source_properties.get(s, {}).get("OBJECT_DEPENDS", ())]
+                needs += listed + [
+                    n for k in ("DEPENDENCIES", "LINK_LIBRARIES", "LINK_DEPENDS") for n in item.properties[k]
+                ]
+                needs += item.properties["INTERFACE_DEPENDENCIES"] + item.properties["INTERFACE_LINK_LIBRARIES"]
+            else:
+                needs = item.depends + [tool.name for tool in self.tools_of(item)]
+            pending += filter(None, (self.declared.get(need) or self.model.target(need) for need in needs))
+        return seen
+
+    @cached_property
+    def by_default(self) -> set[Target | Job]:
+        return self._closure([target for target in self.model.targets.values() if target.in_default_build])
+
+    @cached_property
+    def in_use(self) -> set[Target | Job]:
+        """What the default build or any compiled target needs."""
+        return self.by_default | self._closure(self.targets)
+
+    def files_of(self, event: Event) -> Iterator[tuple[str, str]]:
+        """Each file that a write makes, with the file that it is copied from. A folder counts as its files."""
+        model, source = self.model, event.source
+        inside = list(model.written_under.get(source, ())) if event.effect.folder else []
+        if source and is_known(source) and model.tree.is_folder(source) and paths.is_within(source, model.tree.root):
+            inside += model.tree.walk(source)
+        if not inside:
+            yield event.path, source
+        for path in inside:
+            yield event.path + path[len(source) :], path
+
+    @cached_property
+    def written(self) -> dict[str, list[tuple[Event, str]]]:
+        """Every file that the project is seen to write, with the writes and what they copy from."""
+        found: dict[str, list[tuple[Event, str]]] = {}
+        for event in self.model.events:
+            if event.action in WRITES:
+                for path, source in self.files_of(event):
+                    found.setdefault(path, []).append((event, source))
+        return found
+
+    @cached_property
+    def mirrors(self) -> dict[str, list[tuple[str, Event]]]:
+        """Copies and links that carry a file's timestamp elsewhere."""
+        found: dict[str, list[tuple[str, Event]]] = {}
+        for path, writes in self.written.items():
+            for event, source in writes:
+                if event.action is Action.MIRROR:
+                    found.setdefault(source, []).append((path, event))
+        return found

@@ -1,0 +1,208 @@
+"""Commands that read files, write them or run programs at configure time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from buildguard import paths
+from buildguard.analysis.commands import filenames, globs
+from buildguard.analysis.commands.flow import run_file
+from buildguard.analysis.commands.strings import clock_period
+from buildguard.analysis.effect import Action, Effect, resolve
+from buildguard.analysis.effects import KEEP_TIMESTAMPS, READ_MODES, Context, effects_of
+from buildguard.analysis.evaluator import Evaluator, Handler
+from buildguard.analysis.expand import referenced_names, without_generator_expressions
+from buildguard.analysis.keywords import EXECUTE_PROCESS, Keywords
+from buildguard.analysis.model import BUILD, Event
+from buildguard.analysis.sites import Directory, Site
+from buildguard.analysis.templates import configure
+from buildguard.analysis.values import Hole
+from buildguard.syntax.reader import Argument
+
+_RESULTS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULTS_VARIABLE", "RETURN_VALUE")
+
+
+def spellings(ev: Evaluator, spread: bool) -> list[Argument | None]:
+    """For each item of the current command, the argument that gives it, unless that gives others too."""
+    found: list[Argument | None] = []
+    for argument in ev.command.arguments:
+        items = ev.items(argument)
+        count = len(ev.holes.spread(items)) if spread else len(items)
+        found += [argument if count == 1 else None] * count
+    return found
+
+
+def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence[Argument | None] = ()) -> list[Event]:
+    model, events = ev.model, []
+    model.ran.add(site.command)
+    for effect in effects:
+        argument = arguments[effect.index] if effect.index is not None and effect.index < len(arguments) else None
+        sources = [resolve(ev.frame.directory.source, v) for v in ev.holes.variants(effect.source) if v]
+        ev.work += 4
+        for written in ev.holes.variants(without_generator_expressions(effect.written)):
+            if not written and effect.action is not Action.RUN:
+                continue
+            path = written and resolve(effect.base, written)
+            path = ev.holes.variants(path)[0]
+            if site.command.name == "configure_file" and sources and _is_folder(ev, path):
+                path = f"{path}/{paths.name(sources[0])}"
+            event = Event(effect, effect.action, path, site, ev.job, "".join(sources[:1]), effect.content, argument)
+            model.add(event)
+            events.append(event)
+    for event in events:
+        if event.action is Action.RUN_CMAKE:
+            _run_script(ev, event)
+    return events
+
+
+def _is_folder(ev: Evaluator, path: str) -> bool:
+    made = any(event.action is Action.MAKE_FOLDER for event in ev.model.by_path.get(path, ()))
+    return made or path in (BUILD, ev.frame.directory.binary) or ev.tree.is_folder(path)
+
+
+def _run_script(ev: Evaluator, event: Event) -> None:
+    """A child `cmake -P` starts with no variables but its -D options."""
+    argv, working = event.effect.argv, event.effect.base
+    values = {"CMAKE_COMMAND": "cmake", "CMAKE_SCRIPT_MODE_FILE": event.path, "CMAKE_ARGC": str(len(argv) + 1)}
+    values |= {f"CMAKE_{part}_DIR": working for part in ("SOURCE", "BINARY", "CURRENT_SOURCE", "CURRENT_BINARY")}
+    values |= {f"CMAKE_ARGV{index}": arg for index, arg in enumerate(argv, 1)}
+    for before, arg in zip(("", *argv), argv, strict=False):
+        if (arg.startswith("-D") or before == "-D") and "=" in arg:
+            name, _, value = arg.removeprefix("-D").partition("=")
+            values[name.partition(":")[0]] = value.strip('"')
+    variables = ev.variables
+    saved = variables.cache, ev.functions, ev.working, len(ev.model.cache_writes), set(ev.model.configure_depends)
+    table = variables.new_table()
+    table.values.update(values)
+    variables.cache, ev.functions, ev.working = variables.new_table(), {}, working
+    with ev.scope(table):
+        followed = run_file(ev, event.path, "script", Directory(working, working, ev.frame.directory))
+    variables.cache, ev.functions, ev.working, count, ev.model.configure_depends = saved
+    del ev.model.cache_writes[count:]
+    if not followed:
+        event.action = Action.RUN
+
+
+def _apply(ev: Evaluator, name: str, args: list[str], spread: bool = False) -> list[Event]:
+    directory = ev.frame.directory
+    context = Context(directory.source, directory.binary, ev.working, ev.tools)
+    effects = effects_of(name, args, context)
+    return record(ev, effects, ev.site(), spellings(ev, spread) if effects and name == ev.command.name else ())
+
+
+def _content_of(ev: Evaluator, path: str, site: Site) -> str:
+    """What reading a file gives: unknown, but with the history of whatever the project wrote there."""
+    inputs = tuple(event.content for event in ev.model.writes(path)[-20:])
+    return ev.holes.add(Hole("file", path, inputs=inputs, site=site))
+
+
+def _fill(ev: Evaluator, event: Event, args: list[str]) -> None:
+    written = ev.model.writes(event.source)
+    if written:
+        event.content = "".join(earlier.content for earlier in written[-200:])
+    elif event.source and "COPYONLY" not in args:
+        event.content = ev.tree.text(event.source)
+    ev.work += len(event.content) >> 9
+    if "COPYONLY" not in args and args[0] != "GENERATE":
+        event.content, event.bindings = configure(event.content, ev.variables.get, "@ONLY" in args)
+        event.expands_references = "@ONLY" not in args
+    if not ev.job:
+        ev.model.configure_depends.add(event.source)
+
+
+def _configure_file(ev: Evaluator, args: list[str]) -> None:
+    for event in _apply(ev, "configure_file", args):
+        _fill(ev, event, args)
+
+
+def _write(ev: Evaluator, args: list[str]) -> None:
+    events = _apply(ev, ev.command.name if ev.command.name == "write_file" else "file", args)
+    values = [ev.lookup(name) for a in ev.command.arguments[1:] for name in referenced_names(a.text)]
+    for event in events:
+        made = (ev.replaced.get(value, ()) for value in values if value and value in event.content)
+        event.replacements = tuple(site for sites in made for site in sites)
+
+
+def _file(ev: Evaluator, args: list[str]) -> None:
+    mode, variables = args[0], ev.variables
+    if mode in ("WRITE", "APPEND"):
+        _write(ev, args)
+    elif mode in ("GLOB", "GLOB_RECURSE"):
+        globs.glob(ev, args)
+    elif mode == "RELATIVE_PATH":
+        variables.set(args[1], filenames.relative(ev, args[3], args[2]))
+    elif mode == "REAL_PATH":
+        variables.set(args[2], filenames.absolute(ev, args[1], args, "BASE_DIRECTORY"))
+    elif mode in ("TO_CMAKE_PATH", "TO_NATIVE_PATH"):
+        variables.set(args[2], args[1])
+    elif mode in READ_MODES:
+        reads = [_content_of(ev, event.path, event.site) for event in _apply(ev, "file", args)]
+        variables.set(args[2], ev.holes.choice(reads or [""]))
+    else:
+        spread = mode in ("COPY", "INSTALL", "REMOVE", "REMOVE_RECURSE", "TOUCH", "MAKE_DIRECTORY")
+        for event in _apply(ev, "file", ev.holes.spread(args) if spread else args, spread):
+            if mode in ("GENERATE", "CONFIGURE"):
+                _fill(ev, event, args)
+            elif event.source:
+                event.content = "".join(earlier.content for earlier in ev.model.writes(event.source)[-200:])
+        for keyword, name in zip(args, args[1:], strict=False):
+            if keyword in ("RESULT", "STATUS", "LOG"):
+                variables.set(name, ev.holes.derived())
+
+
+def _printed(ev: Evaluator, lines: list[list[str]], events: list[Event], site: Site) -> str:
+    for line in lines:
+        kind, words = ev.tools.yields(line)
+        if kind == "clock":
+            return ev.holes.add(Hole("clock", clock_period("".join(w for w in words if w.startswith("+"))), site=site))
+        if kind in ("commit", "random"):
+            return ev.holes.add(Hole("commit" if kind == "commit" else "random", site=site))
+    named = (e for e in events if e.action in (Action.READ, Action.MENTION, Action.RUN) and e.path)
+    inputs = [_content_of(ev, event.path, site) for event in named]
+    return ev.holes.add(Hole("process", inputs=(*inputs, *(word for line in lines for word in line)), site=site))
+
+
+def _execute_process(ev: Evaluator, args: list[str]) -> None:
+    name = "exec_program" if ev.command.name == "exec_program" else "execute_process"
+    args = ev.holes.spread(args)
+    site = ev.site()
+    events = _apply(ev, name, args, spread=True)
+    keywords = Keywords(args, EXECUTE_PROCESS | {"ARGS", "RETURN_VALUE"})
+    lines = [section.values for section in keywords.each("COMMAND") if section.values]
+    if name == "exec_program":
+        lines = [["sh", "-c", " ".join([args[0], *keywords.all("ARGS")])]]
+    printed = _printed(ev, lines, events, site)
+    for event in events:
+        if event.effect.tool in ("OUTPUT_FILE", "redirect"):
+            event.content = printed
+        elif event.source:
+            event.content = "".join(earlier.content for earlier in ev.model.writes(event.source)[-200:])
+    for section in keywords.each(*_RESULTS):
+        telling = section.keyword == "OUTPUT_VARIABLE" or ev.holes[printed].kind == "process"
+        for variable in section.values[:1]:
+            result = ev.holes.derived(printed) if telling else ev.holes.derived()
+            ev.variables.set(variable, printed if section.keyword == "OUTPUT_VARIABLE" else result)
+
+
+def _install(ev: Evaluator, args: list[str]) -> None:
+    if args[0] == "DIRECTORY":
+        base = ev.frame.directory.source
+        folders = args[1 : args.index("DESTINATION")] if "DESTINATION" in args else args[1:2]
+        record(ev, [Effect(Action.LIST, folder, base, content="**", folder=True) for folder in folders], ev.site())
+
+
+def _keep_timestamps(ev: Evaluator, args: list[str]) -> None:
+    _apply(ev, KEEP_TIMESTAMPS, args)
+
+
+HANDLERS: dict[str, Handler] = {
+    "file": _file,
+    "write_file": _write,
+    "configure_file": _configure_file,
+    "execute_process": _execute_process,
+    "exec_program": _execute_process,
+    "aux_source_directory": globs.aux_source_directory,
+    "install": _install,
+    KEEP_TIMESTAMPS: _keep_timestamps,
+    "keep_timestamps_end": lambda ev, args: None,
+}

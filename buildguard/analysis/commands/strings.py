@@ -1,0 +1,134 @@
+"""string()."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from buildguard import limits
+from buildguard.analysis.commands.variables import assign, current
+from buildguard.analysis.evaluator import Evaluator, Handler
+from buildguard.analysis.patterns import Undecided, regex
+from buildguard.analysis.templates import configure
+from buildguard.analysis.values import Hole, is_known
+
+
+def _bounded(size: int) -> None:
+    if size > limits.VALUE_LENGTH:
+        raise Undecided
+
+
+def _replace(old: str, new: str, text: str) -> str:
+    _bounded(text.count(old) * len(new))
+    return text.replace(old, new) if old else text
+
+
+def regex_replace(pattern: str, replacement: str, text: str) -> str:
+    def group(match: re.Match[str], escape: str) -> str:
+        return (match[int(escape)] or "") if escape in "0123456789" else {"n": "\n"}.get(escape, escape)
+
+    _bounded(len(text) * len(replacement) // 8)
+    return regex(pattern, text).sub(lambda m: m[0] and re.sub(r"\\(.)", lambda e: group(m, e[1]), replacement), text)
+
+
+def _repeat(text: str, count: str) -> str:
+    _bounded(len(text) * int(count))
+    return text * int(count)
+
+
+# Modes whose last argument is the output, and whose result needs all of the input.
+_FUNCTIONS: dict[str, Callable[..., str]] = {
+    "TOLOWER": str.lower,
+    "TOUPPER": str.upper,
+    "LENGTH": lambda text: str(len(text)),
+    "SUBSTRING": lambda text, start, count: text[int(start) :][: None if int(count) < 0 else int(count)],
+    "MAKE_C_IDENTIFIER": lambda text: re.sub(r"^(?=\d)|\W", "_", text),
+    "REPEAT": _repeat,
+}
+
+
+def clock_period(pattern: str) -> str:
+    """How often a strftime pattern gives another text."""
+    fields = set(re.findall(r"%[-_0^]?(\w)", pattern))
+    if not pattern or fields & set("HIklMSsfNTRrXc") or not is_known(pattern):
+        return "second"
+    return "day" if fields & set("aAdDeFjuwxUVW") else "month"
+
+
+def _replaced(ev: Evaluator, function: Callable[..., str], old: str, new: str, text: str) -> str:
+    site = ev.site()
+    if is_known(text) and (function is _replace or is_known(old)):
+        result = function(old, new, text) if is_known(old) else ev.holes.compute(function, old, new, text)
+    else:
+        result = ev.holes.compute(function, old, new, text, site=site)
+        hole = ev.holes[result]
+        # Paths and lists keep their shape around the unknown parts.
+        if not hole.options and len(text) > 1 and function is _replace and len(text) < 4000:
+            result = ev.holes.edited(_replace(old, new, text))
+    ev.replaced[result] = (*ev.replaced.get(text, ())[-4:], site)
+    return result
+
+
+def _regex(ev: Evaluator, args: list[str]) -> None:
+    mode, pattern = args[0], args[1]
+    if mode == "REPLACE":
+        assign(ev, args[3], _replaced(ev, regex_replace, pattern, args[2], "".join(args[4:])))
+        return
+
+    def found(pattern: str, text: str) -> str:
+        matches = [match[0] for match in regex(pattern, text).finditer(text)]
+        return ";".join(matches if mode == "MATCHALL" else matches[:1])
+
+    text = "".join(args[3:])
+    ev.record_match(pattern, text)
+    ev.variables.set(args[2], ev.holes.compute(found, pattern, text))
+
+
+def _output_name(args: list[str]) -> str:
+    mode = args[0]
+    if mode == "REGEX":
+        return args[4 if args[1] == "REPLACE" else 3]
+    if mode in ("REPLACE", "FIND", "JOIN", "CONFIGURE"):
+        return args[3 if mode in ("REPLACE", "FIND") else 2]
+    first = mode in ("APPEND", "PREPEND", "CONCAT", "TIMESTAMP", "UUID", "JSON", "MD5") or mode.startswith("SHA")
+    return args[1 if first else -1]
+
+
+def _value(ev: Evaluator, args: list[str], output: str) -> str:
+    mode, holes = args[0], ev.holes
+    if mode in ("APPEND", "PREPEND", "CONCAT"):
+        old, new = "" if mode == "CONCAT" else current(ev, output), "".join(args[2:])
+        return new + old if mode == "PREPEND" else old + new
+    if mode == "REPLACE":
+        return _replaced(ev, _replace, args[1], args[2], "".join(args[4:]))
+    if mode in _FUNCTIONS:
+        return holes.compute(_FUNCTIONS[mode], *args[1:-1])
+    if mode in ("STRIP", "GENEX_STRIP"):
+        return args[1].strip()
+    if mode == "JOIN":
+        _bounded(len(args[1]) * len(args))
+        return args[1].join(args[3:])
+    if mode == "FIND":
+        return holes.compute(lambda a, b: str(a.rfind(b) if "REVERSE" in args else a.find(b)), args[1], args[2])
+    if mode == "CONFIGURE":
+        return configure(args[1], ev.variables.get, "@ONLY" in args)[0]
+    if mode == "TIMESTAMP":
+        pattern = next((arg for arg in args[2:] if arg != "UTC"), "")
+        return holes.add(Hole("clock", clock_period(holes.variants(pattern)[0]), site=ev.site()))
+    if mode == "RANDOM" and "RANDOM_SEED" not in args:
+        return holes.add(Hole("random", site=ev.site()))
+    raise Undecided
+
+
+def _string(ev: Evaluator, args: list[str]) -> None:
+    output = _output_name(args)
+    try:
+        if args[0] == "REGEX":
+            _regex(ev, args[1:])
+        else:
+            assign(ev, output, _value(ev, args, output))
+    except (Undecided, ValueError, IndexError, TypeError):
+        ev.variables.set(output, ev.holes.derived(*args))
+
+
+HANDLERS: dict[str, Handler] = {"string": _string}

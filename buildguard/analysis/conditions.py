@@ -1,0 +1,223 @@
+"""if() conditions: true, false, or undecided along with what they hinge on."""
+
+from __future__ import annotations
+
+import operator
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+from buildguard import paths
+from buildguard.analysis.patterns import Undecided, regex
+from buildguard.analysis.sites import Test
+from buildguard.analysis.values import HOLE, is_known, split_list
+
+if TYPE_CHECKING:
+    from buildguard.analysis.evaluator import Evaluator
+
+_TRUE = frozenset({"1", "ON", "YES", "TRUE", "Y"})
+_FALSE = frozenset({"", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"})
+_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
+_UNARY = frozenset(
+    "EXISTS IS_DIRECTORY IS_SYMLINK IS_ABSOLUTE IS_READABLE IS_WRITABLE IS_EXECUTABLE COMMAND POLICY TARGET TEST "
+    "DEFINED".split()
+)
+_ORDER: dict[str, Callable[[Any, Any], bool]] = {
+    "EQUAL": operator.eq,
+    "LESS": operator.lt,
+    "GREATER": operator.gt,
+    "LESS_EQUAL": operator.le,
+    "GREATER_EQUAL": operator.ge,
+}
+_BINARY = frozenset(
+    {kind + name for kind in ("", "STR", "VERSION_") for name in _ORDER}
+    | {"MATCHES", "IN_LIST", "IS_NEWER_THAN", "PATH_EQUAL"}
+)
+_MOST_TESTS = 24
+
+
+class Open(NamedTuple):
+    """An undecided condition."""
+
+    tests: tuple[Test, ...]
+    if_true: tuple[Test, ...] = ()
+    if_false: tuple[Test, ...] = ()
+
+
+Verdict: TypeAlias = bool | Open
+Word: TypeAlias = tuple[str, bool]  # the text, and whether it was quoted
+
+
+def is_true(value: str) -> bool:
+    return value.upper() not in _FALSE and not value.endswith("-NOTFOUND")
+
+
+def version(text: str) -> tuple[int, ...]:
+    numbers = [int(part[:18]) for part in re.findall(r"\d+", re.split(r"[^\d.]", text)[0])]
+    return (*numbers, *[0] * (4 - len(numbers)))
+
+
+def negate(verdict: Verdict) -> Verdict:
+    if isinstance(verdict, bool):
+        return not verdict
+    return Open(tuple(test.negated() for test in verdict.tests), verdict.if_false, verdict.if_true)
+
+
+def both(left: Verdict, right: Verdict) -> Verdict:
+    if isinstance(left, bool):
+        return left and right
+    if isinstance(right, bool):
+        return right and left
+    return Open((left.tests + right.tests)[-_MOST_TESTS:], (left.if_true + right.if_true)[-_MOST_TESTS:])
+
+
+def _compare(name: str, left: str, right: str) -> bool:
+    if name == "IN_LIST":
+        return left in split_list(right, keep_empty=True)
+    if name == "MATCHES":
+        return bool(regex(right, left).search(left))
+    if name.startswith(("STR", "PATH_")):
+        return _ORDER[name.removeprefix("STR").removeprefix("PATH_")](left, right)
+    if name.startswith("VERSION_"):
+        return _ORDER[name[8:]](version(left), version(right))
+    return bool(_NUMBER.fullmatch(left) and _NUMBER.fullmatch(right)) and _ORDER[name](float(left), float(right))
+
+
+class Condition:
+    def __init__(self, evaluator: Evaluator, words: list[Word]) -> None:
+        self.evaluator, self.variables, self.holes = evaluator, evaluator.variables, evaluator.holes
+        self.words, self.at, self.depth = words, 0, 0
+
+    def decide(self) -> Verdict:
+        try:
+            verdict = self._expression() if self.words else False
+            if self.at == len(self.words):
+                return verdict
+        except (IndexError, Undecided):
+            pass
+        return Open((Test("?", tuple(text for text, _ in self.words)),))
+
+    def _keyword(self, offset: int = 0) -> str:
+        index = self.at + offset
+        return self.words[index][0] if index < len(self.words) and not self.words[index][1] else ""
+
+    def _take(self) -> Word:
+        self.at += 1
+        return self.words[self.at - 1]
+
+    def _expression(self) -> Verdict:
+        # CMake gives AND and OR the same precedence.
+        verdict = self._term()
+        while (joiner := self._keyword()) in ("AND", "OR"):
+            self.at += 1
+            other = self._term()
+            verdict = both(verdict, other) if joiner == "AND" else negate(both(negate(verdict), negate(other)))
+        return verdict
+
+    def _term(self) -> Verdict:
+        keyword = self._keyword()
+        if keyword in ("NOT", "("):
+            self.at += 1
+            self.depth += 1
+            if self.depth > 100:
+                raise Undecided
+            verdict = negate(self._term()) if keyword == "NOT" else self._expression()
+            self.at += keyword == "("
+            self.depth -= 1
+            return verdict
+        if keyword in _UNARY and self.at + 1 < len(self.words):
+            self.at += 1
+            return self._unary(keyword, self._take()[0])
+        if self._keyword(1) in _BINARY:
+            return self._binary(self._take(), self._take()[0], self._take())
+        return self._truth(self._take())
+
+    def _open(self, name: str, *operands: str) -> Verdict:
+        test = Test(name, operands)
+        if name in ("EXISTS", "IS_NEWER_THAN"):  # files change while CMake runs, so these are never assumed
+            return Open((test,))
+        opposite = Test(name, operands, False)
+        assumed = self.evaluator.assumed
+        if test in assumed or opposite in assumed:
+            return test in assumed
+        return Open((test,), (test,), (opposite,))
+
+    def _over_variants(self, name: str, check: Callable[[str], bool], value: str, *operands: str) -> Verdict:
+        variants = self.holes.variants(value, exact=True) if len(value) < 200 else [value]
+        if all(map(is_known, variants)) and len(results := {check(variant) for variant in variants}) == 1:
+            return results.pop()
+        return self._open(name, *operands)
+
+    def _truth(self, word: Word) -> Verdict:
+        text, quoted = word
+        if is_known(text):
+            if text.upper() in _TRUE or _NUMBER.fullmatch(text):
+                return text.upper() in _TRUE or float(text) != 0
+            if quoted or not is_true(text):
+                return False
+            text = self.variables.get(text)
+            if is_known(text):
+                return is_true(text)
+        elif not quoted and len(text) > 1:  # a variable whose name is partly unknown
+            return self._open("TRUE", self.holes.unset(text))
+        if len(text) > 1 and len(HOLE.sub("", text).replace(";", "")) > len("-NOTFOUND"):
+            return is_true(text)
+        return self._over_variants("TRUE", is_true, text, text)
+
+    def _unary(self, name: str, operand: str) -> Verdict:
+        evaluator = self.evaluator
+        if name in ("EXISTS", "IS_DIRECTORY"):
+            path = paths.join(evaluator.frame.directory.source, operand) if operand[:1].isascii() else operand
+            tree = evaluator.tree
+            if not operand:
+                return False
+            if paths.is_within(path, tree.root) and not evaluator.model.is_touched(path):
+                # What is there now may have been left by a build, so only checked-in CMake and folders settle it.
+                if path.endswith(("/CMakeLists.txt", ".cmake")) and tree.is_file(path):
+                    return name == "EXISTS"
+                if name == "IS_DIRECTORY" and tree.is_file(path):
+                    return False
+            return self._open("EXISTS", path)
+        if name == "DEFINED":
+            value = self.variables.get(
+                operand.removeprefix("CACHE{").removesuffix("}") if "CACHE{" in operand else operand
+            )
+            maybe = self.holes.origins(value, through=lambda hole: hole.kind == "choice") if len(value) == 1 else ()
+            return self._open(name, value) if any(hole.kind == "unset" for hole in maybe) else True
+        if name == "IS_ABSOLUTE" and is_known(operand[:1]):
+            return paths.is_absolute(operand)
+        if name == "COMMAND" and operand.lower() in evaluator.functions:
+            return True
+        if name == "TARGET" and (target := evaluator.model.targets.get(operand)):
+            return evaluator.site().implies(target.site) or self._open(name, operand)
+        return self._open(name, operand)
+
+    def _operand(self, word: Word, is_left: bool) -> str:
+        text, quoted = word
+        if quoted or not is_known(text):
+            return text
+        value = self.variables.find(text)
+        if value is not None:
+            return value
+        # A bare word on the left nearly always names a variable; on the right it is nearly always a constant.
+        written = any(a.text == text for a in self.evaluator.command.arguments)
+        return self.holes.unset(text) if is_left and written and text.isidentifier() else text
+
+    def _binary(self, left_word: Word, name: str, right_word: Word) -> Verdict:
+        if name == "IS_NEWER_THAN":
+            return self._open(name, left_word[0], right_word[0])
+        left = self._operand(left_word, is_left=True)
+        if name == "IN_LIST":
+            right = self.variables.get(right_word[0])
+        else:
+            right = right_word[0] if name == "MATCHES" else self._operand(right_word, is_left=False)
+        if name == "MATCHES":
+            self.evaluator.record_match(right, left)
+        try:
+            if is_known(right):
+                return self._over_variants(name, lambda text: _compare(name, text, right), left, left, right)
+            if is_known(left):
+                return self._over_variants(name, lambda text: _compare(name, left, text), right, left, right)
+        except Undecided:
+            pass
+        return self._open(name, left, right)

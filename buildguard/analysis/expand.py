@@ -1,0 +1,106 @@
+"""Escapes, variable references and generator expressions inside one argument."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+from buildguard.analysis.values import UNKNOWN
+from buildguard.syntax.reader import Argument
+
+_SPECIAL = re.compile(r"\\(.)|\$(ENV|CACHE|)\{|(\})", re.S)
+_ONE_REFERENCE = re.compile(r"([^$\\]*)\$\{([\w.+/-]+)\}([^$\\]*)")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", ";": "\\;", "\n": ""}
+_DEEPEST = 30
+TEMPLATE_REFERENCE = re.compile(r"@([A-Za-z_][\w.+/-]*)@")
+
+
+class Reference(NamedTuple):
+    space: str
+    name: str | Parts
+
+
+Parts: TypeAlias = list[str | Reference]
+Lookup: TypeAlias = Callable[[str], str]
+
+
+def compile_argument(argument: Argument, template: bool) -> str | Parts:
+    """In a template, `@NAME@` reads the variable `@NAME`."""
+    text = argument.text
+    if template:
+        text = TEMPLATE_REFERENCE.sub(r"${@\1}", text)
+    if argument.kind == "bracket" or ("$" not in text and "\\" not in text):
+        return text
+    if simple := _ONE_REFERENCE.fullmatch(text):
+        return [part for part in (simple[1], Reference("", simple[2]), simple[3]) if part]
+    parts: Parts = []
+    outer: list[tuple[Parts, str]] = []
+    position = 0
+    for match in _SPECIAL.finditer(text):
+        if match[3] and not outer:
+            continue
+        if match.start() > position:
+            parts.append(text[position : match.start()])
+        position = match.end()
+        if match[1]:
+            parts.append(_ESCAPES.get(match[1], match[1]))
+        elif match[3]:
+            name = parts[0] if len(parts) == 1 and isinstance(parts[0], str) else parts
+            parts, space = outer.pop()
+            parts.append(Reference(space, name))
+        elif len(outer) < _DEEPEST:
+            outer.append((parts, match[2]))
+            parts = []
+    return UNKNOWN if outer else [*parts, text[position:]]
+
+
+def substitute(parts: Parts, lookup: Lookup) -> str:
+    """Environment variables are looked up as `ENV{NAME}`."""
+    pieces = []
+    for part in parts:
+        if isinstance(part, str):
+            pieces.append(part)
+        else:
+            space, name = part
+            if not isinstance(name, str):
+                name = substitute(name, lookup)
+            pieces.append(lookup(f"{space}{{{name}}}" if space else name))
+    return "".join(pieces)
+
+
+def referenced_names(text: str) -> list[str]:
+    return re.findall(r"\$\{([\w.+/-]+)\}", text)
+
+
+_INNERMOST = re.compile(r"\$<((?:[^$>]|\$(?!<))*+)>")
+_CONDITION = "\0"
+_PASSES_THROUGH = frozenset({"1", _CONDITION, "BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "LINK_ONLY", "SHELL_PATH"})
+_CONDITIONS = re.compile(
+    r"BOOL|AND|OR|NOT|STREQUAL|EQUAL|IN_LIST|CONFIG|PLATFORM_ID|VERSION_.*|.*_(ID|LANGUAGE|EXISTS)"
+)
+TARGET_FILE = "/__target__/"
+
+
+def without_generator_expressions(text: str) -> str:
+    """Conditions count as true. `$<TARGET_FILE:x>` becomes a path below TARGET_FILE."""
+
+    def value(match: re.Match[str]) -> str:
+        head, colon, rest = match[1].partition(":")
+        if colon and (head in _PASSES_THROUGH or head >= UNKNOWN):
+            return rest
+        if head in ("0", "INSTALL_INTERFACE"):
+            return ""
+        if head == "TARGET_FILE":
+            return TARGET_FILE + rest
+        if head == "IF":
+            return rest.partition(",")[2].replace(",", ";")
+        return _CONDITION if colon and _CONDITIONS.fullmatch(head) else UNKNOWN
+
+    for _ in range(_DEEPEST):
+        if "$<" not in text:
+            break
+        text, count = _INNERMOST.subn(value, text)
+        if not count:
+            break
+    return text.replace(_CONDITION, UNKNOWN)

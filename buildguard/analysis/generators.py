@@ -1,0 +1,131 @@
+"""The outputs of programs that we do not know, inferred from what the build reads and nothing else provides."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from buildguard import paths
+from buildguard.analysis import scripts
+from buildguard.analysis.effect import WRITES, Action
+from buildguard.analysis.includes import index_of
+from buildguard.analysis.model import BUILD, Event
+from buildguard.analysis.readers import Readers
+from buildguard.analysis.values import HOLE, is_known
+
+_MOST_CANDIDATES = 300
+
+
+class Output(NamedTuple):
+    path: str
+    event: Event  # the argument that names the file or its folder, or else the run itself
+
+
+class Generators:
+    def __init__(self, readers: Readers) -> None:
+        self.readers, self.build, self.model = readers, readers.build, readers.model
+
+    @cached_property
+    def outputs(self) -> dict[str, Event]:
+        """The first program that may have written a file is taken to be its writer."""
+        found: dict[str, Event] = {}
+        for events in self.model.by_site.values():
+            if any(event.action is Action.RUN or (event.effect.folder and not event.source) for event in events):
+                for path, event in self._of(events):
+                    found.setdefault(path, event)
+        return found
+
+    def _is_unexplained(self, path: str) -> bool:
+        """Where a pattern of a glob stands for files, it is always unexplained."""
+        return (
+            path not in self.build.written
+            and path not in self.build.declared
+            and not self.model.tree.is_checked_in(path)
+        )
+
+    def _of(self, events: list[Event]) -> Iterator[Output]:
+        text = scripts.script_text(self.model, events)
+        folders = []
+        for event in events:
+            if event.action is Action.MENTION and paths.suffix(event.path) and not self._is_folder(event.path):
+                if self._is_unexplained(event.path):
+                    yield Output(event.path, event)
+            elif event.action is Action.MENTION or (
+                event.action in WRITES and event.effect.folder and not event.source
+            ):
+                folders.append(event)
+                if event.action is not Action.MENTION or self._is_dedicated(event.path):
+                    yield from (Output(path, event) for path in self._read_under(event.path, text, events))
+        run = next((event for event in events if event.action is Action.RUN), None)
+        if run and scripts.writes_files(text):
+            yield from (Output(path, run) for path in self._named_in_script(text, run, folders))
+
+    def _is_folder(self, path: str) -> bool:
+        return self.model.tree.is_folder(path) or path in self.model.written_under
+
+    @cached_property
+    def _project_folders(self) -> set[str]:
+        directories = {target.directory for target in self.model.targets.values()}
+        return {BUILD, self.model.root} | {f for d in directories for up in d.lineage() for f in (up.source, up.binary)}
+
+    def _is_dedicated(self, folder: str) -> bool:
+        """A folder with no other purpose, so that naming it says something."""
+        tree = self.model.tree
+        if folder in self._project_folders or not is_known(folder[:1]):
+            return False
+        return paths.is_within(folder, BUILD) or self._looks_generated(folder) or not tree.is_folder(folder)
+
+    def _looks_generated(self, folder: str) -> bool:
+        return "gen" in paths.name(folder).lower().replace("general", "").replace(
+            "generic", ""
+        ) or self.model.tree.is_ignored(folder)
+
+    @cached_property
+    def _unprovided(self) -> list[str]:
+        """Sources and command inputs that no known write provides."""
+        needed = [*self.build.compiling, *(p for job in self.model.jobs for p in job.depends if "/" in p)]
+        own = (p for p in needed if p not in self.build.written and p not in self.build.declared)
+        return [p for p in own if not self.model.tree.is_checked_in(p) or self._looks_generated(paths.parent(p))]
+
+    def _read_under(self, folder: str, text: str, events: list[Event]) -> Iterator[str]:
+        stems = [paths.name(e.path).partition(".")[0] for e in events if e.action in (Action.READ, Action.MENTION)]
+
+        def is_hinted(path: str) -> bool:
+            stem = paths.name(path).partition(".")[0]
+            return scripts.has_word(text, stem) or any(s and stem.startswith(s) for s in stems)
+
+        shared = folder in self._project_folders or bool(self.model.written_under.get(folder, {}).keys() - {folder})
+        for path in self._unprovided:
+            if paths.is_within(path, folder) and (not shared or not is_known(path) or is_hinted(path)):
+                yield path
+        searched = [f for f in self.readers.searching if paths.is_within(f, folder) or paths.is_within(folder, f)]
+        for name, directives in index_of(self.model.tree).items() if searched else ():
+            if not self.readers.exists_somewhere(name):
+                for spelled, quoted in {(directive.spelled, directive.quoted) for directive in directives}:
+                    for path in (paths.join(base, spelled) for base in searched):
+                        own_prefix = not any(paths.is_within(base, folder) for base in searched)
+                        likely = is_hinted(path) or (not shared and (quoted or own_prefix))
+                        if paths.is_within(path, folder) and likely:
+                            yield path
+                            break
+
+    def _named_in_script(self, text: str, run: Event, folders: list[Event]) -> Iterator[str]:
+        places = [run.effect.base, *([paths.parent(run.path)] if run.path else []), *(event.path for event in folders)]
+        for name in scripts.code_file_names(text)[:_MOST_CANDIDATES]:
+            if not self.readers.exists_somewhere(paths.name(name)):
+                candidates = (paths.join(place, name.lstrip("/")) for place in places)
+                yield from [path for path in candidates if any(reader.sure for reader in self.readers.of(path))][:1]
+        for path in self._unprovided:
+            folder = paths.parent(path)
+            later = any(
+                e.action is Action.LIST and e.site.order > run.site.order for e in self.model.by_path.get(folder, ())
+            )
+            near = any(
+                paths.is_within(folder, place) or paths.is_within(folder, paths.parent(place)) for place in places
+            )
+            named = scripts.has_word(text, HOLE.sub("", paths.name(folder))) or (
+                folder == run.effect.base and not is_known(path)
+            )
+            if later and near and named and scripts.has_word(text, paths.suffix(path)[1:]):
+                yield path

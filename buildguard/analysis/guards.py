@@ -1,0 +1,180 @@
+"""Whether a condition keeps code from running again once a first run has done its work."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from buildguard import paths
+from buildguard.analysis.conditions import is_true
+from buildguard.analysis.effect import RENEWS, WRITES, Action
+from buildguard.analysis.model import BUILD, CacheWrite, Event, Model
+from buildguard.analysis.scripts import script_text
+from buildguard.analysis.sites import Guard, Site, Test
+from buildguard.analysis.values import Hole, is_known
+
+_CREATES = WRITES | {Action.MAKE_FOLDER, Action.MENTION}
+
+
+class Guards:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self._verdicts: dict[tuple[Guard, bool, bool], bool] = {}
+
+    def settles(self, site: Site, comparisons: bool = True, removals: bool = True) -> bool:
+        """`comparisons` counts comparing with old content as a guard; `removals` lets a removal defeat one."""
+        return any(self._is_real(guard, comparisons, removals) for guard in site.guards)
+
+    def removal(self, path: str, before: Site) -> Event | None:
+        """A removal of the path that every run makes before this site."""
+        for candidate in (path, *paths.parents(path)):
+            for event in self._removals.get(candidate, ()):
+                covers = candidate == path or event.effect.folder or event.action is Action.RENAME
+                earlier = event.site.order < before.order and not event.site.excludes(before)
+                if covers and earlier and self._same_phase(event, before) and not self.settles(event.site):
+                    if self._is_routine(event, before):
+                        return event
+        return None
+
+    def _same_phase(self, event: Event, site: Site) -> bool:
+        others = self.model.by_site.get(site)
+        return event.job is (others[0].job if others else None)
+
+    def _is_routine(self, removal: Event, site: Site) -> bool:
+        """Not behind an option of its own, such as one that forces a clean start."""
+        shared = {guard.tests for guard in site.guards}
+        own = [test for guard in removal.site.guards if guard.tests not in shared for test in guard.tests]
+        return all(test.operator == "EXISTS" for test in own)
+
+    @cached_property
+    def _removals(self) -> dict[str, list[Event]]:
+        found = defaultdict(list)
+        for event in self.model.events:
+            if event.action in (Action.REMOVE, Action.RENAME):
+                found[event.path if event.action is Action.REMOVE else event.source].append(event)
+        return found
+
+    @cached_property
+    def cache_writes(self) -> dict[str, list[CacheWrite]]:
+        found = defaultdict(list)
+        for write in self.model.cache_writes:
+            found[write.name].append(write)
+        return found
+
+    @cached_property
+    def _created(self) -> set[str]:
+        made = {event.path for event in self.model.events if event.action in _CREATES}
+        return made | {folder for path in made for folder in paths.parents(path)}
+
+    def _is_real(self, guard: Guard, comparisons: bool, removals: bool) -> bool:
+        key = guard, comparisons, removals
+        if key not in self._verdicts:
+            self._verdicts[key] = False  # ends the recursion through a removal's own guards
+            self._verdicts[key] = any(
+                self._test_settles(test, guard, direct, comparisons, removals) for test, direct in self._tests(guard)
+            )
+        return self._verdicts[key]
+
+    def _tests(self, guard: Guard) -> Iterator[tuple[Test, bool]]:
+        """The guard's tests, and those that decided a flag which it tests."""
+        holes = self.model.holes
+        for test in guard.tests:
+            yield test, True
+            if test.operator != "EXISTS":
+                for hole in holes.origins(*test.operands):
+                    if hole.tests and all(is_known(o) or holes.lone(o) for o in hole.options):
+                        yield from ((inner._replace(holds=None), False) for inner in hole.tests)
+
+    def _test_settles(self, test: Test, guard: Guard, direct: bool, comparisons: bool, removals: bool) -> bool:
+        holes = self.model.holes
+        if test.operator == "EXISTS":
+            stays = (self._stays(path, guard, direct, removals) for path in holes.variants(test.operands[0]))
+            return test.holds is not True and any(stays)
+        if test.operator == "IS_NEWER_THAN":
+            newer, older = (
+                holes.variants(operand)[0] for operand in test.operands[:: -1 if test.holds is False else 1]
+            )
+            fresh = any(
+                event.action in RENEWS
+                and event.site.order < guard.order
+                and not event.job
+                and not self.settles(event.site)
+                for event in self.model.writes(newer)
+            )
+            return test.holds is None or (not fresh and self._stays(older, guard, True, removals))
+        for hole in holes.origins(*test.operands):
+            if hole.kind == "glob" and test.holds is not True:
+                return True
+            if hole.kind == "file" and comparisons and self._is_old_content(hole, removals):
+                return True
+            if hole.kind in ("unset", "cache") and self._is_remembered(hole, test, guard, direct):
+                return True
+        return False
+
+    def _under(self, guard: Guard) -> list[Event]:
+        return [event for event in self.model.events if event.site.order > guard.order and guard in event.site.guards]
+
+    def _stays(self, path: str, guard: Guard, direct: bool, removals: bool) -> bool:
+        """Whether the path is there when the second run tests it."""
+        if removals and self._is_removed(path, guard):
+            return False
+        if path in self._created or (direct and (not is_known(path) or self.model.tree.is_file(path))):
+            return True
+        if not direct:
+            return False
+        if any(path in job.outputs + job.byproducts for job in self.model.jobs) or path.startswith(f"{BUILD}/CMake"):
+            return True
+        guarded = self._under(guard)
+        if any(
+            event.effect.folder and event.action in WRITES and paths.is_within(path, event.path) for event in guarded
+        ):
+            return True
+        if not any(event.action is Action.RUN for event in guarded):
+            return False
+        text = script_text(self.model, guarded)
+        named_outputs = any(event.action in WRITES for event in guarded)
+        return not named_outputs or not text or paths.name(path) in text or paths.suffix(path) in paths.CODE_SUFFIXES
+
+    def _is_removed(self, path: str, guard: Guard) -> bool:
+        """Before the test, or at the end of the run."""
+        last_made = max((event.site.order for event in self.model.writes(path)), default=0)
+        for candidate in (path, *paths.parents(path)):
+            for event in self._removals.get(candidate, ()):
+                timely = event.site.order < guard.order or event.site.order > last_made > 0
+                plain = all(test.operator == "EXISTS" for other in event.site.guards for test in other.tests)
+                same_arms = all(other.order < guard.order and other is not guard for other in event.site.guards)
+                covers = candidate == path or event.effect.folder
+                if timely and covers and not event.job and same_arms and (plain or self._encloses(event, guard)):
+                    if not self.settles(event.site):
+                        return True
+        return False
+
+    def _encloses(self, event: Event, guard: Guard) -> bool:
+        return any(self._is_routine(event, inner.site) for inner in self._under(guard)[:1])
+
+    def _is_old_content(self, hole: Hole, removals: bool) -> bool:
+        """The file was read before this run wrote it."""
+        assert hole.site
+        if removals and self.removal(hole.name, hole.site):
+            return False
+        later = (e for e in self.model.by_path.get(hole.name, ()) if e.site.order > hole.site.order + 1)
+        return any(event.action in WRITES or event.action is Action.MENTION for event in later)
+
+    def _is_remembered(self, hole: Hole, test: Test, guard: Guard, direct: bool) -> bool:
+        """A cache entry that this run stores after testing it."""
+        for write in self.cache_writes.get(hole.name, ()):
+            if not write.forced and hole.kind != "unset":
+                continue
+            if write.site.order < guard.order:
+                # An earlier test set a flag and stored the entry, and this test reads the flag.
+                flag_only = all(hole not in self.model.holes.origins(*t.operands) for t in guard.tests)
+                if not direct and flag_only and write.internal:
+                    return True
+            elif test.operator == "DEFINED":
+                return test.holds is not True
+            elif test.operator != "TRUE" or test.holds is None or not is_known(write.value):
+                return write.forced or test.holds is not True
+            elif is_true(write.value) != test.holds:
+                return True
+        return False

@@ -1,0 +1,139 @@
+"""Evaluating a project, and the questions that checks and fixes ask of the result."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from buildguard import limits, paths
+from buildguard.analysis.build import Build
+from buildguard.analysis.commands import handler_for
+from buildguard.analysis.commands.flow import enter_directory
+from buildguard.analysis.effect import Action
+from buildguard.analysis.evaluator import Evaluator
+from buildguard.analysis.generators import Generators
+from buildguard.analysis.guards import Guards
+from buildguard.analysis.model import BUILD, Event, Flags, Model
+from buildguard.analysis.readers import Reader, Readers
+from buildguard.analysis.renewals import Renewals
+from buildguard.analysis.sites import Site
+from buildguard.analysis.tools import Tool
+from buildguard.tree import Tree
+
+
+class Sink(NamedTuple):
+    """Text that the build depends on: flags, or what is written to a file."""
+
+    text: str
+    site: Site
+    flags: Flags | None = None
+    event: Event | None = None
+
+
+class Input(NamedTuple):
+    """A file that goes into another at configure time."""
+
+    path: str
+    site: Site
+    printed: bool = False  # only by way of what a program printed
+
+
+class Project:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.build = Build(model)
+        self.readers = Readers(self.build)
+        self.guards = Guards(model)
+        self.generators = Generators(self.readers)
+        self.renewals = Renewals(self.generators, self.guards)
+
+    @cached_property
+    def sinks(self) -> list[Sink]:
+        written = (event for pairs in self.build.written.values() for event, _ in pairs if event.content)
+        return [Sink(flags.text, flags.site, flags=flags) for flags in self.model.flags] + [
+            Sink(event.content, event.site, event=event) for event in dict.fromkeys(written)
+        ]
+
+    @cached_property
+    def copied(self) -> set[str]:
+        return {source for pairs in self.build.written.values() for _, source in pairs}
+
+    def readers_of(self, sink: Sink) -> list[Reader]:
+        if sink.event:
+            return [r for path, _ in self.build.files_of(sink.event) for r in self.readers.of(path)]
+        assert sink.flags
+        if sink.flags.for_linker:
+            return [Reader("link", target, "", target.site) for target in self.build.targets_with(sink.flags)]
+        return [Reader("compile", t, source, t.site) for t, source in self.build.compiled_with(sink.flags)]
+
+    def inputs_in(self, text: str) -> Iterator[Input]:
+        holes = self.model.holes
+        direct = set(holes.origins(text, through=lambda hole: hole.kind not in ("cache", "process")))
+        for hole in holes.origins(text):
+            if hole.kind == "file" and hole.site:
+                yield Input(hole.name, hole.site, hole not in direct)
+
+    def inputs_of(self, path: str, seen: set[str] | None = None) -> Iterator[Input]:
+        """What a file that is generated at configure time is made from, through any intermediate files."""
+        seen = set() if seen is None else seen
+        if path in seen:
+            return
+        seen.add(path)
+        writes = list(self.build.written.get(path, ()))
+        if generator := self.generators.outputs.get(path):
+            writes.append((generator, ""))
+        for event, source in writes:
+            if event.job:
+                continue
+            found = [Input(source, event.site)] if source else []
+            if event.effect.tool and not source:
+                used = (Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE)
+                found += [Input(e.path, e.site) for e in self.model.by_site[event.site] if e.action in used and e.path]
+            else:
+                found += self.inputs_in(event.content)
+            scripts = (frame for frame in event.site.frame.lineage() if frame.kind == "script" and frame.body)
+            found += [Input(event.site.command.source.path, event.site) for _ in scripts][:1]
+            for item in found:
+                if item.path != path:
+                    yield item
+                    yield from self.inputs_of(item.path, seen)
+
+
+def _start(tree: Tree, root: str, tools: Sequence[Tool], reached: bool) -> Evaluator:
+    # Each level of CMake nesting takes a few Python frames.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * limits.EVALUATION_DEPTH + 1000))
+    evaluator = Evaluator(Model(tree, root, reached), handler_for, tools)
+    evaluator.variables.scope.values.update(
+        {f"{owner}_SOURCE_DIR": root for owner in ("CMAKE", "CMAKE_CURRENT", "PROJECT")},
+        **{f"{owner}_BINARY_DIR": BUILD for owner in ("CMAKE", "CMAKE_CURRENT", "PROJECT")},
+        CMAKE_COMMAND="cmake",
+        CMAKE_FILES_DIRECTORY="/CMakeFiles",
+        CMAKE_CFG_INTDIR=".",
+        CMAKE_EXECUTABLE_SUFFIX="",
+    )
+    return evaluator
+
+
+def _finish(evaluator: Evaluator) -> Project:
+    if evaluator.variables.overflowed:
+        evaluator.model.gaps[f"a value grew past {limits.VALUE_LENGTH:,} characters and was treated as unknown"] = None
+    return Project(evaluator.model)
+
+
+def evaluate_project(tree: Tree, root: str, tools: Sequence[Tool] = (), reached: bool = True) -> Project:
+    evaluator = _start(tree, root, tools, reached)
+    enter_directory(evaluator, evaluator.frame.directory)
+    return _finish(evaluator)
+
+
+def evaluate_stray(tree: Tree, path: str, tools: Sequence[Tool] = ()) -> Project:
+    """A file that no project includes. Its functions are called once, with unknown arguments."""
+    evaluator = _start(tree, paths.parent(path), tools, reached=False)
+    evaluator.include(path)
+    for function in list(evaluator.functions.values()):
+        if not function.called:
+            evaluator.command = function.clause.head
+            evaluator.call(function, [evaluator.holes.unset(name) for name in function.parameters])
+    return _finish(evaluator)

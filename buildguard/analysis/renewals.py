@@ -1,0 +1,111 @@
+"""Which files get a new timestamp each time that CMake, or an always-running job, runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from buildguard import paths
+from buildguard.analysis import scripts
+from buildguard.analysis.effect import RENEWS, Action
+from buildguard.analysis.generators import Generators
+from buildguard.analysis.guards import Guards
+from buildguard.analysis.model import Event, Job
+from buildguard.analysis.values import HOLE, is_known
+
+
+@dataclass(eq=False)
+class Renewal:
+    path: str
+    cause: Event
+    writes: list[Event]  # every write of the file in this phase, in order
+    defeated: Event | None = None  # the careful write that the cause makes useless
+    inferred: bool = False  # the program is not known to write this file every time
+    careful: bool = False  # its script seems to compare first
+
+    @property
+    def by_program(self) -> bool:
+        cause = self.cause
+        plain = cause.action in (Action.COPY, Action.RENAME, Action.TOUCH, Action.REMOVE)
+        return bool(cause.effect.tool) and not plain and not self.defeated
+
+
+class Renewals:
+    def __init__(self, generators: Generators, guards: Guards) -> None:
+        self.generators, self.guards = generators, guards
+        self.build, self.model = generators.build, generators.model
+
+    @cached_property
+    def by_job(self) -> dict[Job | None, list[Renewal]]:
+        writes: dict[tuple[Job | None, str], list[Event]] = {}
+        for path, pairs in self.build.written.items():
+            for event, _ in pairs:
+                writes.setdefault((event.job, path), []).append(event)
+        for path, event in self.generators.outputs.items():
+            writes.setdefault((event.job, path), []).append(event)
+        found: dict[Job | None, list[Renewal]] = {}
+        for (job, path), events in writes.items():
+            if (not job or job.kind != "event") and (renewal := self._of(path, events)):
+                found.setdefault(job, []).append(renewal)
+        return found
+
+    @cached_property
+    def _preserved(self) -> list[Event]:
+        return [event for event in self.model.events if event.action is Action.PRESERVE]
+
+    def _is_put_back(self, path: str, write: Event, writes: list[Event]) -> bool:
+        """The old file is set aside first, and restored if nothing changed."""
+        for event in self._preserved:
+            pattern = f"{paths.parent(event.path)}/**/{paths.name(event.path)}"
+            if event.site.frame is write.site.frame and event.site.order < write.site.order:
+                if event.path == path or paths.glob_pattern(pattern).match(path):
+                    return True
+        returns = (e for e in writes if e.site.order > write.site.order and e.action in (Action.RENAME, Action.MIRROR))
+        return any(aside.source == path for event in returns for aside in self.model.writes(event.source))
+
+    def _renews(self, path: str, event: Event, writes: list[Event]) -> bool:
+        if event.action in (Action.UPDATE, Action.MIRROR) or self.guards.settles(event.site, removals=False):
+            return False
+        if event.action is Action.RENAME:
+            made = self.model.writes(event.source)
+            if self.model.tree.is_file(event.source) or (made and all(self.guards.settles(e.site) for e in made)):
+                return False
+        return not self._is_put_back(path, event, writes)
+
+    def _of(self, path: str, writes: list[Event]) -> Renewal | None:
+        always = [event for event in writes if self._renews(path, event, writes)]
+        careful = [e for e in writes if e not in always and e.action is not Action.MIRROR and not e.effect.folder]
+        if always:
+            cause = next((event for event in always if event.action is not Action.APPEND), always[0])
+            defeated = next((e for e in careful if e.action is Action.UPDATE and e.site.accompanies(cause.site)), None)
+            if defeated and cause.action is not Action.APPEND and cause.site.order < defeated.site.order:
+                defeated = None
+            inferred = cause.effect.guessed or cause.action not in RENEWS or (cause.effect.folder and not cause.source)
+            text = scripts.script_text(self.model, self.model.by_site[cause.site]) if inferred else ""
+            return Renewal(path, cause, writes, defeated, inferred, scripts.looks_careful(text))
+        for event in careful:
+            removal = self.guards.removal(path, event.site)
+            # A guard that does not look at this file holds whether the file is there or not.
+            if removal and not self.guards.settles(event.site) and not self._is_put_back(path, removal, writes):
+                return Renewal(path, removal, writes, event)
+            if event.action is not Action.UPDATE and not self.guards.settles(event.site):
+                if not self._is_put_back(path, event, writes):
+                    return Renewal(path, event, writes, inferred=event.action not in RENEWS)
+        return self._second_writer(path, [event for event in careful if event.action is Action.UPDATE])
+
+    def _second_writer(self, path: str, updates: list[Event]) -> Renewal | None:
+        updates = [e for e in updates if is_known(e.effect.written) and not self.guards.settles(e.site)]
+        for first, second in zip(updates, updates[1:], strict=False):
+            if first.site is not second.site and first.site.accompanies(second.site) and self._differ(first, second):
+                return Renewal(path, second, updates, first)
+        return None
+
+    def _differ(self, first: Event, second: Event) -> bool:
+        """Only where the known parts show it."""
+        texts = [event.content or self.model.tree.text(event.source) for event in (first, second)]
+        if not all(texts):
+            return False
+        lines = [text.splitlines() for text in texts]
+        if len(lines[0]) != len(lines[1]):
+            return all(map(is_known, texts)) or first.source != second.source
+        return any(a != b and not HOLE.search(a + b) for a, b in zip(*lines, strict=True))

@@ -1,0 +1,196 @@
+"""Partly unknown strings.
+
+A value is a plain `str`. Each unknown part is one character from Unicode's unassigned planes, which stands for a
+`Hole`. So joining, splitting and comparing values stay ordinary string work, and a value carries its own history.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from buildguard.analysis.sites import Site, Test
+
+_FIRST, _LAST = 0x40000, 0x10FFFF
+HOLE = re.compile(f"[{chr(_FIRST)}-{chr(_LAST)}]")
+UNKNOWN = chr(_FIRST)
+_MOST_VARIANTS = 16
+_SEPARATOR = re.compile(r"\\;|[;\[\]]")
+
+Kind = Literal[
+    "unset",  # a variable that the project has not set; the user or an earlier run may have
+    "cache",  # a cache entry that keeps its first value
+    "choice",  # exactly one of the options
+    "derived",  # computed from the inputs
+    "file",  # content, hash or time of the file `name`
+    "glob",  # the name of a file that matches the pattern `name`
+    "process",
+    "clock",  # `name` is how often it changes: second, day or month
+    "random",
+    "commit",
+]
+
+
+@dataclass(slots=True, eq=False)
+class Hole:
+    kind: Kind
+    name: str = ""
+    options: tuple[str, ...] = ()  # for kinds other than "choice": the likely values
+    inputs: tuple[str, ...] = ()
+    site: Site | None = None
+    tests: tuple[Test, ...] = ()  # what decides a choice
+
+
+def is_known(text: str) -> bool:
+    return text.isascii() or not HOLE.search(text)
+
+
+def split_list(text: str, keep_empty: bool = False) -> list[str]:
+    if "[" not in text and "\\" not in text:
+        items = text.split(";") if text else []
+    else:
+        items, start, depth = [], 0, 0
+        for match in _SEPARATOR.finditer(text):
+            depth += {"[": 1, "]": -1}.get(match[0], 0)
+            if match[0] == ";" and not depth:
+                items.append(text[start : match.start()].replace("\\;", ";"))
+                start = match.end()
+        items.append(text[start:].replace("\\;", ";"))
+    return items if keep_empty or "" not in items else [item for item in items if item]
+
+
+class Holes:
+    def __init__(self) -> None:
+        self._all = [Hole("derived")]
+        self._unset: dict[str, str] = {}
+
+    def add(self, hole: Hole) -> str:
+        if _FIRST + len(self._all) > _LAST:
+            return UNKNOWN
+        self._all.append(hole)
+        return chr(_FIRST + len(self._all) - 1)
+
+    def __getitem__(self, char: str) -> Hole:
+        index = ord(char) - _FIRST
+        return self._all[index if index < len(self._all) else 0]
+
+    def lone(self, text: str) -> Hole | None:
+        return self[text] if len(text) == 1 and text >= UNKNOWN else None
+
+    def unset(self, name: str) -> str:
+        if name not in self._unset:
+            self._unset[name] = self.add(Hole("unset", name))
+        return self._unset[name]
+
+    def forget(self, name: str) -> None:
+        """From here on the variable is not set, whatever an earlier run left in the cache."""
+        self._unset[name] = self.add(Hole("derived"))
+
+    def edited(self, text: str) -> str:
+        """The text after an edit that may have changed its unknown parts. Its shape stays."""
+
+        def mark(match: re.Match[str]) -> str:
+            hole = self[match[0]]
+            return match[0] if hole.kind == "glob" else self.add(Hole("derived", "", hole.options, (match[0],)))
+
+        return HOLE.sub(mark, text)
+
+    def derived(self, *inputs: str, site: Site | None = None) -> str:
+        return self.add(Hole("derived", inputs=tuple(text for text in inputs if not is_known(text)), site=site))
+
+    def choice(self, values: Iterable[str], tests: tuple[Test, ...] = ()) -> str:
+        """One of the values. A shared start stays outside, so a list that grew in one arm is still a list."""
+        options = tuple(dict.fromkeys(values))
+        if len(options) == 1:
+            return options[0]
+        start = min(options, key=len)
+        if not start or not all(option.startswith(start) for option in options):
+            return self.add(Hole("choice", options=options, tests=tests))
+        rests = tuple(option[len(start) :] for option in options)
+        if all(rest[:1] in ("", ";") for rest in rests):
+            return f"{start};" + self.add(Hole("choice", options=tuple(rest[1:] for rest in rests), tests=tests))
+        if any(";" in rest for rest in rests):
+            start, rests = "", options
+        return start + self.add(Hole("choice", options=rests, tests=tests))
+
+    def variants(self, text: str, exact: bool = False) -> list[str]:
+        """The first few strings that a value can be. Unless exact, defaults and likely values count as real."""
+        if text.isascii():
+            return [text]
+        done: dict[str, None] = {}
+        pending, rounds = [text], 0
+        while pending:
+            current = pending.pop()
+            rounds += 1
+            if len(done) >= _MOST_VARIANTS or rounds > 8 * _MOST_VARIANTS:
+                return [text] if exact or not done else list(done)
+            for char in HOLE.findall(current):
+                hole = self[char]
+                if hole.kind == "choice" or (hole.options and not exact):
+                    options = hole.options if exact else self._set_options(hole)
+                    pending += [current.replace(char, option) for option in reversed(options)]
+                    break
+            else:
+                done[current] = None
+        return list(done)
+
+    def _set_options(self, hole: Hole) -> tuple[str, ...]:
+        kept = tuple(o for o in hole.options if not ((inner := self.lone(o)) and inner.kind == "unset"))
+        return kept or hole.options
+
+    def spread(self, items: Iterable[str]) -> list[str]:
+        """Items with every list that may stand behind one of them spliced in."""
+        result, seen = [], set[str]()
+        pending = list(items)[::-1]
+        while pending:
+            item = pending.pop()
+            hole = self.lone(item)
+            options = self._set_options(hole) if hole else ()
+            listed = any(not option or ";" in option for option in options)
+            if not hole or not (listed or (hole.kind == "choice" and (len(options) == 1 or self._nests(options)))):
+                result.append(item)
+            elif item not in seen:
+                seen.add(item)
+                pending += reversed([part for option in options for part in split_list(option)])
+        return result
+
+    def _nests(self, options: tuple[str, ...]) -> bool:
+        return any((inner := self.lone(option)) and inner.kind == "choice" for option in options)
+
+    def compute(self, function: Callable[..., str], *inputs: str, site: Site | None = None) -> str:
+        """Apply a string function to each value that its one undecided input can have."""
+        open_at = [index for index, text in enumerate(inputs) if not is_known(text)]
+        if not open_at:
+            return function(*inputs)
+        results: tuple[str, ...] = ()
+        if len(open_at) == 1:
+            at = open_at[0]
+            variants = self.variants(inputs[at])
+            if all(map(is_known, variants)):
+                results = tuple(dict.fromkeys(function(*inputs[:at], v, *inputs[at + 1 :]) for v in variants))
+        return self.add(Hole("derived", options=results, inputs=tuple(inputs[at] for at in open_at), site=site))
+
+    def origins(
+        self, *texts: str, through: Callable[[Hole], bool] = lambda hole: hole.kind != "cache"
+    ) -> Iterator[Hole]:
+        """Every hole that the texts were made from. A cache entry hides its history, since it keeps its first value."""
+        seen: set[str] = set()
+        pending = list(texts)
+        while pending:
+            text = pending.pop()
+            for char in () if text.isascii() else HOLE.findall(text):
+                if char not in seen:
+                    seen.add(char)
+                    hole = self[char]
+                    yield hole
+                    if through(hole):
+                        pending += hole.options + hole.inputs
+
+    def show(self, text: str) -> str:
+        def describe(match: re.Match[str]) -> str:
+            hole = self[match[0]]
+            return f"${{{hole.name}}}" if hole.kind in ("unset", "cache") else "*"
+
+        return HOLE.sub(describe, text)

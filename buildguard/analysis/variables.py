@@ -1,0 +1,100 @@
+"""Variables, cache entries and properties, with a journal so that both arms of a condition can be tried."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+from buildguard import limits
+from buildguard.analysis.sites import Test
+from buildguard.analysis.values import Holes
+
+UNSET = "\0unset"  # hides an outer scope's value
+
+
+class Table:
+    __slots__ = ("born", "parent", "values")
+
+    def __init__(self, parent: Table | None = None, born: int = 0) -> None:
+        self.values: dict[str, str] = {}
+        self.parent = parent
+        self.born = born  # how many arms were open when it was made
+
+    def find(self, name: str) -> str | None:
+        table: Table | None = self
+        while table:
+            value = table.values.get(name)
+            if value is not None:
+                return None if value is UNSET else value
+            table = table.parent
+        return None
+
+
+Changes: TypeAlias = dict[tuple[Table, str], str | None]
+
+
+class Variables:
+    def __init__(self, holes: Holes) -> None:
+        self.holes = holes
+        self.scope = Table()
+        self.cache = Table()
+        self.properties = Table()
+        self.overflowed = False
+        self._journals: list[Changes] = []
+
+    def new_table(self, parent: Table | None = None) -> Table:
+        return Table(parent, len(self._journals))
+
+    def find(self, name: str) -> str | None:
+        value = self.scope.find(name)
+        return self.cache.find(name) if value is None else value
+
+    def get(self, name: str) -> str:
+        value = self.find(name)
+        return self.holes.unset(name) if value is None else value
+
+    def put(self, table: Table, name: str, value: str) -> None:
+        if len(value) > limits.VALUE_LENGTH:
+            value, self.overflowed = self.holes.derived(), True
+        if table.born < len(self._journals):
+            self._journals[-1].setdefault((table, name), table.values.get(name))
+        table.values[name] = value
+
+    def set(self, name: str, value: str) -> None:
+        self.put(self.scope, name, value)
+
+    def set_in_parent(self, name: str, value: str) -> None:
+        if self.scope.parent:
+            # The current scope began as a copy of its parent, so it keeps the old value.
+            old = self.scope.find(name)
+            self.set(name, UNSET if old is None else old)
+            self.put(self.scope.parent, name, value)
+
+    def begin_arm(self) -> None:
+        self._journals.append({})
+
+    def end_arm(self) -> Changes:
+        """Undo the arm and return what it had set."""
+        changes: Changes = {}
+        for (table, name), old in self._journals.pop().items():
+            changes[table, name] = table.values[name]
+            if old is None:
+                del table.values[name]
+            else:
+                table.values[name] = old
+        return changes
+
+    def merge(self, arms: list[Changes], tests: tuple[Test, ...]) -> None:
+        for table, name in dict.fromkeys(key for arm in arms for key in arm):
+            values = [arm.get((table, name), table.find(name)) for arm in arms]
+            if all(value is None or value is UNSET for value in values):
+                self.put(table, name, UNSET)
+                continue
+            absent = self._absent(table, name)
+            known = (absent if value is None or value is UNSET else value for value in values)
+            self.put(table, name, self.holes.choice(known, tests))
+
+    def _absent(self, table: Table, name: str) -> str:
+        if table is self.properties:
+            return ""
+        cached = None if table is self.cache else self.cache.find(name)
+        return self.holes.unset(name) if cached is None else cached

@@ -1,0 +1,30 @@
+"""Shared by the rules about values that change between runs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from buildguard.analysis.project import Project, Sink
+from buildguard.analysis.values import Hole
+
+
+def reaching(project: Project, *kinds: str) -> Iterator[tuple[Hole, Sink]]:
+    """Each value of these kinds that reaches flags, or a file that is written on every run."""
+    for sink in project.sinks:
+        if not sink.text.isascii():
+            for hole in project.model.holes.origins(sink.text):
+                job = sink.event.job if sink.event else None
+                repeats = not job or (job.kind == "target" and job in project.build.by_default)
+                if hole.kind in kinds and hole.site and repeats:
+                    if not any(project.guards.settles(site, comparisons=False) for site in (sink.site, hole.site)):
+                        yield hole, sink
+
+
+def subject_of(project: Project, sink: Sink) -> str:
+    if sink.event:
+        return project.model.show(sink.event.path)
+    assert sink.flags
+    kind = "link" if sink.flags.for_linker else "compile"
+    return sink.flags.variable or f"the {kind} flags" + (
+        f" of {project.model.show(sink.flags.target)}" if sink.flags.target else ""
+    )

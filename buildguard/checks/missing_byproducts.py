@@ -1,0 +1,25 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from buildguard.analysis.project import Project
+from buildguard.checks.fault import Declare, Fault
+
+
+def check(project: Project) -> Iterator[Fault]:
+    model, build = project.model, project.build
+    writes = [(path, event) for path, pairs in build.written.items() for event, _ in pairs]
+    for path, event in (*writes, *project.generators.outputs.items()):
+        job = event.job
+        if job and job.kind == "target" and job in build.by_default and path not in build.declared:
+            if readers := project.readers.of(path):
+                yield Fault(
+                    job.site,
+                    "warning",
+                    f"the target {model.show(job.name)} writes {{}} without declaring it in BYPRODUCTS",
+                    "Ninja sees the change one build too late",
+                    [model.show(path)],
+                    [(event.site.command, "written here")],
+                    list(readers),
+                    [Declare(job, "BYPRODUCTS", path)],
+                )

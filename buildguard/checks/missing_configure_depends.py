@@ -1,0 +1,67 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from buildguard import paths
+from buildguard.analysis.effect import Action
+from buildguard.analysis.project import Input, Project
+from buildguard.analysis.readers import Reader
+from buildguard.analysis.sites import Site
+from buildguard.checks.changing import subject_of
+from buildguard.checks.fault import Fault, Watch
+from buildguard.syntax.reader import Command
+
+
+def _in_project(site: Site) -> Site:
+    """For a command in a child script, the call that started the script."""
+    for frame in site.frame.lineage():
+        if frame.kind == "script" and frame.parent and isinstance(frame.opener, Command):
+            site = Site(frame.opener, frame.parent, site.order)
+    return site
+
+
+def _is_unwatched(project: Project, path: str) -> bool:
+    model = project.model
+    if path in model.configure_depends or path.endswith("/CMakeLists.txt") or "/.git/" in path:
+        return False
+    inside = paths.is_within(path, model.tree.root)
+    generated = path in project.build.written or path in project.generators.outputs
+    return inside and not generated and model.tree.is_checked_in(path)
+
+
+def _is_link(project: Project, item: Input) -> bool:
+    events = project.model.by_site.get(item.site, ())
+    linking = any(a.text in ("CREATE_LINK", "create_symlink", "ln") for a in item.site.command.arguments)
+    return linking and any(event.action is Action.MIRROR for event in events)
+
+
+def _flows(project: Project) -> Iterator[tuple[Input, str, list[Reader]]]:
+    for path in (*project.build.written, *project.generators.outputs):
+        inputs = [item for item in project.inputs_of(path) if _is_unwatched(project, item.path)]
+        if inputs and (readers := project.readers.of(path)):
+            yield from ((item, project.model.show(path), readers) for item in inputs)
+    for sink in project.sinks:
+        if sink.flags and not sink.text.isascii():
+            inputs = [item for item in project.inputs_in(sink.text) if _is_unwatched(project, item.path)]
+            if inputs and (readers := project.readers_of(sink)):
+                yield from ((item, subject_of(project, sink), readers) for item in inputs)
+
+
+def check(project: Project) -> Iterator[Fault]:
+    reported: dict[str, list[Site]] = {}
+    for item, into, readers in sorted(_flows(project), key=lambda flow: (flow[0].printed, flow[0].site.order)):
+        site = _in_project(item.site)
+        earlier = reported.setdefault(item.path, [])
+        if _is_link(project, item) or any(site.implies(other) for other in earlier):
+            continue
+        earlier.append(site)
+        yield Fault(
+            site,
+            "note" if item.printed else "warning",
+            "CMake does not run again when {} changes",
+            f"read here into {into}, which then stays as it was",
+            [project.model.show(item.path)],
+            [],
+            list(readers),
+            [Watch(site, item.path)],
+        )

@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from buildguard.cli import output as out
+from buildguard.cli.output import (
+    BaselineOption,
+    BaseOption,
+    FailOnOption,
+    FormatOption,
+    Level,
+    NotesOption,
+    OutputOption,
+    VerboseOption,
+)
+from buildguard.linting import run_lint
+
+PathsArgument = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Folders or files. [default: .]")]
+SelectOption = Annotated[list[str] | None, typer.Option("--select", metavar="ID", help="Only these rules.")]
+IgnoreOption = Annotated[list[str] | None, typer.Option("--ignore", metavar="ID", help="All but these rules.")]
+
+
+def lint(
+    paths: PathsArgument = None,
+    base: BaseOption = None,
+    baseline: BaselineOption = None,
+    select: SelectOption = None,
+    ignore: IgnoreOption = None,
+    fail_on: FailOnOption = Level.warning,
+    report_format: FormatOption = None,
+    output: OutputOption = None,
+    notes: NotesOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Find rebuild faults from the text alone.
+
+    Runs none of the project's code, and needs no cmake, compiler or build folder.
+
+    \b
+    Examples:
+      buildguard lint
+      buildguard lint --base origin/main --format github
+      buildguard lint cmake/Headers.cmake --verbose
+    """
+    out.check_output(output)
+    report = run_lint(paths or [], select or [], ignore or [], base, baseline)
+    report.fail_on = fail_on
+    out.finish(report, report_format, output, out.terminal_view(notes, verbose))

@@ -1,0 +1,125 @@
+"""`.buildguard.yaml`. docs/configuration.md describes it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+from buildguard import catalog, paths
+from buildguard.analysis.tools import OPERAND_ROLES, Tool
+from buildguard.findings import SEVERITIES
+from buildguard.git import top_of
+from buildguard.settings import Node, read
+
+NAME = ".buildguard.yaml"
+VERSION = 1
+SCENARIOS = ("noop", "reconfigure", "commit", "edit")
+
+
+@dataclass(frozen=True)
+class FolderContract:
+    target: str
+    only_from: list[str]
+    line: int
+
+
+@dataclass(frozen=True)
+class EditContract:
+    edit: str
+    may_compile: list[str]
+    may_link: list[str]
+    max_compiles: int | None
+    line: int
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    generator: str | None = None
+    preset: str | None = None
+    defines: dict[str, str] = field(default_factory=dict)
+    targets: list[str] = field(default_factory=list)
+    configure: str | None = None
+    build: str | None = None
+    build_folder: str | None = None
+    allow: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: str  # its paths are relative to this
+    exclude: list[str] = field(default_factory=list)
+    rules: dict[str, str] = field(default_factory=dict)
+    generators: list[Tool] = field(default_factory=list)
+    audit: AuditSettings = field(default_factory=AuditSettings)
+    contracts: list[FolderContract | EditContract] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{NAME}"
+
+    def excludes(self, path: str) -> bool:
+        """As in .gitignore, a pattern without a slash matches at any depth."""
+        inside = paths.relative(path, self.folder) if self.exclude else ""
+        anchored = (p.removeprefix("./").lstrip("/") if "/" in p.rstrip("/") else f"**/{p}" for p in self.exclude)
+        return any(paths.matches(inside, pattern) for pattern in anchored)
+
+
+def _generator(node: Node) -> Tool:
+    fields = node.fields(
+        "name", "operands", "inputs", "outputs", "output_folders", "writes", "keeps_unchanged", required=1
+    )
+    return Tool(
+        fields["name"].texts(),
+        fields["operands"].choice(OPERAND_ROLES) or "unknown",
+        fields["inputs"].texts(),
+        fields["outputs"].texts(),
+        fields["output_folders"].texts(),
+        writes=fields["writes"].texts(),
+        keeps_unchanged=fields["keeps_unchanged"].flag(),
+    )
+
+
+def _audit(node: Node) -> AuditSettings:
+    fields = node.fields("generator", "preset", "defines", "targets", "configure", "build", "build_folder", "allow")
+    if (fields["configure"] or fields["build"]) and not fields["build_folder"]:
+        raise node.error("`configure` and `build` need `build_folder`, the folder that they build in")
+    return AuditSettings(
+        fields["generator"].text(),
+        fields["preset"].text(),
+        {name: value.text() or "" for name, value in fields["defines"].mapping().items()},
+        fields["targets"].texts(),
+        fields["configure"].text(),
+        fields["build"].text(),
+        fields["build_folder"].text(),
+        {name: value.count() or 0 for name, value in fields["allow"].mapping(SCENARIOS).items()},
+    )
+
+
+def _contract(node: Node) -> FolderContract | EditContract:
+    if "edit" in node.mapping(("target", "only_from", "edit", "may_compile", "may_link", "max_compiles")):
+        fields = node.fields("edit", "may_compile", "may_link", "max_compiles", required=1)
+        compiles, links = fields["may_compile"].texts(), fields["may_link"].texts()
+        return EditContract(fields["edit"].text() or "", compiles, links, fields["max_compiles"].count(), node.line)
+    fields = node.fields("target", "only_from", required=2)
+    return FolderContract(fields["target"].text() or "", fields["only_from"].texts(), node.line)
+
+
+def load(folder: str) -> Config:
+    """From the folder, or the nearest one above it within the repository."""
+    top = top_of(folder) or folder
+    candidates = (f for f in (folder, *paths.parents(folder)) if paths.is_within(f, top))
+    home = next((f for f in candidates if os.path.lexists(f"{f}/{NAME}")), None)
+    if home is None:
+        return Config(folder)
+    fields = read(f"{home}/{NAME}").fields("version", "exclude", "rules", "generators", "audit", "contracts")
+    if (fields["version"].count() or VERSION) > VERSION:
+        raise fields["version"].error(f"this buildguard reads version {VERSION}; upgrade it")
+    levels = (*SEVERITIES, "off")
+    return Config(
+        home,
+        fields["exclude"].texts(),
+        {rule: level.choice(levels) or "off" for rule, level in fields["rules"].mapping(catalog.rule_ids()).items()},
+        [_generator(node) for node in fields["generators"].items()],
+        _audit(fields["audit"]),
+        [_contract(node) for node in fields["contracts"].items()],
+    )

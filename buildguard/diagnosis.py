@@ -1,0 +1,110 @@
+"""From a survey's faults to findings: wording, severities from the configuration, suppressions."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from buildguard import catalog, config, paths
+from buildguard.analysis.project import Project
+from buildguard.checks import run_checks
+from buildguard.checks.fault import Fault
+from buildguard.findings import SEVERITIES, Finding, Place, rank
+from buildguard.suppressions import Suppressions
+from buildguard.survey import Survey
+from buildguard.syntax.source import Source
+from buildguard.wording import listed
+
+_MOST_RELATED = 40
+
+
+@dataclass
+class Diagnosis:
+    """A finding, with what a fix or a measurement needs to know about it."""
+
+    finding: Finding
+    project: Project | None = None
+    fault: Fault | None = None
+
+
+def _reader_places(project: Project, fault: Fault) -> Iterator[Place]:
+    model = project.model
+    sources = {reader.source for reader in fault.readers if reader.kind == "compile"}
+    for reader in sorted(fault.readers, key=lambda reader: (not reader.sure, reader.kind != "command"))[:1]:
+        name = model.show(reader.target.name) if reader.target else "a target"
+        count = f"; {len(sources)} sources in all" if len(sources) > 1 else ""
+        if reader.include and reader.include.offset is not None:
+            source = Source(reader.include.includer, model.tree.text(reader.include.includer))
+            yield Place.at(source, reader.include.offset, message=f"included here, for {name}{count}")
+        elif reader.site:
+            words = {"compile": f"compiled for {name}{count}", "link": f"linked into {name}"}
+            yield Place.of(reader.site.command, words.get(reader.kind, "an input of this command"))
+
+
+def _finding(project: Project, fault: Fault) -> Finding:
+    rule = catalog.rule(fault.rule)
+    subjects = list(dict.fromkeys(fault.subjects))
+    message = fault.message.replace("{is}", "is" if len(subjects) == 1 else "are").replace("{}", listed(subjects), 1)
+    calls = [(caller, "called here") for site in (fault.site, *fault.sites) for caller in site.callers]
+    labelled = {fault.site.command: ""}
+    for command, label in (*fault.related, *calls):
+        labelled.setdefault(command, label)
+    related = [Place.of(command, label) for command, label in labelled.items() if label]
+    level = min(rank(fault.severity) - (not project.model.reached), rank(rule.severity))
+    place = Place.of(fault.site.command, fault.label)
+    related += _reader_places(project, fault)
+    return Finding(
+        rule.id,
+        rule.category,
+        SEVERITIES[max(level, 0)],
+        message,
+        place,
+        related,
+        subjects,
+        fault.recipe or rule.advice,
+    )
+
+
+def _fingerprint(finding: Finding, root: str) -> str:
+    """Free of line numbers, so that it survives a moved line."""
+    parts = [finding.rule, paths.relative(finding.place.path, root), *finding.place.text.split(), *finding.subjects[:1]]
+    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogateescape")).hexdigest()[:32]
+
+
+def diagnose(
+    survey: Survey, select: Sequence[str] = (), ignore: Sequence[str] = ()
+) -> tuple[list[Diagnosis], list[Diagnosis]]:
+    """The findings that stand, and those that a comment or the configuration silenced."""
+    found = [Diagnosis(finding) for finding in survey.syntax_errors()]
+    seen = set()
+    for project in survey.projects:
+        for fault in run_checks(project):
+            # A stray file may include a project's file, whose faults the project has already given.
+            stray = not project.model.reached and fault.site.command.source.path in survey.reached
+            if not stray and (fault.rule, fault.site.command) not in seen:
+                seen.add((fault.rule, fault.site.command))
+                found.append(Diagnosis(_finding(project, fault), project, fault))
+    suppressions = Suppressions(survey.tree.scripts.values())
+    silenced = {id(item) for item in found if suppressions.silence(item.finding)}
+    enabled = set(select or catalog.rule_ids()) - set(ignore)
+    found += map(Diagnosis, suppressions.unused(enabled - {"measured-waste"}))
+    configs: dict[str, config.Config] = {}
+    for item in found:
+        finding = item.finding
+        root = item.project.model.root if item.project else survey.tree.root
+        if root not in configs:
+            configs[root] = survey.config if survey.one_config or root == survey.tree.root else config.load(root)
+        level = configs[root].rules.get(finding.rule)
+        if (
+            level == "off"
+            or finding.rule not in enabled
+            or any(c.excludes(finding.place.path) for c in (configs[root], survey.config))
+        ):
+            silenced.add(id(item))
+        elif level and finding.severity != "note":
+            finding.severity = SEVERITIES[rank(level)]
+        finding.related = finding.related[:_MOST_RELATED]
+        finding.fingerprint = _fingerprint(finding, survey.tree.root)
+    found.sort(key=lambda item: (item.finding.place.path, item.finding.place.line, item.finding.rule))
+    return [item for item in found if id(item) not in silenced], [item for item in found if id(item) in silenced]

@@ -1,0 +1,2 @@
+def describe_fixes(item, root):
+    pass

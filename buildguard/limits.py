@@ -1,0 +1,13 @@
+"""Bounds on input and work. docs/performance.md lists them for users."""
+
+FILE_BYTES = 4 * 1024 * 1024
+CONFIG_BYTES = 256 * 1024
+CONFIG_NODES = 50_000
+BLOCK_DEPTH = 200
+EVALUATION_DEPTH = 300
+RECURSION = 40
+LOOP_ROUNDS = 5_000
+VALUE_LENGTH = 1_000_000
+# Evaluation work, counted in commands: a fixed allowance, and more for each command that is read.
+WORK = 400_000
+WORK_PER_COMMAND = 10

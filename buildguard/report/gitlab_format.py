@@ -1,0 +1,28 @@
+"""GitLab's Code Quality report."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+
+from buildguard.report.view import View, full_message, in_repository
+from buildguard.results import Report
+
+_SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
+
+
+def render(report: Report, view: View) -> str:
+    issues = []
+    seen: Counter[str] = Counter()
+    for finding in view.shown(report):
+        seen[finding.fingerprint] += 1  # GitLab would collapse equal fingerprints
+        issues.append(
+            {
+                "description": full_message(finding),
+                "check_name": finding.rule,
+                "fingerprint": f"{finding.fingerprint}-{seen[finding.fingerprint]}",
+                "severity": _SEVERITIES[finding.severity],
+                "location": {"path": in_repository(report, finding.place.path), "lines": {"begin": finding.place.line}},
+            }
+        )
+    return json.dumps(issues, indent=2) + "\n"

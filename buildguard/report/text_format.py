@@ -1,0 +1,190 @@
+"""For people at a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from buildguard.findings import Finding, Place
+from buildguard.report.view import View, cost_of, effect_of, printable, tally, verdict
+from buildguard.results import Cause, Report, Scenario, Step, compiles_in, total_seconds
+from buildguard.wording import counted, duration, listed
+
+_STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "margin": "34", "+": "32", "-": "31"}
+_MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _LINE_WIDTH = 4, 6, 6, 150
+
+
+class Writer:
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def paint(self, style: str, text: str) -> str:
+        text = printable(text).replace("\n", "\ufffd")
+        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.view.colour and style in _STYLES else text
+
+    def excerpt(self, place: Place, mark: str, style: str) -> Iterator[str]:
+        yield self.paint("margin", "  --> ") + self.paint("", f"{self.view.where(place)}:{place.column}")
+        lead = len(place.text[: place.column - 1].expandtabs(4))
+        text = place.text.expandtabs(4)[:_LINE_WIDTH].rstrip()
+        gutter = " " * len(f"{place.line:>4}")
+        yield self.paint("margin", f"{place.line:>4} | ") + self.paint("", text)
+        marks = mark * max(min(place.width or len(text), len(text) - lead), 1)
+        yield (
+            self.paint("margin", f"{gutter} | ")
+            + " " * min(lead, _LINE_WIDTH)
+            + self.paint(style, f"{marks} {place.message}".rstrip())
+        )
+
+    def remark(self, name: str, text: str) -> Iterator[str]:
+        first, *rest = text.split("\n")
+        yield self.paint("margin", "     = ") + self.paint("bold", f"{name}: ") + self.paint("", first)
+        yield from ("       " + self.paint(line[:1], line) for line in rest)
+
+    def diff(self, text: str) -> Iterator[str]:
+        for line in text.splitlines():
+            if not line.startswith(("diff --git", "--- ", "new file")):
+                yield "       " + self.paint(line[:1], line)
+
+    def repair(self, finding: Finding) -> Iterator[str]:
+        fix, other = finding.fix, finding.alternative
+        if not fix:
+            yield from self.remark("fix", finding.advice)
+            return
+        command = "buildguard fix" + (" --unsafe" if fix.safety == "unsafe" else "")
+        yield from self.remark("fix", f"{fix.title}; run `{command}`")
+        if self.view.verbose:
+            yield from self.diff(fix.diff)
+        if other:
+            yield from self.remark("or", f"{other.title}; run `buildguard fix --unsafe --prefer custom-command`")
+            if self.view.verbose:
+                yield from self.diff(other.diff)
+
+    def finding(self, finding: Finding) -> Iterator[str]:
+        yield self.paint(finding.severity, f"{finding.severity}[{finding.rule}]") + self.paint(
+            "bold", f": {finding.message}"
+        )
+        yield from self.excerpt(finding.place, "^", finding.severity)
+        related = finding.related
+        if not self.view.verbose:  # the first place of each kind
+            related = list({place.message: place for place in reversed(related)}.values())
+            related = sorted(related, key=finding.related.index)
+            related = related[: _MOST_RELATED - 1] + related[_MOST_RELATED - 1 :][-1:]
+        for place in related:
+            yield from self.excerpt(place, "-", "margin")
+        if hidden := len(finding.related) - len(related):
+            yield from self.remark("also", f"{counted(hidden, 'more place')}; see them with --verbose")
+        if finding.measurement:
+            yield from self.remark("measured", finding.measurement)
+        yield from self.repair(finding)
+        yield ""
+
+    def cause(self, number: int, cause: Cause, scenarios: list[str]) -> Iterator[str]:
+        where = self.view.where(cause.place) if cause.place else "an unplaced cause"
+        age = {True: "new: ", False: "not new: ", None: ""}[cause.new]
+        yield self.paint("error", f"{number}. {age}{where}") + self.paint("bold", f" {effect_of(cause)}")
+        if cause.place:
+            yield self.paint("margin", f"{cause.place.line:>4} | ") + self.paint(
+                "", cause.place.text.strip()[:_LINE_WIDTH]
+            )
+        for place in cause.stack[: None if self.view.verbose else 2]:
+            yield from self.remark(place.message, self.view.where(place))
+        if cause.candidates:
+            yield from self.remark("or one of", ", ".join(map(self.view.where, cause.candidates)))
+        if cause.remark:
+            yield from self.remark("note", cause.remark)
+        yield from self.diff("\n".join(line[:_LINE_WIDTH] for line in cause.difference.splitlines()[:6]))
+        cache = "a compiler cache can hide the compiles" if cause.cacheable else "a compiler cache may not help"
+        cost = f"{cost_of(cause)} ({listed(cause.targets) or 'no target'}) in {listed(scenarios)}"
+        yield from self.remark("cost", f"{cost}; {cache}" if cause.compiles else cost)
+        if len(cause.alone) < len(cause.steps):
+            seconds = total_seconds(cause.alone)
+            saved = counted(compiles_in(cause.alone), "compile") + (f", {duration(seconds)}" if seconds else "")
+            yield from self.remark("fixed alone", f"saves {saved}; the rest has other causes too")
+        if cause.finding:
+            yield from self.repair(cause.finding)
+        yield ""
+
+    def table(self, rows: list[list[str]]) -> Iterator[str]:
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for index, (first, *rest) in enumerate(rows):
+            cells = [first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))]
+            yield self.paint("" if index else "bold", "  ".join(cells))
+        yield ""
+
+
+def _time(seconds: float | None) -> str:
+    return "-" if seconds is None else duration(seconds)
+
+
+def _target_rows(scenario: Scenario, most: int | None) -> list[list[str]]:
+    groups: dict[str, list[Step]] = {}
+    for step in scenario.wasted:
+        groups.setdefault(step.target or "(none)", []).append(step)
+    ranked = sorted(groups.items(), key=lambda group: (total_seconds(group[1]) or 0, len(group[1])), reverse=True)
+    if most and len(ranked) > most + 1:
+        ranked[most:] = [(f"{len(ranked) - most} more", [step for _, steps in ranked[most:] for step in steps])]
+    rows = [[f"Wasted in {scenario.name}", "steps", "total", "min", "max", "mean", "share"]]
+    whole = total_seconds(scenario.wasted)
+    for name, steps in ranked:
+        times = [step.seconds for step in steps if step.seconds is not None]
+        figures = (sum(times), min(times), max(times), sum(times) / len(times)) if times else (None,) * 4
+        share = sum(times) / whole if whole else len(steps) / len(scenario.wasted)
+        rows.append([name, str(len(steps)), *map(_time, figures), f"{share:.0%}"])
+    return rows
+
+
+def scenario_rows(report: Report) -> list[list[str]]:
+    rows = [["Scenario", "useful steps", "time", "wasted steps", "time", "wasted compiles"]]
+    for scenario in report.scenarios:
+        useful, wasted = [step for step in scenario.steps if not step.wasted], scenario.wasted
+        compiles = str(compiles_in(wasted))
+        compiles = compiles if scenario.base_compiles is None else f"{scenario.base_compiles} -> {compiles}"
+        compiles = compiles if scenario.allowance is None else f"{compiles} ({scenario.allowance} allowed)"
+        times = [_time(total_seconds(steps)) for steps in (useful, wasted)]
+        rows.append([scenario.name, str(len(useful)), times[0], str(len(wasted)), times[1], compiles])
+    return rows
+
+
+def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
+    yield writer.paint("error" if any(s.fails for s in report.scenarios) else "bold", verdict(report))
+    yield ""
+    causes = report.worst_causes()
+    shown = causes if view.verbose else causes[:_MOST_CAUSES]
+    for number, (cause, scenarios) in enumerate(shown, 1):
+        yield from writer.cause(number, cause, scenarios)
+    if len(causes) > len(shown):
+        yield from (f"... and {counted(len(causes) - len(shown), 'smaller cause')}; see them with --verbose", "")
+    if causes:
+        worst = max(report.scenarios, key=lambda scenario: (compiles_in(scenario.wasted), len(scenario.wasted)))
+        yield from writer.table(_target_rows(worst, None if view.verbose else _MOST_TARGETS))
+    if report.scenarios:
+        yield from writer.table(scenario_rows(report))
+    explained = {id(cause.finding) for scenario in report.scenarios for cause in scenario.causes}
+    others = [f for f in report.findings if f.rule == "foreign-source" and not view.notes][:3]
+    others = [f for f in view.shown(report) if id(f) not in explained] + others
+    for finding in others if view.verbose else others[:8]:
+        if view.verbose or finding.category == "contract":
+            yield from writer.finding(finding)
+        else:
+            head = writer.paint(finding.severity, f"{finding.severity}[{finding.rule}]")
+            untested = " (untested)" if finding.measured == "untested" else ""
+            yield head + writer.paint("", f" {view.where(finding.place)}: {finding.message}{untested}")
+    yield writer.paint(
+        "",
+        f"Findings: {tally(report)}."
+        + " See all, with rewrites, with --verbose." * bool(report.findings and not view.verbose),
+    )
+    yield from (writer.paint("", f"Drift, not waste: {line}") for line in report.drift)
+    yield writer.paint("", f"Method: {report.method}.")
+
+
+def render(report: Report, view: View) -> str:
+    writer = Writer(view)
+    if report.command == "audit":
+        lines = list(_audit(report, view, writer))
+    else:
+        shown = view.shown(report)
+        lines = [line for finding in shown for line in writer.finding(finding)]
+        unlisted = any(f.severity == "note" and f.stands for f in report.findings) and not view.notes
+        lines.append(writer.paint("bold", verdict(report)) + " List notes with --notes." * unlisted)
+    lines += (writer.paint("", f"Not checked: {line}") for line in report.skipped)
+    return "\n".join(lines) + "\n"

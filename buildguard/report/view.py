@@ -1,0 +1,100 @@
+"""What the formats share: which findings to show, how to name a path, and the verdict."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from buildguard import paths
+from buildguard.findings import Finding, Place, rank
+from buildguard.git import top_of
+from buildguard.results import Cause, Report, Scenario, compiles_in, total_seconds
+from buildguard.wording import counted, duration, listed
+
+_UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_EFFECTS = {
+    "same-bytes": "rewrites {} with the same bytes",
+    "changed-bytes": "changes the content of {}",
+    "changed-command": "changes the command line",
+    "missing-output": "leaves {} missing",
+    "always-runs": "runs on every build and renews {}",
+}
+
+
+@dataclass(frozen=True)
+class View:
+    folder: str  # the reader's working folder
+    notes: bool = False
+    colour: bool = False
+    verbose: bool = False
+
+    def where(self, place: Place) -> str:
+        return f"{paths.relative(place.path, self.folder)}:{place.line}"
+
+    def shown(self, report: Report) -> list[Finding]:
+        """The findings that ask for attention, the gravest and costliest first."""
+        cost = {id(cause.finding): cause.cost for cause, _ in reversed(report.worst_causes())}
+        notes = self.notes or report.fail_on == "note"
+        wanted = [f for f in report.findings if f.stands and (notes or f.severity != "note")]
+        return sorted(wanted, key=lambda f: (cost.get(id(f), (-1, 0, 0)), rank(f.severity)), reverse=True)
+
+
+def printable(text: str) -> str:
+    """Without control characters, which could steer a terminal, and without bytes that are not text."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def in_repository(report: Report, path: str) -> str:
+    """Code hosts want paths from the top of the repository."""
+    return printable(paths.relative(path, top_of(report.root) or report.root))
+
+
+def full_message(finding: Finding) -> str:
+    parts = [finding.message, finding.measurement and f"Measured: {finding.measurement}", f"Fix: {finding.advice}"]
+    return printable("\n".join(filter(None, parts)))
+
+
+def effect_of(cause: Cause) -> str:
+    return _EFFECTS[cause.kind].format(listed(cause.files) or "a file")
+
+
+def cost_of(cause: Cause) -> str:
+    others = len(cause.steps) - cause.compiles
+    parts = [counted(cause.compiles, "compile"), others and counted(others, "other step")]
+    return ", ".join(
+        filter(None, [*map(str, filter(None, parts)), cause.seconds is not None and duration(cause.seconds)])
+    )
+
+
+def waste_of(scenario: Scenario) -> str:
+    wasted, seconds = scenario.wasted, total_seconds(scenario.wasted)
+    others = len(wasted) - compiles_in(wasted)
+    text = counted(compiles_in(wasted), "compile") + (f" and {counted(others, 'other step')}" if others else "")
+    return text if seconds is None else f"{text}, {duration(seconds)}"
+
+
+def tally(report: Report) -> str:
+    counts = Counter(f.severity for f in report.findings if f.stands)
+    parts = [counted(counts[level], level) for level in ("error", "warning", "note") if counts[level]]
+    old = sum(f.new is False and f.severity != "note" for f in report.findings)
+    refuted = sum(f.measured == "refuted" for f in report.findings)
+    extra = {f"already in {report.base}": old, "refuted by the builds": refuted, "silenced": report.silenced}
+    text = ", ".join(parts) or ("no new findings" if report.base else "no findings")
+    return "; ".join([text, *(f"{count} {label}" for label, count in extra.items() if count)])
+
+
+def verdict(report: Report) -> str:
+    if report.command == "lint":
+        partial = " (the analysis is partial)" if report.skipped else ""
+        return f"Checked {counted(report.files, 'CMake file')}{partial}: {tally(report)}."
+    wasteful = [scenario for scenario in report.scenarios if scenario.causes]
+    if not wasteful:
+        names = listed([scenario.name for scenario in report.scenarios], 4)
+        return f"No wasted steps in {names}." if names else "No scenario was run."
+    worst = max(wasteful, key=lambda s: (s.fails, compiles_in(s.wasted), len(s.wasted)))
+    lead = "Waste" if worst.fails else "Waste within the allowance" if worst.is_allowed else "No new waste"
+    lead = "New waste" if worst.fails and report.base else lead
+    share = f" A clean build has {counted(report.sources, 'compile')}." if report.sources else ""
+    basis = "" if worst.basis == "measured" else f" ({worst.basis})"
+    return f"{lead}: {worst.name} needlessly runs {waste_of(worst)}{basis}.{share}"

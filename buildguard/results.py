@@ -1,0 +1,122 @@
+"""What a run of lint or audit found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from buildguard import paths
+from buildguard.findings import Finding, Place
+
+StepKind = Literal["compile", "link", "custom"]
+CauseKind = Literal["same-bytes", "changed-bytes", "changed-command", "missing-output", "always-runs"]
+
+
+@dataclass(eq=False)
+class Step:
+    kind: StepKind
+    target: str
+    output: str
+    seconds: float | None  # None where no time was measured
+    wasted: bool
+
+
+def total_seconds(steps: Iterable[Step]) -> float | None:
+    times = [step.seconds for step in steps if step.seconds is not None]
+    return round(sum(times), 3) if times else None
+
+
+def compiles_in(steps: Iterable[Step]) -> int:
+    return sum(step.kind == "compile" for step in steps)
+
+
+@dataclass(eq=False)
+class Cause:
+    kind: CauseKind
+    place: Place | None
+    stack: list[Place] = field(default_factory=list)  # callers, and other lines that take part
+    files: list[str] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    alone: list[Step] = field(default_factory=list)  # the steps that have no other cause
+    difference: str = ""
+    candidates: list[Place] = field(default_factory=list)  # other lines that may be the writer
+    remark: str = ""
+    finding: Finding | None = None
+    new: bool | None = None
+
+    @property
+    def compiles(self) -> int:
+        return compiles_in(self.steps)
+
+    @property
+    def seconds(self) -> float | None:
+        return total_seconds(self.steps)
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(step.target for step in self.steps if step.target))
+
+    @property
+    def cacheable(self) -> bool:
+        """Whether a compiler cache could hide the compiles."""
+        return self.kind not in ("changed-bytes", "changed-command")
+
+    @property
+    def cost(self) -> tuple[float, int, int]:
+        return self.seconds or 0, self.compiles, len(self.steps)
+
+
+@dataclass
+class Scenario:
+    name: str
+    steps: list[Step] = field(default_factory=list)
+    causes: list[Cause] = field(default_factory=list)
+    basis: Literal["measured", "worked out"] = "measured"
+    allowance: int | None = None
+    base_compiles: int | None = None  # wasted compiles before the change
+
+    @property
+    def wasted(self) -> list[Step]:
+        return [step for step in self.steps if step.wasted]
+
+    @property
+    def is_allowed(self) -> bool:
+        return self.allowance is not None and compiles_in(self.wasted) <= self.allowance
+
+    @property
+    def fails(self) -> bool:
+        return not self.is_allowed and any(cause.new is not False for cause in self.causes)
+
+
+@dataclass
+class Report:
+    command: Literal["lint", "audit"]
+    root: str
+    findings: list[Finding] = field(default_factory=list)
+    scenarios: list[Scenario] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)  # what was not checked, and why
+    files: int = 0
+    silenced: int = 0
+    fail_on: str = "warning"
+    base: str | None = None
+    method: str = ""
+    sources: int | None = None  # how many compiles a clean build has
+    drift: list[str] = field(default_factory=list)
+
+    @property
+    def fails(self) -> bool:
+        return any(f.fails(self.fail_on) for f in self.findings) or any(s.fails for s in self.scenarios)
+
+    def relative(self, path: str) -> str:
+        return paths.relative(path, self.root) if paths.is_absolute(path) else path
+
+    def worst_causes(self) -> list[tuple[Cause, list[str]]]:
+        """Each cause once, as it was in the scenario where it cost most, with all its scenarios."""
+        groups: dict[object, list[tuple[Cause, str]]] = {}
+        for scenario in self.scenarios:
+            for cause in scenario.causes:
+                key = (cause.place.path, cause.place.line) if cause.place else (cause.kind, *cause.files[:1])
+                groups.setdefault(key, []).append((cause, scenario.name))
+        worst = [(max((c for c, _ in group), key=lambda c: c.cost), [n for _, n in group]) for group in groups.values()]
+        return sorted(worst, key=lambda pair: (pair[0].new is not False, pair[0].cost), reverse=True)

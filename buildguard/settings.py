@@ -1,0 +1,127 @@
+"""Typed access to a YAML file, with errors that give the line. Scalars stay text, so `OFF` and `3.10` survive."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from collections.abc import Sequence
+
+import yaml
+
+from buildguard import limits
+from buildguard.errors import BuildguardError
+from buildguard.syntax.source import decode, encoding_problem
+
+
+def suggest(word: str, choices: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word.lower(), choices, 1, 0.5)
+    return f"did you mean `{close[0]}`?" if close else f"expected one of: {', '.join(choices)}"
+
+
+class Node:
+    def __init__(self, path: str, node: yaml.Node | None) -> None:
+        self.path = path
+        self.line = node.start_mark.line + 1 if node else 1
+        self.node = None if not node or node.tag.endswith(":null") else node
+
+    def __bool__(self) -> bool:
+        return self.node is not None
+
+    def error(self, message: str) -> BuildguardError:
+        return BuildguardError(f"{self.path}:{self.line}: {message}")
+
+    def text(self) -> str | None:
+        if self.node and not isinstance(self.node, yaml.ScalarNode):
+            raise self.error("expected one value here, not a list or a mapping")
+        if self.node and re.search("[\0\ufffd]", self.node.value):
+            raise self.error("this value is not valid UTF-8 text")
+        return str(self.node.value) if self.node else None
+
+    def choice(self, choices: Sequence[str]) -> str | None:
+        text = self.text()
+        if text is not None and text.lower() not in choices:
+            raise self.error(f"unknown value `{text}`; {suggest(text, choices)}")
+        return text and text.lower()
+
+    def flag(self) -> bool:
+        return self.choice(("true", "false", "yes", "no")) in ("true", "yes")
+
+    def count(self) -> int | None:
+        text = self.text()
+        if text is not None and not re.fullmatch(r"[0-9]{1,9}", text):
+            raise self.error(f"expected a whole number, found `{text}`")
+        return None if text is None else int(text)
+
+    def items(self) -> list[Node]:
+        """A single value counts as a list of one."""
+        if isinstance(self.node, yaml.SequenceNode):
+            return [Node(self.path, item) for item in self.node.value]
+        return [self] if self else []
+
+    def texts(self) -> list[str]:
+        return [text for item in self.items() if (text := item.text())]
+
+    def mapping(self, keys: Sequence[str] | None = None) -> dict[str, Node]:
+        if self.node and not isinstance(self.node, yaml.MappingNode):
+            raise self.error("expected `key: value` lines here")
+        found: dict[str, Node] = {}
+        for key_node, value in self.node.value if self.node else ():
+            key = Node(self.path, key_node)
+            name = key.text() or ""
+            if keys is not None and name not in keys:
+                raise key.error(f"unknown key `{name}`; {suggest(name, keys)}")
+            if name in found:
+                raise key.error(f"the key `{name}` appears twice")
+            found[name] = Node(self.path, value)
+        return found
+
+    def fields(self, *keys: str, required: int = 0) -> dict[str, Node]:
+        """The first `required` keys must be there."""
+        found = self.mapping(keys)
+        for key in keys[:required]:
+            if not found.get(key):
+                raise self.error(f"`{key}` is missing")
+        return {key: found.get(key, Node(self.path, None)) for key in keys}
+
+
+def _check_size(root: Node) -> None:
+    """Counts aliases each time they are used, as a reader would meet them."""
+    pending, count = [root.node], 0
+    while pending:
+        node = pending.pop()
+        count += 1
+        if count + len(pending) > limits.CONFIG_NODES:
+            raise root.error(f"the file expands to more than {limits.CONFIG_NODES:,} values")
+        if isinstance(node, yaml.MappingNode):
+            pending += [value for _, value in node.value]
+        elif isinstance(node, yaml.SequenceNode):
+            pending += node.value
+
+
+def read(path: str) -> Node:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(limits.CONFIG_BYTES + 1)
+    except OSError as error:
+        raise BuildguardError(f"{path}: {error.strerror}") from None
+    if len(data) > limits.CONFIG_BYTES:
+        raise BuildguardError(f"{path}: the file is larger than the limit of {limits.CONFIG_BYTES >> 10} KiB")
+    if problem := encoding_problem(data):
+        raise BuildguardError(f"{path}: {problem}")
+    # Comments may be in any encoding, and editors indent with tabs.
+    text = re.sub("[\udc80-\udcff\x80-\x9f]", "\ufffd", decode(data.removeprefix(codecs.BOM_UTF8)))
+    text = re.sub(r"(?m)^[ \t]+|(?<=[:-])\t+|\t+(?=#|\r?$)", lambda match: match[0].expandtabs(2), text)
+    if re.search(r"(?:[\[{]\s*){100}|(?:- +){100}", text):
+        raise BuildguardError(f"{path}: the file is nested too deeply")
+    try:
+        root = Node(path, yaml.compose(text, yaml.SafeLoader))
+    except yaml.MarkedYAMLError as error:
+        raise BuildguardError(
+            f"{path}:{error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
+        ) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise BuildguardError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+    _check_size(root)
+    return root

@@ -1,0 +1,1 @@
+"""CMake text to commands and blocks, with exact spans."""
