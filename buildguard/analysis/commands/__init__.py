@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
-from buildguard.analysis.commands import files, filenames, flow, jobs, lists, properties, strings, targets, variables
+from buildguard.analysis.commands import filenames, files, flow, jobs, lists, properties, strings, targets, variables
 from buildguard.analysis.evaluator import Handler
 
 _HANDLERS: dict[str, Handler] = {
