@@ -12,7 +12,7 @@ from buildguard.checks import run_checks
 from buildguard.checks.fault import Fault
 from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.suppressions import Suppressions
-from buildguard.survey import Survey
+from buildguard.survey import Survey, collector_paused
 from buildguard.syntax.source import Source
 from buildguard.wording import listed
 
@@ -72,6 +72,7 @@ def _fingerprint(finding: Finding, root: str) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogateescape")).hexdigest()[:32]
 
 
+@collector_paused()
 def diagnose(
     survey: Survey, select: Sequence[str] = (), ignore: Sequence[str] = ()
 ) -> tuple[list[Diagnosis], list[Diagnosis]]:
@@ -82,8 +83,9 @@ def diagnose(
         for fault in run_checks(project):
             # A stray file may include a project's file, whose faults the project has already given.
             stray = not project.model.reached and fault.site.command.source.path in survey.reached
-            if not stray and (fault.rule, fault.site.command) not in seen:
-                seen.add((fault.rule, fault.site.command))
+            key = fault.rule, paths.real(fault.site.command.source.path), fault.site.command.start
+            if not stray and key not in seen:
+                seen.add(key)
                 found.append(Diagnosis(_finding(project, fault), project, fault))
     suppressions = Suppressions(survey.tree.scripts.values())
     silenced = {id(item) for item in found if suppressions.silence(item.finding)}

@@ -9,5 +9,9 @@ RECURSION = 40
 LOOP_ROUNDS = 5_000
 VALUE_LENGTH = 1_000_000
 # Evaluation work, counted in commands: a fixed allowance, and more for each command that is read.
+# The projects of one folder share the fixed allowance.
 WORK = 400_000
 WORK_PER_COMMAND = 10
+WORK_PER_PROJECT = 2_000  # what each still gets when the others have used up the allowance
+WORK_PER_CALL = 10_000  # for expanding the arguments of one command
+WORK_TO_FINISH = 50_000  # past the allowance, before long values count as unknown

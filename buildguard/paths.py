@@ -39,7 +39,8 @@ def name(path: str) -> str:
 
 
 def parent(path: str) -> str:
-    return posixpath.dirname(path)
+    folder, slash, _ = path.rpartition("/")
+    return folder or slash
 
 
 def parents(path: str) -> Iterator[str]:

@@ -13,6 +13,7 @@ from buildguard.analysis.model import Event, Flags, Job, Model, Target
 from buildguard.analysis.values import is_known
 
 _FORCED = re.compile(r"""(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*(?:"([^"]+)"|([^\s";>]+))""")
+_SEARCHED = re.compile(r"""(?<![\w/.-])(?:[-/]I(?![A-Z])|-isystem|-iquote)[\s;]*(?:"([^"]+)"|([^\s";>]+))""")
 _LANGUAGES = {
     "C": {".c"},
     "CXX": {".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".mm"},
@@ -33,10 +34,10 @@ class Build:
         if target not in self._linked:
             found: dict[Target, None] = {}
             pending = list(dict.fromkeys(target.properties["LINK_LIBRARIES"]))
-            for name in pending:
+            for name in pending:  # grows as libraries are found
                 if (other := self.model.target(name)) and other not in found:
                     found[other] = None
-                    pending += other.properties["INTERFACE_LINK_LIBRARIES"]
+                    pending += dict.fromkeys(other.properties["INTERFACE_LINK_LIBRARIES"])
             self._linked[target] = list(found)
         return self._linked[target]
 
@@ -48,7 +49,24 @@ class Build:
         directory = target.directory
         current = [directory.binary, directory.source] if directory.include_current else []
         first = target.properties["FIRST_INCLUDE_DIRECTORIES"]
-        return [*current, *first, *directory.includes, *self.effective(target, "INCLUDE_DIRECTORIES")]
+        declared = [*current, *first, *directory.includes, *self.effective(target, "INCLUDE_DIRECTORIES")]
+        return declared + self._searched_by_flags.get(target, [])
+
+    def _flags_matching(self, pattern: re.Pattern[str]) -> Iterator[tuple[Flags, list[str]]]:
+        for flags in self.model.flags:
+            texts = () if flags.for_linker else self.flag_texts(flags)
+            if found := [quoted or bare for text in texts for quoted, bare in pattern.findall(text)]:
+                yield flags, list(dict.fromkeys(found))
+
+    @cached_property
+    def _searched_by_flags(self) -> dict[Target, list[str]]:
+        found: dict[Target, list[str]] = {}
+        for flags, written in self._flags_matching(_SEARCHED):
+            folders = [resolve(flags.site.frame.directory.binary, folder) for folder in written]
+            self.model.note_include(folders, flags.site)
+            for target in self.targets_with(flags):
+                found.setdefault(target, []).extend(folders)
+        return found
 
     def _is_compiled(self, path: str) -> bool:
         properties = self.model.source_properties.get(path, {})
@@ -78,7 +96,9 @@ class Build:
     def targets_with(self, flags: Flags) -> list[Target]:
         if flags.target:
             owner = self.model.target(flags.target)
-            return [t for t in self.targets if (owner in self.linked(t) if flags.public else t is owner)]
+            if flags.public:
+                return [target for target in self.targets if owner in self.linked(target)]
+            return [owner] if owner and owner.compiled else []
         if flags.sources:
             return [target for source in flags.sources for target in self.compiling.get(source, ())]
         directory = flags.site.frame.directory
@@ -100,12 +120,11 @@ class Build:
     def forced(self) -> dict[str, list[Target]]:
         """Headers that a flag or a precompiled header puts into every source of a target."""
         found: dict[str, list[Target]] = {}
-        for flags in self.model.flags:
-            for text in self.flag_texts(flags):
-                for quoted, bare in _FORCED.findall(text):
-                    for target in self.targets_with(flags):
-                        for folder in self.include_path(target) or [target.directory.binary]:
-                            found.setdefault(resolve(folder, quoted or bare), []).append(target)
+        for flags, headers in self._flags_matching(_FORCED):
+            for target in self.targets_with(flags):
+                for folder in self.include_path(target) or [target.directory.binary]:
+                    for header in headers:
+                        found.setdefault(resolve(folder, header), []).append(target)
         for target in self.targets:
             for header in self.effective(target, "PRECOMPILE_HEADERS"):
                 found.setdefault(header, []).append(target)

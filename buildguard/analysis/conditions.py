@@ -5,12 +5,17 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from buildguard import paths
+from buildguard.analysis.expand import plan_of
 from buildguard.analysis.patterns import Undecided, regex
 from buildguard.analysis.sites import Test
 from buildguard.analysis.values import HOLE, is_known, split_list
+from buildguard.analysis.variables import ABSENT
+from buildguard.syntax.reader import Command
 
 if TYPE_CHECKING:
     from buildguard.analysis.evaluator import Evaluator
@@ -34,14 +39,17 @@ _BINARY = frozenset(
     | {"MATCHES", "IN_LIST", "IS_NEWER_THAN", "PATH_EQUAL"}
 )
 _MOST_TESTS = 24
+_MOST_WORDS = 2000
 
 
-class Open(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Open:
     """An undecided condition."""
 
     tests: tuple[Test, ...]
     if_true: tuple[Test, ...] = ()
     if_false: tuple[Test, ...] = ()
+    opposite: Open | None = None
 
 
 Verdict: TypeAlias = bool | Open
@@ -60,7 +68,9 @@ def version(text: str) -> tuple[int, ...]:
 def negate(verdict: Verdict) -> Verdict:
     if isinstance(verdict, bool):
         return not verdict
-    return Open(tuple(test.negated() for test in verdict.tests), verdict.if_false, verdict.if_true)
+    if not verdict.opposite:
+        verdict.opposite = Open(tuple([test.negated() for test in verdict.tests]), verdict.if_false, verdict.if_true)
+    return verdict.opposite
 
 
 def both(left: Verdict, right: Verdict) -> Verdict:
@@ -83,19 +93,55 @@ def _compare(name: str, left: str, right: str) -> bool:
     return bool(_NUMBER.fullmatch(left) and _NUMBER.fullmatch(right)) and _ORDER[name](float(left), float(right))
 
 
+@lru_cache(maxsize=4096)
+def _undecided(name: str, operands: tuple[str, ...]) -> Open:
+    test = Test(name, operands)
+    if name in ("EXISTS", "IS_NEWER_THAN"):  # files change while CMake runs, so these are never assumed
+        return Open((test,))
+    return Open((test,), (test,), (test.negated(),))
+
+
+@lru_cache(maxsize=4096)
+def _constant(text: str) -> bool | None:
+    """None for a word that names a variable."""
+    if text.upper() in _TRUE or _NUMBER.fullmatch(text):
+        return text.upper() in _TRUE or float(text) != 0
+    return None if is_true(text) else False
+
+
+def decide(evaluator: Evaluator, command: Command) -> Verdict:
+    evaluator.command = command
+    evaluator.work += 1
+    words: list[Word] = []
+    for plan in command.plans or plan_of(command):
+        for item in plan[0] or evaluator.items(plan):
+            words.append((item, not plan[3]))
+        if len(words) > _MOST_WORDS:
+            return Open((Test("?", ()),))
+    evaluator.work += len(words) >> 2
+    return Condition(evaluator, words).decide()
+
+
 class Condition:
+    __slots__ = ("at", "depth", "evaluator", "holes", "variables", "words")
+
     def __init__(self, evaluator: Evaluator, words: list[Word]) -> None:
         self.evaluator, self.variables, self.holes = evaluator, evaluator.variables, evaluator.holes
         self.words, self.at, self.depth = words, 0, 0
 
     def decide(self) -> Verdict:
+        words = self.words
+        if len(words) == 1:  # with the next case, most conditions
+            return self._truth(words[0])
+        if len(words) == 2 and words[0] == ("NOT", False):
+            return negate(self._truth(words[1]))
         try:
-            verdict = self._expression() if self.words else False
-            if self.at == len(self.words):
+            verdict = self._expression() if words else False
+            if self.at == len(words):
                 return verdict
         except (IndexError, Undecided):
             pass
-        return Open((Test("?", tuple(text for text, _ in self.words)),))
+        return Open((Test("?", tuple(text for text, _ in words)),))
 
     def _keyword(self, offset: int = 0) -> str:
         index = self.at + offset
@@ -133,34 +179,33 @@ class Condition:
         return self._truth(self._take())
 
     def _open(self, name: str, *operands: str) -> Verdict:
-        test = Test(name, operands)
-        if name in ("EXISTS", "IS_NEWER_THAN"):  # files change while CMake runs, so these are never assumed
-            return Open((test,))
-        opposite = Test(name, operands, False)
-        assumed = self.evaluator.assumed
-        if test in assumed or opposite in assumed:
-            return test in assumed
-        return Open((test,), (test,), (opposite,))
+        verdict = _undecided(name, operands) if len(operands[-1]) < 500 else _undecided.__wrapped__(name, operands)
+        if verdict.if_true:
+            assumed = self.evaluator.assumed
+            if verdict.if_true[0] in assumed or verdict.if_false[0] in assumed:
+                return verdict.if_true[0] in assumed
+        return verdict
 
     def _over_variants(self, name: str, check: Callable[[str], bool], value: str, *operands: str) -> Verdict:
+        if is_known(value):
+            return check(value)
         variants = self.holes.variants(value, exact=True) if len(value) < 200 else [value]
-        if all(map(is_known, variants)) and len(results := {check(variant) for variant in variants}) == 1:
+        if all(map(is_known, variants)) and len(results := set(map(check, variants))) == 1:
             return results.pop()
         return self._open(name, *operands)
 
     def _truth(self, word: Word) -> Verdict:
         text, quoted = word
         if is_known(text):
-            if text.upper() in _TRUE or _NUMBER.fullmatch(text):
-                return text.upper() in _TRUE or float(text) != 0
-            if quoted or not is_true(text):
-                return False
+            constant = _constant(text[:500])
+            if constant is not None or quoted:
+                return bool(constant)
             text = self.variables.get(text)
             if is_known(text):
                 return is_true(text)
         elif not quoted and len(text) > 1:  # a variable whose name is partly unknown
             return self._open("TRUE", self.holes.unset(text))
-        if len(text) > 1 and len(HOLE.sub("", text).replace(";", "")) > len("-NOTFOUND"):
+        if len(text) > 1 and len(HOLE.sub("", text[:500]).replace(";", "")) > len("-NOTFOUND"):
             return is_true(text)
         return self._over_variants("TRUE", is_true, text, text)
 
@@ -183,7 +228,9 @@ class Condition:
                 operand.removeprefix("CACHE{").removesuffix("}") if "CACHE{" in operand else operand
             )
             maybe = self.holes.origins(value, through=lambda hole: hole.kind == "choice") if len(value) == 1 else ()
-            return self._open(name, value) if any(hole.kind == "unset" for hole in maybe) else True
+            if any(hole.kind == "unset" or (hole.kind == "choice" and "" in hole.options) for hole in maybe):
+                return self._open(name, value)
+            return value is not ABSENT
         if name == "IS_ABSOLUTE" and is_known(operand[:1]):
             return paths.is_absolute(operand)
         if name == "COMMAND" and operand.lower() in evaluator.functions:
@@ -197,6 +244,8 @@ class Condition:
         if quoted or not is_known(text):
             return text
         value = self.variables.find(text)
+        if value is ABSENT:
+            return text
         if value is not None:
             return value
         # A bare word on the left nearly always names a variable; on the right it is nearly always a constant.

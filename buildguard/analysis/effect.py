@@ -27,6 +27,8 @@ class Action(Enum):
     RUN_CMAKE = "run by cmake -P"
     PRESERVE = "kept if unchanged"
 
+    __hash__ = object.__hash__  # Enum's own is written in Python, and shows in profiles
+
 
 RENEWS = frozenset({Action.WRITE, Action.APPEND, Action.TOUCH, Action.COPY, Action.RENAME, Action.EDIT})
 WRITES = RENEWS | {Action.UPDATE, Action.MIRROR}

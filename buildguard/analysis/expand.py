@@ -6,8 +6,9 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
-from buildguard.analysis.values import UNKNOWN
-from buildguard.syntax.reader import Argument
+from buildguard import limits
+from buildguard.analysis.values import UNKNOWN, split_list
+from buildguard.syntax.reader import Argument, Command
 
 _SPECIAL = re.compile(r"\\(.)|\$(ENV|CACHE|)\{|(\})", re.S)
 _ONE_REFERENCE = re.compile(r"([^$\\]*)\$\{([\w.+/-]+)\}([^$\\]*)")
@@ -24,8 +25,29 @@ class Reference(NamedTuple):
 Parts: TypeAlias = list[str | Reference]
 Lookup: TypeAlias = Callable[[str], str]
 
+# How to expand an argument: its items if they are fixed, or else its one variable or its parts; whether `;` splits it.
+Plan: TypeAlias = tuple[list[str] | None, str, Parts, bool]
 
-def compile_argument(argument: Argument, template: bool) -> str | Parts:
+
+def plan_of(command: Command) -> list[Plan]:
+    """Worked out once, since commands in loops and functions run many times."""
+    if not command.plans:
+        template = command.source.path.endswith(".in")
+        command.plans = [_plan(argument, template) for argument in command.arguments]
+    return command.plans
+
+
+def _plan(argument: Argument, template: bool) -> Plan:
+    parts, splits = _compile(argument, template), argument.kind == "plain"
+    if isinstance(parts, str):
+        return split_list(parts) if splits and ";" in parts else [parts], "", [], splits
+    only = parts[0]
+    if len(parts) == 1 and isinstance(only, Reference) and not only.space and isinstance(only.name, str):
+        return None, only.name, parts, splits
+    return None, "", parts, splits
+
+
+def _compile(argument: Argument, template: bool) -> str | Parts:
     """In a template, `@NAME@` reads the variable `@NAME`."""
     text = argument.text
     if template:
@@ -57,16 +79,16 @@ def compile_argument(argument: Argument, template: bool) -> str | Parts:
 
 def substitute(parts: Parts, lookup: Lookup) -> str:
     """Environment variables are looked up as `ENV{NAME}`."""
-    pieces = []
+    text = ""
     for part in parts:
         if isinstance(part, str):
-            pieces.append(part)
-        else:
+            text += part
+        elif len(text) <= limits.VALUE_LENGTH:
             space, name = part
             if not isinstance(name, str):
                 name = substitute(name, lookup)
-            pieces.append(lookup(f"{space}{{{name}}}" if space else name))
-    return "".join(pieces)
+            text += lookup(f"{space}{{{name}}}" if space else name)
+    return text
 
 
 def referenced_names(text: str) -> list[str]:

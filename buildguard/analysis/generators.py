@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from buildguard import paths
-from buildguard.analysis import scripts
 from buildguard.analysis.effect import WRITES, Action
 from buildguard.analysis.includes import index_of
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.readers import Readers
+from buildguard.analysis.scripts import Hints, hints_of
 from buildguard.analysis.values import HOLE, is_known
 
 _MOST_CANDIDATES = 300
+_GENERATED = re.compile(r"(?:^|[-_.]|auto|code)gen(?:erated)?(?:$|[-_.])", re.I)
 
 
 class Output(NamedTuple):
@@ -45,7 +47,7 @@ class Generators:
         )
 
     def _of(self, events: list[Event]) -> Iterator[Output]:
-        text = scripts.script_text(self.model, events)
+        hints = hints_of(self.model, events)
         folders = []
         for event in events:
             if event.action is Action.MENTION and paths.suffix(event.path) and not self._is_folder(event.path):
@@ -56,10 +58,10 @@ class Generators:
             ):
                 folders.append(event)
                 if event.action is not Action.MENTION or self._is_dedicated(event.path):
-                    yield from (Output(path, event) for path in self._read_under(event.path, text, events))
+                    yield from (Output(path, event) for path in self._read_under(event.path, hints, events))
         run = next((event for event in events if event.action is Action.RUN), None)
-        if run and scripts.writes_files(text):
-            yield from (Output(path, run) for path in self._named_in_script(text, run, folders))
+        if run and hints.writes_files:
+            yield from (Output(path, run) for path in self._named_in_script(hints, run, folders))
 
     def _is_folder(self, path: str) -> bool:
         return self.model.tree.is_folder(path) or path in self.model.written_under
@@ -77,9 +79,7 @@ class Generators:
         return paths.is_within(folder, BUILD) or self._looks_generated(folder) or not tree.is_folder(folder)
 
     def _looks_generated(self, folder: str) -> bool:
-        return "gen" in paths.name(folder).lower().replace("general", "").replace(
-            "generic", ""
-        ) or self.model.tree.is_ignored(folder)
+        return bool(_GENERATED.search(paths.name(folder))) or self.model.tree.is_ignored(folder)
 
     @cached_property
     def _unprovided(self) -> list[str]:
@@ -88,44 +88,59 @@ class Generators:
         own = (p for p in needed if p not in self.build.written and p not in self.build.declared)
         return [p for p in own if not self.model.tree.is_checked_in(p) or self._looks_generated(paths.parent(p))]
 
-    def _read_under(self, folder: str, text: str, events: list[Event]) -> Iterator[str]:
-        stems = [paths.name(e.path).partition(".")[0] for e in events if e.action in (Action.READ, Action.MENTION)]
+    @cached_property
+    def _unanswered(self) -> list[tuple[str, bool]]:
+        """The includes that no file of the project answers, and whether each is quoted."""
+        index = index_of(self.model.tree)
+        missing = (index[name] for name in index if not self.readers.exists_somewhere(name))
+        return sorted({(directive.spelled, directive.quoted) for directives in missing for directive in directives})
+
+    @cached_property
+    def _globbed(self) -> list[tuple[str, int]]:
+        """The unprovided files that a glob may have found, and when it last looked."""
+        by_path = self.model.by_path
+        looks = (
+            (p, [e.site.order for e in by_path.get(paths.parent(p), ()) if e.action is Action.LIST])
+            for p in self._unprovided
+        )
+        return [(path, max(orders)) for path, orders in looks if orders]
+
+    def _read_under(self, folder: str, hints: Hints, events: list[Event]) -> Iterator[str]:
+        named = (paths.name(e.path).partition(".")[0] for e in events if e.action in (Action.READ, Action.MENTION))
+        stems = tuple(filter(None, named))
 
         def is_hinted(path: str) -> bool:
             stem = paths.name(path).partition(".")[0]
-            return scripts.has_word(text, stem) or any(s and stem.startswith(s) for s in stems)
+            return stem in hints.words or stem.startswith(stems)
 
         shared = folder in self._project_folders or bool(self.model.written_under.get(folder, {}).keys() - {folder})
         for path in self._unprovided:
             if paths.is_within(path, folder) and (not shared or not is_known(path) or is_hinted(path)):
                 yield path
-        searched = [f for f in self.readers.searching if paths.is_within(f, folder) or paths.is_within(folder, f)]
-        for name, directives in index_of(self.model.tree).items() if searched else ():
-            if not self.readers.exists_somewhere(name):
-                for spelled, quoted in {(directive.spelled, directive.quoted) for directive in directives}:
-                    for path in (paths.join(base, spelled) for base in searched):
-                        own_prefix = not any(paths.is_within(base, folder) for base in searched)
-                        likely = is_hinted(path) or (not shared and (quoted or own_prefix))
-                        if paths.is_within(path, folder) and likely:
-                            yield path
-                            break
+        inside = [base for base in self.readers.searching if paths.is_within(base, folder)]
+        above = [base for base in paths.parents(folder) if base in self.readers.searching]
+        prefixes = {folder[len(base) + 1 :] + "/": base for base in above}
+        starts = tuple(prefixes)
+        for spelled, quoted in self._unanswered if inside or above else ():
+            if spelled.startswith(starts):
+                if not shared or is_hinted(spelled):
+                    yield next(
+                        paths.join(base, spelled) for start, base in prefixes.items() if spelled.startswith(start)
+                    )
+            elif inside and ((quoted and not shared) or is_hinted(spelled)) and "../" not in spelled:
+                yield paths.join(inside[0], spelled)
 
-    def _named_in_script(self, text: str, run: Event, folders: list[Event]) -> Iterator[str]:
+    def _named_in_script(self, hints: Hints, run: Event, folders: list[Event]) -> Iterator[str]:
         places = [run.effect.base, *([paths.parent(run.path)] if run.path else []), *(event.path for event in folders)]
-        for name in scripts.code_file_names(text)[:_MOST_CANDIDATES]:
+        for name in hints.file_names[:_MOST_CANDIDATES]:
             if not self.readers.exists_somewhere(paths.name(name)):
                 candidates = (paths.join(place, name.lstrip("/")) for place in places)
                 yield from [path for path in candidates if any(reader.sure for reader in self.readers.of(path))][:1]
-        for path in self._unprovided:
+        for path, order in self._globbed:
             folder = paths.parent(path)
-            later = any(
-                e.action is Action.LIST and e.site.order > run.site.order for e in self.model.by_path.get(folder, ())
-            )
-            near = any(
-                paths.is_within(folder, place) or paths.is_within(folder, paths.parent(place)) for place in places
-            )
-            named = scripts.has_word(text, HOLE.sub("", paths.name(folder))) or (
+            named = HOLE.sub("", paths.name(folder)) in hints.words or (
                 folder == run.effect.base and not is_known(path)
             )
-            if later and near and named and scripts.has_word(text, paths.suffix(path)[1:]):
-                yield path
+            if order > run.site.order and named and paths.suffix(path)[1:] in hints.words:
+                if any(paths.is_within(folder, paths.parent(place)) for place in places):
+                    yield path

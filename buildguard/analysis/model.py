@@ -110,6 +110,9 @@ class Model:
     source_properties: defaultdict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
     files: set[str] = field(default_factory=set)  # the CMake files that were evaluated
     ran: set[Command] = field(default_factory=set)  # the commands with effects that were evaluated
+    include_sites: dict[str, list[Site]] = field(default_factory=dict)  # where a folder is put on an include path
+    script_texts: dict[str, str] = field(default_factory=dict)
+    work: int = 0  # what the evaluation used of the fixed allowance
     gaps: dict[str, None] = field(default_factory=dict)  # what could not be analysed, in words
 
     def add(self, event: Event) -> None:
@@ -121,6 +124,11 @@ class Model:
         elif event.action in WRITES:
             for folder in paths.parents(event.path):
                 self.written_under.setdefault(folder, {})[event.path] = None
+
+    def note_include(self, folders: list[str], site: Site) -> None:
+        for folder in folders:
+            if len(sites := self.include_sites.setdefault(folder, [])) < 4:
+                sites.append(site)
 
     def is_touched(self, path: str) -> bool:
         return any(event.action in WRITES or event.action is Action.REMOVE for event in self.by_path.get(path, ()))

@@ -20,6 +20,7 @@ from buildguard.analysis.readers import Reader, Readers
 from buildguard.analysis.renewals import Renewals
 from buildguard.analysis.sites import Site
 from buildguard.analysis.tools import Tool
+from buildguard.analysis.values import Hole, marks
 from buildguard.tree import Tree
 
 
@@ -56,6 +57,38 @@ class Project:
             Sink(event.content, event.site, event=event) for event in dict.fromkeys(written)
         ]
 
+    def sinks_of(self, hole: Hole) -> list[Sink]:
+        """The sinks whose text was made from this value."""
+        return [self.sinks[i] for i in sorted(user for user in self._made_from([hole]) if isinstance(user, int))]
+
+    def _made_from(self, holes: list[Hole]) -> set[str | int]:
+        found: set[str | int] = {hole.mark for hole in holes}
+        pending = list(found)
+        while pending:
+            fresh = [user for user in self._users.get(pending.pop(), ()) if user not in found]
+            found.update(fresh)
+            pending += fresh
+        return found
+
+    @cached_property
+    def _from_files(self) -> set[str | int]:
+        return self._made_from(self.model.holes.of_kind("file"))
+
+    @cached_property
+    def _users(self) -> dict[str | int, list[str | int]]:
+        """For each mark that reaches a sink, the marks and the numbers of the sinks that hold it."""
+        found: dict[str | int, list[str | int]] = {}
+        pending: list[tuple[str | int, str]] = list(enumerate(sink.text for sink in self.sinks))
+        while pending:
+            user, text = pending.pop()
+            for char in set(marks(text)):
+                if char not in found:
+                    found[char] = []
+                    hole = self.model.holes[char]
+                    pending += [(char, "".join(hole.options + hole.inputs))] * (hole.kind != "cache")
+                found[char].append(user)
+        return found
+
     @cached_property
     def copied(self) -> set[str]:
         return {source for pairs in self.build.written.values() for _, source in pairs}
@@ -70,6 +103,7 @@ class Project:
 
     def inputs_in(self, text: str) -> Iterator[Input]:
         holes = self.model.holes
+        text = "".join(char for char in marks(text) if char in self._from_files or char not in self._users)
         direct = set(holes.origins(text, through=lambda hole: hole.kind not in ("cache", "process")))
         for hole in holes.origins(text):
             if hole.kind == "file" and hole.site:
@@ -101,10 +135,11 @@ class Project:
                     yield from self.inputs_of(item.path, seen)
 
 
-def _start(tree: Tree, root: str, tools: Sequence[Tool], reached: bool) -> Evaluator:
+def _start(tree: Tree, root: str, tools: Sequence[Tool], reached: bool, allowance: int) -> Evaluator:
     # Each level of CMake nesting takes a few Python frames.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * limits.EVALUATION_DEPTH + 1000))
     evaluator = Evaluator(Model(tree, root, reached), handler_for, tools)
+    evaluator.allowance = allowance
     evaluator.variables.scope.values.update(
         {f"{owner}_SOURCE_DIR": root for owner in ("CMAKE", "CMAKE_CURRENT", "PROJECT")},
         **{f"{owner}_BINARY_DIR": BUILD for owner in ("CMAKE", "CMAKE_CURRENT", "PROJECT")},
@@ -119,18 +154,24 @@ def _start(tree: Tree, root: str, tools: Sequence[Tool], reached: bool) -> Evalu
 def _finish(evaluator: Evaluator) -> Project:
     if evaluator.variables.overflowed:
         evaluator.model.gaps[f"a value grew past {limits.VALUE_LENGTH:,} characters and was treated as unknown"] = None
+    evaluator.model.work = max(evaluator.work - limits.WORK_PER_COMMAND * evaluator.commands_read, 0)
     return Project(evaluator.model)
 
 
-def evaluate_project(tree: Tree, root: str, tools: Sequence[Tool] = (), reached: bool = True) -> Project:
-    evaluator = _start(tree, root, tools, reached)
+def evaluate_project(
+    tree: Tree, root: str, tools: Sequence[Tool] = (), reached: bool = True, earlier: Sequence[Project] = ()
+) -> Project:
+    """The earlier projects of the same tree are not entered again, and have used up part of the allowance."""
+    left = limits.WORK - sum(project.model.work for project in earlier) if reached else 0
+    evaluator = _start(tree, root, tools, reached, max(left, limits.WORK_PER_PROJECT))
+    evaluator.done = {project.model.root for project in earlier[:1]}
     enter_directory(evaluator, evaluator.frame.directory)
     return _finish(evaluator)
 
 
 def evaluate_stray(tree: Tree, path: str, tools: Sequence[Tool] = ()) -> Project:
     """A file that no project includes. Its functions are called once, with unknown arguments."""
-    evaluator = _start(tree, paths.parent(path), tools, reached=False)
+    evaluator = _start(tree, paths.parent(path), tools, False, limits.WORK_PER_PROJECT)
     evaluator.include(path)
     for function in list(evaluator.functions.values()):
         if not function.called:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import Literal, NamedTuple
 
 from buildguard import paths
 from buildguard.analysis.build import Build
+from buildguard.analysis.effect import Action
 from buildguard.analysis.includes import Directive, directives, index_of
 from buildguard.analysis.model import Job, Target
+from buildguard.analysis.scripts import hints_of
 from buildguard.analysis.sites import Site
 from buildguard.analysis.values import is_known
 
@@ -35,6 +38,8 @@ class Readers:
         self.build, self.model = build, build.model
         self._bit = {target: 1 << index for index, target in enumerate(build.targets)}
         self._known: dict[str, list[Reader]] = {}
+        self._shadowed: dict[tuple[str, str], int] = {}
+        self._includers: dict[str, list[tuple[Directive, int]]] = {}
         self._include_paths: dict[Target, list[str]] = {}
 
     def of(self, path: str) -> list[Reader]:
@@ -87,6 +92,11 @@ class Readers:
                 for directive in directives(path, text, on_disk=False):
                     for spelled in self.model.holes.variants(directive.spelled):
                         found[paths.name(spelled)].append(directive._replace(spelled=spelled))
+        for events in self.model.by_site.values():
+            named = [e.path for e in events if e.action is Action.MENTION or e.effect.guessed]
+            outputs = [p for p in named if paths.suffix(p) in paths.CODE_SUFFIXES and not tree.is_file(p)]
+            for spelled in hints_of(self.model, events).includes if outputs else ():
+                found[paths.name(spelled)] += [Directive(path, spelled, True, None) for path in outputs]
         return found
 
     def naming(self, name: str) -> list[Directive]:
@@ -119,13 +129,25 @@ class Readers:
 
     def _unshadowed(self, path: str, directive: Directive, mask: int) -> int:
         """Without the targets that find another file of the same name first."""
-        others = [p for p in self._same_name(path) if p.endswith(f"/{directive.spelled}")]
-        if mask != _EVERY_TARGET and others:
-            folders = {other[: -len(directive.spelled) - 1]: other for other in (*others, path)}
-            for target, bit in self._bit.items():
-                if mask & bit and next((folders[f] for f in self._include_paths[target] if f in folders), path) != path:
-                    mask &= ~bit
-        return mask
+        if mask == _EVERY_TARGET:
+            return mask
+        key = path, directive.spelled
+        if key not in self._shadowed:
+            cut = -len(directive.spelled) - 1
+            own = path[:cut]
+            others = {p[:cut] for p in self._same_name(path) if p.endswith(f"/{directive.spelled}")}
+            others = {folder for folder in others if folder in self.searching and self._comes_with(folder, own)}
+            self._shadowed[key] = sum(
+                bit
+                for target, bit in (self._bit.items() if others else ())
+                if next((f for f in self._include_paths[target] if f == own or f in others), own) != own
+            )
+        return mask & ~self._shadowed[key]
+
+    def _comes_with(self, folder: str, other: str) -> bool:
+        """Whether a folder is on the include path in every configuration in which the other is."""
+        sites = self.model.include_sites
+        return folder not in sites or all(any(map(site.implies, sites[folder])) for site in sites.get(other, ()))
 
     @cached_property
     def _written_by_name(self) -> dict[str, list[str]]:
@@ -156,8 +178,11 @@ class Readers:
             for target in self.build.forced.get(path, ()):
                 if mask & self._bit[target]:
                     yield from (Reader("compile", target, s, target.site, first) for s in self.build.sources(target))
-            for directive in self.naming(paths.name(path)):
-                if seeing := mask & self._seeing(path, directive):
+            if path not in self._includers:
+                found = ((directive, self._seeing(path, directive)) for directive in self.naming(paths.name(path)))
+                self._includers[path] = [(directive, seeing) for directive, seeing in found if seeing]
+            for directive, seeing in self._includers[path]:
+                if seeing := mask & seeing & ~reached.get(directive.includer, 0):
                     seeing = seeing if first else self._unshadowed(path, directive, seeing)
                     starts.append((directive.includer, seeing, first or directive))
 
@@ -167,18 +192,24 @@ class Readers:
         return list(self._upwards([(path, _EVERY_TARGET, None)])) or list(self._probable(path))
 
     def _probable(self, path: str) -> Iterator[Reader]:
-        """A source asks for a file of this name, nothing else can answer, and a gap in our knowledge may hide the link."""
+        """A source asks for this name, nothing else can answer, and a gap in our knowledge may hide the link."""
         asking = [d for d in self.naming(paths.name(path)) if path.endswith(f"/{d.spelled}")]
         if not asking or any(other.endswith(f"/{d.spelled}") for other in self._same_name(path) for d in asking):
             return
-        vague = 0
-        for folder, mask in self.searching.items():
-            vague |= mask if self._is_gap(folder) or not is_known(path[:1]) else 0
+        vague = self._with_vague_path if is_known(path[:1]) else _EVERY_TARGET
         yield from (r._replace(sure=False) for r in self._upwards([(d.includer, vague, d) for d in asking]))
-        if any(self._is_gap(source) for target in self.build.targets for source in target.properties["SOURCES"]):
+        if self._has_vague_sources:
             for directive in asking:
                 if paths.suffix(directive.includer) in paths.SOURCE_SUFFIXES and self._seeing(path, directive):
                     yield Reader("compile", None, directive.includer, None, directive, sure=False)
+
+    @cached_property
+    def _with_vague_path(self) -> int:
+        return reduce(or_, (mask for folder, mask in self.searching.items() if self._is_gap(folder)), 0)
+
+    @cached_property
+    def _has_vague_sources(self) -> bool:
+        return any(self._is_gap(source) for target in self.build.targets for source in target.properties["SOURCES"])
 
     def _is_gap(self, text: str) -> bool:
         """Unknown because we could not follow it, not because it comes from outside the project."""

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 from buildguard import paths
-from buildguard.analysis import scripts
 from buildguard.analysis.effect import RENEWS, Action
 from buildguard.analysis.generators import Generators
 from buildguard.analysis.guards import Guards
 from buildguard.analysis.model import Event, Job
+from buildguard.analysis.scripts import hints_of
 from buildguard.analysis.values import HOLE, is_known
 
 
@@ -53,49 +54,59 @@ class Renewals:
     def _preserved(self) -> list[Event]:
         return [event for event in self.model.events if event.action is Action.PRESERVE]
 
-    def _is_put_back(self, path: str, write: Event, writes: list[Event]) -> bool:
+    def _is_put_back(self, path: str, write: Event) -> bool:
         """The old file is set aside first, and restored if nothing changed."""
         for event in self._preserved:
             pattern = f"{paths.parent(event.path)}/**/{paths.name(event.path)}"
             if event.site.frame is write.site.frame and event.site.order < write.site.order:
                 if event.path == path or paths.glob_pattern(pattern).match(path):
                     return True
-        returns = (e for e in writes if e.site.order > write.site.order and e.action in (Action.RENAME, Action.MIRROR))
-        return any(aside.source == path for event in returns for aside in self.model.writes(event.source))
+        return write.site.order < self._restored.get(path, 0)
 
-    def _renews(self, path: str, event: Event, writes: list[Event]) -> bool:
+    @cached_property
+    def _restored(self) -> dict[str, int]:
+        """When each file that was set aside last returns to its place."""
+        returns = (event for event in self.model.events if event.action in (Action.RENAME, Action.MIRROR))
+        return {
+            event.path: event.site.order
+            for event in returns
+            if any(aside.source == event.path for aside in self.model.writes(event.source))
+        }
+
+    def _renews(self, path: str, event: Event) -> bool:
         if event.action in (Action.UPDATE, Action.MIRROR) or self.guards.settles(event.site, removals=False):
             return False
         if event.action is Action.RENAME:
             made = self.model.writes(event.source)
             if self.model.tree.is_file(event.source) or (made and all(self.guards.settles(e.site) for e in made)):
                 return False
-        return not self._is_put_back(path, event, writes)
+        return not self._is_put_back(path, event)
 
     def _of(self, path: str, writes: list[Event]) -> Renewal | None:
-        always = [event for event in writes if self._renews(path, event, writes)]
-        careful = [e for e in writes if e not in always and e.action is not Action.MIRROR and not e.effect.folder]
+        always = [event for event in writes if self._renews(path, event)]
+        renewing = set(always)
+        careful = [e for e in writes if e not in renewing and e.action is not Action.MIRROR and not e.effect.folder]
         if always:
             cause = next((event for event in always if event.action is not Action.APPEND), always[0])
             defeated = next((e for e in careful if e.action is Action.UPDATE and e.site.accompanies(cause.site)), None)
             if defeated and cause.action is not Action.APPEND and cause.site.order < defeated.site.order:
                 defeated = None
             inferred = cause.effect.guessed or cause.action not in RENEWS or (cause.effect.folder and not cause.source)
-            text = scripts.script_text(self.model, self.model.by_site[cause.site]) if inferred else ""
-            return Renewal(path, cause, writes, defeated, inferred, scripts.looks_careful(text))
+            compares = inferred and hints_of(self.model, self.model.by_site[cause.site]).careful
+            return Renewal(path, cause, writes, defeated, inferred, compares)
         for event in careful:
             removal = self.guards.removal(path, event.site)
             # A guard that does not look at this file holds whether the file is there or not.
-            if removal and not self.guards.settles(event.site) and not self._is_put_back(path, removal, writes):
+            if removal and not self.guards.settles(event.site) and not self._is_put_back(path, removal):
                 return Renewal(path, removal, writes, event)
             if event.action is not Action.UPDATE and not self.guards.settles(event.site):
-                if not self._is_put_back(path, event, writes):
+                if not self._is_put_back(path, event):
                     return Renewal(path, event, writes, inferred=event.action not in RENEWS)
         return self._second_writer(path, [event for event in careful if event.action is Action.UPDATE])
 
     def _second_writer(self, path: str, updates: list[Event]) -> Renewal | None:
         updates = [e for e in updates if is_known(e.effect.written) and not self.guards.settles(e.site)]
-        for first, second in zip(updates, updates[1:], strict=False):
+        for first, second in pairwise(updates):
             if first.site is not second.site and first.site.accompanies(second.site) and self._differ(first, second):
                 return Renewal(path, second, updates, first)
         return None

@@ -3,25 +3,67 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property, lru_cache
 
 from buildguard import paths
 from buildguard.analysis.effect import Action
 from buildguard.analysis.model import Event, Model
 
 _CAREFUL = re.compile(
-    r"filecmp|File::Compare|getmtime|st_mtime|\bcmp\b[ \t]+[-\"$]|\bdiff[ \t]+-q| -[no]t |compare_files"
+    r"filecmp|file::compare|getmtime|st_mtime|\bcmp\b[ \t]+[-\"$\w]|\bdiff[ \t]+-q| -[no]t |compare_files"
     r"|(?:if|when)[-_ ]?(?:chang|differ|modif|need|newer)|unchanged|up[-_ ]to[-_ ]date"
-    r"|read(?:_text|_bytes)?\([^()\n]*\)\)?\s*[!=]=|[!=]=\s*[^\n]{0,60}\.read(?:_text|_bytes)?\("
-    r"|\b(?:old|existing|current|previous)\w*\s*(?:[!=]=|\bne\b|\beq\b)|[!=]=\s*(?:old|existing|current|previous)",
-    re.I,
+)
+_COMPARES_OLD = re.compile(
+    r"read(?:_text|_bytes|filesync)?\([^()\n]*\)\)?\s*[!=]=|[!=]=\s*[^\n]{0,60}\.read(?:_text|_bytes)?\("
+    r"|\b(?:old|existing|current|previous)\w*\s*(?:[!=]=|\bne\b|\beq\b)|[!=]=\s*(?:old|existing|current|previous)"
 )
 _WRITES = re.compile(
-    r"""open\s*\([^\n]*["'][wa][bt+]*["']|write_text|write_bytes|writeFile|shutil\.copy|open\b[^\n]*["']>"""
-    r"""|[^-=>&\d]>>?[ \t]*["'$\w./]+[ \t]*(?:$|<<)|^\s*(?:cp|mv|tee|touch)\s""",
+    r"""open\s*\([^\n]{0,200}["'][wa][bt+]*["']|write_text|write_bytes|writeFile|shutil\.copy"""
+    r"""|open\b[^\n]{0,200}["']>|[^-=>&\d]>>?[ \t]*["'$\w./{}]+[ \t]*(?:$|<<)|^[ \t]*(?:cp|mv|tee|touch)\s""",
     re.M,
 )
-_NAMES = re.compile(r"[\w./-]*\w\.(?:[chS]|cc|cpp|cxx|cu|cuh|hh|hpp|hxx|inc|inl|def)\b")
+_INCLUDE = re.compile(r"""#[ \t]*include[ \t]*\\?["<]([\w./-]+)""")
+_COMMENT = re.compile(r"^[ \t]*#(?!include).*", re.M)
 _LOCAL_IMPORT = re.compile(r"^(?:from|import)[ \t]+(\w+)", re.M)
+_LONGEST = 300_000
+
+
+class Hints:
+    def __init__(self, text: str) -> None:
+        self.text = _COMMENT.sub("", text[:_LONGEST])
+
+    @cached_property
+    def careful(self) -> bool:
+        """Whether the script seems to leave an unchanged file alone."""
+        text = self.text.lower()
+        comparing = (line for line in text.splitlines() if "==" in line or "!=" in line or " ne " in line)
+        return bool(_CAREFUL.search(text)) or any(_COMPARES_OLD.search(line[:300]) for line in comparing)
+
+    @cached_property
+    def writes_files(self) -> bool:
+        return bool(_WRITES.search(self.text))
+
+    @cached_property
+    def includes(self) -> list[str]:
+        """The headers that the code which it prints may include."""
+        return _INCLUDE.findall(self.text)
+
+    @cached_property
+    def file_names(self) -> list[str]:
+        """The code files that it names, other than in an #include."""
+        names = dict.fromkeys(re.findall(r"[\w./-]+", _INCLUDE.sub("", self.text)))
+        return [name for name in names if paths.suffix(name) in paths.CODE_SUFFIXES and paths.name(name)[0] != "."]
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        return frozenset(re.findall(r"[\w-]+", _INCLUDE.sub("", self.text)))
+
+
+_hints = lru_cache(maxsize=256)(Hints)
+
+
+def hints_of(model: Model, events: list[Event]) -> Hints:
+    return _hints(script_text(model, events))
 
 
 def script_text(model: Model, events: list[Event]) -> str:
@@ -29,24 +71,13 @@ def script_text(model: Model, events: list[Event]) -> str:
     texts = []
     for event in events:
         if event.action is Action.RUN:
-            text = model.tree.text(event.path) if event.path else " ".join(event.effect.argv)
-            modules = (f"{paths.parent(event.path)}/{name}.py" for name in _LOCAL_IMPORT.findall(text))
-            texts += [text, *map(model.tree.text, modules)] if "\0" not in text else []
-    return "\n".join(texts)
+            texts.append(_with_modules(model, event.path) if event.path else " ".join(event.effect.argv))
+    return "\n".join(dict.fromkeys(texts))
 
 
-def looks_careful(text: str) -> bool:
-    """Whether the script seems to leave an unchanged file alone."""
-    return bool(_CAREFUL.search(text))
-
-
-def writes_files(text: str) -> bool:
-    return bool(_WRITES.search(text))
-
-
-def code_file_names(text: str) -> list[str]:
-    return list(dict.fromkeys(_NAMES.findall(text))) if len(text) < 300_000 else []
-
-
-def has_word(text: str, word: str) -> bool:
-    return bool(word) and word in text and bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+def _with_modules(model: Model, path: str) -> str:
+    if path not in model.script_texts:
+        text = model.tree.text(path)
+        modules = (f"{paths.parent(path)}/{name}.py" for name in _LOCAL_IMPORT.findall(text))
+        model.script_texts[path] = "" if "\0" in text else "\n".join([text, *map(model.tree.text, modules)]).strip()
+    return model.script_texts[path]

@@ -75,15 +75,18 @@ class Site:
     command: Command
     frame: Frame
     order: int
+    _guards: list[Guard] | None = None
 
     @property
     def guards(self) -> list[Guard]:
-        found = []
-        for frame in self.frame.lineage():
-            if frame.guard:
-                found.append(frame.guard)
-            found += [guard for guard in frame.exits if guard.order < self.order]
-        return found
+        if self._guards is None:
+            self._guards = []
+            for frame in self.frame.lineage():
+                if frame.guard:
+                    self._guards.append(frame.guard)
+                if frame.exits:
+                    self._guards += [guard for guard in frame.exits if guard.order < self.order]
+        return self._guards
 
     @property
     def callers(self) -> list[Command]:

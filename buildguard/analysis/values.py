@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 from buildguard.analysis.sites import Site, Test
@@ -17,6 +18,7 @@ _FIRST, _LAST = 0x40000, 0x10FFFF
 HOLE = re.compile(f"[{chr(_FIRST)}-{chr(_LAST)}]")
 UNKNOWN = chr(_FIRST)
 _MOST_VARIANTS = 16
+_LONGEST_VARIED = 4000
 _SEPARATOR = re.compile(r"\\;|[;\[\]]")
 
 Kind = Literal[
@@ -41,10 +43,16 @@ class Hole:
     inputs: tuple[str, ...] = ()
     site: Site | None = None
     tests: tuple[Test, ...] = ()  # what decides a choice
+    mark: str = UNKNOWN
 
 
 def is_known(text: str) -> bool:
     return text.isascii() or not HOLE.search(text)
+
+
+def marks(text: str) -> list[str]:
+    """The characters that stand for unknown parts."""
+    return [] if text.isascii() else HOLE.findall(text)
 
 
 def split_list(text: str, keep_empty: bool = False) -> list[str]:
@@ -61,16 +69,37 @@ def split_list(text: str, keep_empty: bool = False) -> list[str]:
     return items if keep_empty or "" not in items else [item for item in items if item]
 
 
+def _combine(text: str, known: dict[str, list[str]], exact: bool) -> list[str]:
+    found = [text]
+    for char in dict.fromkeys(marks(text)) if len(text) <= _LONGEST_VARIED else ():
+        options = known[char]
+        if options != [char]:
+            if exact and len(found) * len(options) > _MOST_VARIANTS:
+                return [text]
+            if len(found[0]) + text.count(char) * max(map(len, options)) > 2 * _LONGEST_VARIED:
+                break
+            # The first options of every mark come first, so that the cut loses no mark altogether.
+            ranked = sorted(product(range(len(found)), range(len(options))), key=sum)[:_MOST_VARIANTS]
+            found = [found[old].replace(char, options[new]) for old, new in ranked]
+    return list(dict.fromkeys(found))
+
+
 class Holes:
     def __init__(self) -> None:
         self._all = [Hole("derived")]
         self._unset: dict[str, str] = {}
+        self._variants: tuple[dict[str, list[str]], dict[str, list[str]]] = {}, {}  # likely, exact
+        self._spread: dict[str, list[str]] = {}
 
     def add(self, hole: Hole) -> str:
         if _FIRST + len(self._all) > _LAST:
             return UNKNOWN
         self._all.append(hole)
-        return chr(_FIRST + len(self._all) - 1)
+        hole.mark = chr(_FIRST + len(self._all) - 1)
+        return hole.mark
+
+    def of_kind(self, *kinds: str) -> list[Hole]:
+        return [hole for hole in self._all if hole.kind in kinds]
 
     def __getitem__(self, char: str) -> Hole:
         index = ord(char) - _FIRST
@@ -102,39 +131,47 @@ class Holes:
 
     def choice(self, values: Iterable[str], tests: tuple[Test, ...] = ()) -> str:
         """One of the values. A shared start stays outside, so a list that grew in one arm is still a list."""
-        options = tuple(dict.fromkeys(values))
+        options = tuple(values)
+        # Comparing is cheaper than hashing a long list.
+        options = options[: 1 + (options[0] != options[1])] if len(options) == 2 else tuple(dict.fromkeys(options))
         if len(options) == 1:
             return options[0]
         start = min(options, key=len)
         if not start or not all(option.startswith(start) for option in options):
-            return self.add(Hole("choice", options=options, tests=tests))
-        rests = tuple(option[len(start) :] for option in options)
-        if all(rest[:1] in ("", ";") for rest in rests):
-            return f"{start};" + self.add(Hole("choice", options=tuple(rest[1:] for rest in rests), tests=tests))
+            return self.add(Hole("choice", "", options, tests=tests))
+        rests = tuple([option[len(start) :] for option in options])
+        if all(rest[:1] in ";" for rest in rests):
+            return f"{start};" + self.add(Hole("choice", "", tuple([rest[1:] for rest in rests]), tests=tests))
         if any(";" in rest for rest in rests):
             start, rests = "", options
-        return start + self.add(Hole("choice", options=rests, tests=tests))
+        return start + self.add(Hole("choice", "", rests, tests=tests))
 
     def variants(self, text: str, exact: bool = False) -> list[str]:
         """The first few strings that a value can be. Unless exact, defaults and likely values count as real."""
         if text.isascii():
             return [text]
-        done: dict[str, None] = {}
-        pending, rounds = [text], 0
-        while pending:
-            current = pending.pop()
-            rounds += 1
-            if len(done) >= _MOST_VARIANTS or rounds > 8 * _MOST_VARIANTS:
-                return [text] if exact or not done else list(done)
-            for char in HOLE.findall(current):
+        known = self._variants[exact]
+        if text not in known:
+            pending = [char for char in HOLE.findall(text) if char not in known]
+            while pending:  # chains of choices can be thousands long, so this does not recurse
+                char = pending[-1]
                 hole = self[char]
-                if hole.kind == "choice" or (hole.options and not exact):
-                    options = hole.options if exact else self._set_options(hole)
-                    pending += [current.replace(char, option) for option in reversed(options)]
-                    break
-            else:
-                done[current] = None
-        return list(done)
+                options = hole.options if exact else self._set_options(hole)
+                if not options or (exact and hole.kind != "choice") or sum(map(len, options)) > _LONGEST_VARIED:
+                    known[char] = [char]
+                elif waiting := [inner for inner in marks("".join(options)) if inner not in known]:
+                    pending += set(waiting)
+                    continue
+                elif char not in known:
+                    found = list(dict.fromkeys(v for option in options for v in _combine(option, known, exact)))
+                    known[char] = [char] if exact and len(found) > _MOST_VARIANTS else found[:_MOST_VARIANTS]
+                pending.pop()
+            if text not in known:
+                found = _combine(text, known, exact)
+                if len(text) > 300:
+                    return found
+                known[text] = found
+        return known[text]
 
     def _set_options(self, hole: Hole) -> tuple[str, ...]:
         kept = tuple(o for o in hole.options if not ((inner := self.lone(o)) and inner.kind == "unset"))
@@ -146,24 +183,38 @@ class Holes:
         pending = list(items)[::-1]
         while pending:
             item = pending.pop()
-            hole = self.lone(item)
-            options = self._set_options(hole) if hole else ()
-            listed = any(not option or ";" in option for option in options)
-            if not hole or not (listed or (hole.kind == "choice" and (len(options) == 1 or self._nests(options)))):
+            if len(item) != 1 or item < UNKNOWN:
+                result.append(item)
+                continue
+            parts = self._spread.get(item)
+            if parts is None:
+                parts = self._spread[item] = self._parts(item)
+            if parts == [item]:
                 result.append(item)
             elif item not in seen:
                 seen.add(item)
-                pending += reversed([part for option in options for part in split_list(option)])
+                pending += parts
         return result
+
+    def _parts(self, char: str) -> list[str]:
+        """What a mark is spliced as, last first."""
+        hole = self[char]
+        options = self._set_options(hole)
+        listed = any(not option or ";" in option for option in options)
+        if listed or (hole.kind == "choice" and (len(options) == 1 or self._nests(options))):
+            parts = [part for option in options for part in split_list(option)]
+            # A long list is of files, and its arms mostly repeat each other. A short one may be a command line.
+            return (list(dict.fromkeys(parts)) if len(parts) > 100 else parts)[::-1]
+        return [char]
 
     def _nests(self, options: tuple[str, ...]) -> bool:
         return any((inner := self.lone(option)) and inner.kind == "choice" for option in options)
 
     def compute(self, function: Callable[..., str], *inputs: str, site: Site | None = None) -> str:
         """Apply a string function to each value that its one undecided input can have."""
-        open_at = [index for index, text in enumerate(inputs) if not is_known(text)]
-        if not open_at:
+        if is_known("".join(inputs)):
             return function(*inputs)
+        open_at = [index for index, text in enumerate(inputs) if not is_known(text)]
         results: tuple[str, ...] = ()
         if len(open_at) == 1:
             at = open_at[0]

@@ -8,7 +8,13 @@ from buildguard import limits
 from buildguard.analysis.sites import Test
 from buildguard.analysis.values import Holes
 
+
+class _Absent(str):
+    __slots__ = ()
+
+
 UNSET = "\0unset"  # hides an outer scope's value
+ABSENT = _Absent()  # known not to be defined, where UNSET leaves room for the user's cache entries
 
 
 class Table:
@@ -55,9 +61,10 @@ class Variables:
     def put(self, table: Table, name: str, value: str) -> None:
         if len(value) > limits.VALUE_LENGTH:
             value, self.overflowed = self.holes.derived(), True
+        values = table.values
         if table.born < len(self._journals):
-            self._journals[-1].setdefault((table, name), table.values.get(name))
-        table.values[name] = value
+            self._journals[-1].setdefault((table, name), values.get(name))
+        values[name] = value
 
     def set(self, name: str, value: str) -> None:
         self.put(self.scope, name, value)
@@ -74,24 +81,35 @@ class Variables:
 
     def end_arm(self) -> Changes:
         """Undo the arm and return what it had set."""
-        changes: Changes = {}
-        for (table, name), old in self._journals.pop().items():
-            changes[table, name] = table.values[name]
+        changes = self._journals.pop()
+        for key, old in changes.items():
+            table, name = key
+            changes[key] = table.values[name]
             if old is None:
                 del table.values[name]
             else:
                 table.values[name] = old
         return changes
 
-    def merge(self, arms: list[Changes], tests: tuple[Test, ...]) -> None:
-        for table, name in dict.fromkeys(key for arm in arms for key in arm):
-            values = [arm.get((table, name), table.find(name)) for arm in arms]
-            if all(value is None or value is UNSET for value in values):
+    def merge(self, arms: list[Changes], tests: tuple[Test, ...]) -> int:
+        """Set each variable to a choice of its values in the arms. Returns the work that it took."""
+        changed: Changes = {}
+        for arm in arms:
+            changed |= arm
+        work = 0
+        for key in changed:
+            table, name = key
+            old = table.find(name)
+            values = [arm.get(key, old) for arm in arms]
+            absent = [value is None or value is UNSET for value in values]
+            if all(absent):
                 self.put(table, name, UNSET)
                 continue
-            absent = self._absent(table, name)
-            known = (absent if value is None or value is UNSET else value for value in values)
+            default = self._absent(table, name) if any(absent) else ""
+            known = [default if value is None or value is UNSET else value for value in values]
             self.put(table, name, self.holes.choice(known, tests))
+            work += len(arms) * (1024 + len(old or ""))
+        return work >> 12
 
     def _absent(self, table: Table, name: str) -> str:
         if table is self.properties:

@@ -10,14 +10,13 @@ from buildguard.analysis.values import Hole
 
 def reaching(project: Project, *kinds: str) -> Iterator[tuple[Hole, Sink]]:
     """Each value of these kinds that reaches flags, or a file that is written on every run."""
-    for sink in project.sinks:
-        if not sink.text.isascii():
-            for hole in project.model.holes.origins(sink.text):
-                job = sink.event.job if sink.event else None
-                repeats = not job or (job.kind == "target" and job in project.build.by_default)
-                if hole.kind in kinds and hole.site and repeats:
-                    if not any(project.guards.settles(site, comparisons=False) for site in (sink.site, hole.site)):
-                        yield hole, sink
+    for hole in project.model.holes.of_kind(*kinds):
+        for sink in project.sinks_of(hole):
+            job = sink.event.job if sink.event else None
+            repeats = not job or (job.kind == "target" and job in project.build.by_default)
+            if hole.site and repeats:
+                if not any(project.guards.settles(site, comparisons=False) for site in (sink.site, hole.site)):
+                    yield hole, sink
 
 
 def subject_of(project: Project, sink: Sink) -> str:

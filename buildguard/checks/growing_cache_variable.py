@@ -8,6 +8,8 @@ from buildguard.analysis.project import Project, Sink
 from buildguard.analysis.values import Hole
 from buildguard.checks.fault import Fault, confidence
 
+_MOST_WRITES = 30  # a registry is extended hundreds of times, and its first writes tell the story
+
 
 def _previous(project: Project, write: CacheWrite) -> Hole | None:
     """The entry's own value from the last run, if the new value is that and more."""
@@ -18,36 +20,43 @@ def _previous(project: Project, write: CacheWrite) -> Hole | None:
             own = hole
         elif hole.tests and any(h.name == write.name for t in hole.tests for h in holes.origins(*t.operands)):
             return None  # it was extended only after a look at what it holds
-    longer = (variant.strip(" ;") for variant in holes.variants(write.value, exact=True))
-    return own if own and any(len(text) > 1 and own in holes.origins(text) for text in longer) else None
+    if own:
+        longer = (variant.strip(" ;") for variant in holes.variants(write.value, exact=True))
+        if any(len(text) > 1 and own in holes.origins(text) for text in longer):
+            return own
+    return None
+
+
+def _sinks(project: Project, write: CacheWrite, own: Hole) -> list[Sink]:
+    if FLAG_VARIABLE.fullmatch(write.name):
+        return [Sink("", write.site, Flags("", write.site, variable=write.name, for_linker="LINKER" in write.name))]
+    # CMake drops repeated options and definitions, so only raw flags and files change.
+    return [sink for sink in project.sinks_of(own) if not (sink.flags and sink.flags.deduplicated)]
 
 
 def check(project: Project) -> Iterator[Fault]:
-    holes = project.model.holes
     for name, writes in project.guards.cache_writes.items():
         forced = [write for write in writes if write.forced]
-        for write in forced:
-            own = _previous(project, write)
+        if len(forced) > 2 * _MOST_WRITES:
+            del forced[_MOST_WRITES:-3]
+        previous = {write: _previous(project, write) for write in forced}
+        resets = [write.site for write in forced if not previous[write]]
+        for write, own in previous.items():
             if not own or project.guards.settles(write.site):
                 continue
-            if any(
-                w.site.order > write.site.order and write.site.implies(w.site) and not _previous(project, w)
-                for w in forced
-            ):
+            if any(reset.order > write.site.order and write.site.implies(reset) for reset in resets):
                 break
-            if FLAG_VARIABLE.fullmatch(name):
-                sinks = [Sink("", write.site, Flags("", write.site, variable=name, for_linker="LINKER" in name))]
-            else:
-                # CMake drops repeated options and definitions, so only raw flags and files change.
-                sinks = [
-                    s for s in project.sinks if not (s.flags and s.flags.deduplicated) and own in holes.origins(s.text)
-                ]
+            sinks = _sinks(project, write, own)
             readers = [reader for sink in sinks for reader in project.readers_of(sink)]
-            related = [(sink.site.command, "reaches the build here") for sink in sinks]
-            message, label = (
+            yield Fault(
+                write.site,
+                confidence(readers, write.site),
                 "the cache variable {} grows on every CMake run",
                 "adds to the value that the last run stored",
+                [name],
+                [(sink.site.command, "reaches the build here") for sink in sinks],
+                readers,
+                [write],
             )
-            yield Fault(write.site, confidence(readers, write.site), message, label, [name], related, readers, [write])
             if not write.site.guards:
                 break

@@ -36,15 +36,19 @@ def _is_link(project: Project, item: Input) -> bool:
 
 
 def _flows(project: Project) -> Iterator[tuple[Input, str, list[Reader]]]:
+    model = project.model
+    if not project.build.targets and not model.jobs:
+        return
+    reads = [hole for hole in model.holes.of_kind("file") if _is_unwatched(project, hole.name)]
+    sinks = dict.fromkeys(sink for hole in reads for sink in project.sinks_of(hole))
     for path in (*project.build.written, *project.generators.outputs):
         inputs = [item for item in project.inputs_of(path) if _is_unwatched(project, item.path)]
         if inputs and (readers := project.readers.of(path)):
-            yield from ((item, project.model.show(path), readers) for item in inputs)
-    for sink in project.sinks:
-        if sink.flags and not sink.text.isascii():
+            yield from ((item, model.show(path), readers) for item in inputs)
+    for sink in sinks:
+        if sink.flags and (readers := project.readers_of(sink)):
             inputs = [item for item in project.inputs_in(sink.text) if _is_unwatched(project, item.path)]
-            if inputs and (readers := project.readers_of(sink)):
-                yield from ((item, subject_of(project, sink), readers) for item in inputs)
+            yield from ((item, subject_of(project, sink), readers) for item in inputs)
 
 
 def check(project: Project) -> Iterator[Fault]:
@@ -58,7 +62,7 @@ def check(project: Project) -> Iterator[Fault]:
         yield Fault(
             site,
             "note" if item.printed else "warning",
-            "CMake does not run again when {} changes",
+            "CMake does not run again after a change to {}",
             f"read here into {into}, which then stays as it was",
             [project.model.show(item.path)],
             [],

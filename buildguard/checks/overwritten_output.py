@@ -23,6 +23,9 @@ def check(project: Project) -> Iterator[Fault]:
                     continue
                 if any(other.site.command is event.site.command for other in job.events):
                     continue
+                # A command that only touches its output orders the build, and has no content to lose.
+                if {other.action for other in job.events if other.path == output} == {Action.TOUCH}:
+                    continue
                 readers = project.readers.of(output)
                 same_program = event.effect.tool and event.action not in (Action.UPDATE, Action.COPY, Action.TOUCH)
                 likely = not same_program and event.site.accompanies(job.site)

@@ -65,6 +65,7 @@ def check(project: Project) -> Iterator[Fault]:
         if reads:
             subject = subject_of(project, reads[0][1])
             related = [(read, "read here, while it is still unset") for read, _ in reads]
+            first = reads[0][0]
             yield Fault(
                 write.site,
                 "warning",
@@ -73,5 +74,5 @@ def check(project: Project) -> Iterator[Fault]:
                 [write.name],
                 related + [(sink.site.command, "reaches the build here") for _, sink in reads],
                 [reader for _, sink in reads for reader in project.readers_of(sink)],
-                recipe=f"Move this command above line {reads[0][0].line} of {project.model.show(reads[0][0].source.path)}.",
+                recipe=f"Move this command above line {first.line} of {project.model.show(first.source.path)}.",
             )

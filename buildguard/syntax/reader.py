@@ -30,15 +30,15 @@ class Argument:
     text: str  # without its delimiters
     start: int
     end: int
-    compiled: Any = None  # the evaluator's parse of the text
 
 
 class Command:
-    __slots__ = ("_arguments", "end", "name", "open", "source", "start")
+    __slots__ = ("_arguments", "end", "name", "open", "plans", "source", "start")
 
     def __init__(self, source: Source, name: str, start: int, open_at: int, end: int) -> None:
         self.source, self.name, self.start, self.open, self.end = source, name, start, open_at, end
         self._arguments: list[Argument] | None = None
+        self.plans: list[Any] = []  # the evaluator's parse of the arguments
 
     @property
     def arguments(self) -> list[Argument]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from buildguard import paths
 from buildguard.analysis.commands import filenames, globs
@@ -11,7 +12,7 @@ from buildguard.analysis.commands.strings import clock_period
 from buildguard.analysis.effect import Action, Effect, resolve
 from buildguard.analysis.effects import KEEP_TIMESTAMPS, READ_MODES, Context, effects_of
 from buildguard.analysis.evaluator import Evaluator, Handler
-from buildguard.analysis.expand import referenced_names, without_generator_expressions
+from buildguard.analysis.expand import plan_of, referenced_names, without_generator_expressions
 from buildguard.analysis.keywords import EXECUTE_PROCESS, Keywords
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.sites import Directory, Site
@@ -25,8 +26,8 @@ _RESULTS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULTS_VAR
 def spellings(ev: Evaluator, spread: bool) -> list[Argument | None]:
     """For each item of the current command, the argument that gives it, unless that gives others too."""
     found: list[Argument | None] = []
-    for argument in ev.command.arguments:
-        items = ev.items(argument)
+    for argument, plan in zip(ev.command.arguments, plan_of(ev.command), strict=True):
+        items = ev.items(plan)
         count = len(ev.holes.spread(items)) if spread else len(items)
         found += [argument if count == 1 else None] * count
     return found
@@ -145,7 +146,7 @@ def _file(ev: Evaluator, args: list[str]) -> None:
                 _fill(ev, event, args)
             elif event.source:
                 event.content = "".join(earlier.content for earlier in ev.model.writes(event.source)[-200:])
-        for keyword, name in zip(args, args[1:], strict=False):
+        for keyword, name in pairwise(args):
             if keyword in ("RESULT", "STATUS", "LOG"):
                 variables.set(name, ev.holes.derived())
 

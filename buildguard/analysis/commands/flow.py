@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from buildguard import paths
 from buildguard.analysis.conditions import version
+from buildguard.analysis.control import Exit
 from buildguard.analysis.effect import Action, Effect, resolve
-from buildguard.analysis.evaluator import Evaluator, Exit, Handler
+from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import TEMPLATE_REFERENCE
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.sites import Directory, FrameKind
@@ -25,6 +26,8 @@ def _add_subdirectory(ev: Evaluator, args: list[str]) -> None:
     for written in ev.holes.variants(places[0]):
         source = resolve(current.source, written)
         if not ev.tree.is_file(f"{source}/CMakeLists.txt") or ev.included[f"{source}/CMakeLists.txt"]:
+            continue
+        if ev.done and paths.real(source) in ev.done:
             continue
         inside = paths.relative(source, current.source) if len(places) < 2 else ev.holes.variants(places[1])[0]
         wanted = current.in_default_build and "EXCLUDE_FROM_ALL" not in args

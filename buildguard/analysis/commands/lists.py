@@ -77,6 +77,7 @@ def _list(ev: Evaluator, args: list[str]) -> None:
     if mode in ("APPEND", "PREPEND"):
         if rest:
             old = [text] if (text := current(ev, name)) else []
+            ev.work += len(text) >> 13
             assign(ev, name, ";".join(old + rest if mode == "APPEND" else rest + old))
         return
     value = ev.variables.get(name)

@@ -23,7 +23,12 @@ PATH_PROPERTIES = words("SOURCES INCLUDE_DIRECTORIES PRECOMPILE_HEADERS LINK_DEP
 
 def items(ev: Evaluator, args: list[str]) -> list[str]:
     """Everything that the arguments may list, in any configuration."""
+    text = ";".join(args)
+    ev.work += len(args) >> 2
+    if text.isascii() and "$<" not in text:
+        return split_list(text)
     text = ";".join(ev.holes.spread(args))
+    ev.work += text.count(";") >> 2
     listed = ev.holes.spread(split_list(without_generator_expressions(text)))
     return [part for item in listed for v in ev.holes.variants(item) for part in v.split(";") if part]
 
@@ -62,6 +67,8 @@ def extend(ev: Evaluator, target: Target, name: str, values: list[str]) -> None:
         found = [locate(ev, item) for item in found]
     elif plain in PATH_PROPERTIES:
         found = [resolve(ev.frame.directory.source, item) for item in found]
+    if plain == "INCLUDE_DIRECTORIES":
+        ev.model.note_include(found, ev.site())
     target.properties["FIRST_" * ("BEFORE" in values and name == "INCLUDE_DIRECTORIES") + name] += found
 
 
@@ -107,6 +114,7 @@ def _target_property(name: str, ev: Evaluator, args: list[str]) -> None:
 def _include_directories(ev: Evaluator, args: list[str]) -> None:
     directory = ev.frame.directory
     folders = [resolve(directory.source, item) for item in items(ev, args) if item not in _MODIFIERS]
+    ev.model.note_include(folders, ev.site())
     at = 0 if "BEFORE" in args else len(directory.includes)
     directory.includes[at:at] = [folder for folder in folders if folder not in directory.includes]
 
@@ -129,7 +137,8 @@ HANDLERS: dict[str, Handler] = {
     **{
         f"target_{name.lower()}": partial(_target_property, name)
         for name in words(
-            "SOURCES INCLUDE_DIRECTORIES LINK_LIBRARIES PRECOMPILE_HEADERS COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_OPTIONS"
+            "SOURCES INCLUDE_DIRECTORIES LINK_LIBRARIES PRECOMPILE_HEADERS COMPILE_DEFINITIONS COMPILE_OPTIONS "
+            "LINK_OPTIONS"
         )
     },
 }

@@ -9,7 +9,7 @@ from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.keywords import Keywords
 from buildguard.analysis.model import CacheWrite, Event, Flags
 from buildguard.analysis.values import Hole, split_list
-from buildguard.analysis.variables import UNSET
+from buildguard.analysis.variables import ABSENT, UNSET
 
 FLAG_VARIABLE = re.compile(r"CMAKE_\w+_FLAGS(_(?!INIT)\w+)?|CUDA_NVCC_FLAGS\w*")
 
@@ -38,6 +38,8 @@ def store_in_cache(ev: Evaluator, name: str, value: str, forced: bool = False, i
     if not forced and (known := variables.cache.find(name)) is not None and not _may_be_unset(ev, known):
         return
     site = ev.site()
+    if variables.scope.find(name) is ABSENT:
+        variables.set(name, UNSET)
     ev.model.cache_writes.append(CacheWrite(name, value, forced, site, internal))
     if forced:
         _note_flags(ev, name, value)
@@ -56,7 +58,7 @@ def _may_be_unset(ev: Evaluator, value: str) -> bool:
 def _set(ev: Evaluator, args: list[str]) -> None:
     name, values = args[0], args[1:]
     if values[-1:] == ["PARENT_SCOPE"]:
-        ev.variables.set_in_parent(name, ";".join(values[:-1]))
+        ev.variables.set_in_parent(name, ";".join(values[:-1]) if len(values) > 1 else ABSENT)
     elif "CACHE" in values[-4:-1]:
         at = len(values) - 1 - values[::-1].index("CACHE")
         internal = values[at + 1] == "INTERNAL"
@@ -76,7 +78,7 @@ def _unset(ev: Evaluator, args: list[str]) -> None:
     elif args[1:] == ["PARENT_SCOPE"]:
         variables.set_in_parent(name, UNSET)
     else:
-        variables.set(name, "" if variables.cache.find(name) is None else UNSET)
+        variables.set(name, ABSENT if variables.cache.find(name) is None else UNSET)
 
 
 def _option(ev: Evaluator, args: list[str]) -> None:
@@ -90,8 +92,8 @@ def _find(ev: Evaluator, args: list[str]) -> None:
         program = tuple(arg for arg in args[1:] if arg != "NAMES")[:1] if ev.command.name == "find_program" else ()
         ev.model.cache_writes.append(CacheWrite(name, ev.holes.derived(), False, site))
         ev.variables.put(ev.variables.cache, name, ev.holes.add(Hole("cache", name, options=program, site=site)))
-    if ev.variables.scope.find(name) is not None:
-        ev.variables.set(name, ev.holes.derived())
+    if (old := ev.variables.scope.find(name)) is not None:
+        ev.variables.set(name, UNSET if old is ABSENT else ev.holes.derived())
 
 
 def _probe_result(ev: Evaluator, name: str) -> None:
@@ -144,8 +146,8 @@ def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
         elif keyword in options:
             variables.set(name, "TRUE" if keyword in found else "FALSE")
         else:
-            variables.set(name, ";".join(found.get(keyword, ())))
-    variables.set(f"{prefix}_UNPARSED_ARGUMENTS", ";".join(unparsed))
+            variables.set(name, ";".join(found.get(keyword, ())) or ABSENT)
+    variables.set(f"{prefix}_UNPARSED_ARGUMENTS", ";".join(unparsed) or ABSENT)
 
 
 def _separate_arguments(ev: Evaluator, args: list[str]) -> None:
