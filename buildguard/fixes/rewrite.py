@@ -1,0 +1,44 @@
+"""What a repair comes to: edits, and what has to be known to trust them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from buildguard.fixes.edits import Edit
+from buildguard.syntax.reader import Command
+
+
+class Refusal(Exception):
+    """No rewrite of this kind is known to be right. The message says why."""
+
+
+@dataclass
+class Rewrite:
+    title: str
+    edits: list[Edit] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # each makes it unsafe
+    outputs: list[str] = field(default_factory=list)  # the generated files concerned, as the analysis names them
+    inputs: list[str] = field(default_factory=list)  # after a change to one, a plain build must renew the outputs
+    published: list[str] = field(default_factory=list)  # the outputs that a new analysis must still see written
+    new_files: dict[str, str] = field(default_factory=dict)
+    methods: list[str] = field(default_factory=list)
+    remark: str = ""
+
+    def absorb(self, other: Rewrite) -> None:
+        self.title = self.title or other.title
+        self.remark = self.remark or other.remark
+        self.edits += other.edits
+        self.doubts += other.doubts
+        self.outputs += other.outputs
+        self.inputs += other.inputs
+        self.published += other.published
+        self.new_files |= other.new_files
+        self.methods += other.methods
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(dict.fromkeys(self.doubts))
+
+
+def where(command: Command) -> str:
+    return f"{command.source.path.rpartition('/')[2]}:{command.line}"

@@ -1,0 +1,288 @@
+"""Every command that takes part in writing some files, so that all of them can be sent to a staging file or none."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from buildguard import paths
+from buildguard.analysis import scripts
+from buildguard.analysis.effect import WRITES, Action
+from buildguard.analysis.model import Event
+from buildguard.analysis.sites import CALLS, Frame
+from buildguard.analysis.values import HOLE, is_known
+from buildguard.fixes.index import USES, Index, assigning, in_script, position_in, statement_of, words_of
+from buildguard.fixes.rewrite import Refusal, where
+from buildguard.fixes.spans import Span
+from buildguard.fixes.spelling import REFERENCE, Slot, slot_of
+from buildguard.syntax.blocks import Block, walk
+from buildguard.syntax.reader import Command
+
+STREAMS = ("OUTPUT_FILE", "ERROR_FILE", "redirect")
+_STARTS = (Action.WRITE, Action.UPDATE, Action.COPY, Action.RENAME, Action.REMOVE)
+_LOOKS_AT_FILES = frozenset({"file", "execute_process", "configure_file", "include", "try_compile", "try_run"})
+_FILE_TESTS = frozenset({"EXISTS", "IS_READABLE", "IS_WRITABLE", "IS_SYMLINK", "IS_NEWER_THAN"})
+
+
+def can_be_staged(event: Event) -> bool:
+    """Whether the command writes the same bytes, at once, wherever it is told to write them."""
+    command, effect = event.site.command, event.effect
+    if effect.tool:
+        return effect.tool in STREAMS or event.action is Action.REMOVE or bool(event.source and not effect.folder)
+    modes = ("WRITE", "APPEND", "CONFIGURE", "COPY_FILE", "RENAME", "REMOVE", "REMOVE_RECURSE", "TOUCH", "DOWNLOAD")
+    return command.name != "file" or words_of(command)[0] in modes
+
+
+def _written_path(command: Command) -> tuple[Slot, bool] | None:
+    """For a plain write: its path, and whether it appends."""
+    words = words_of(command)
+    if command.name == "file" and words[:1] in (["WRITE"], ["APPEND"]) and len(words) > 1:
+        return Slot.whole(command, command.arguments[1]), words[0] == "APPEND"
+    if command.name == "write_file" and words:
+        return Slot.whole(command, command.arguments[0]), "APPEND" in words
+    return None
+
+
+class Writers:
+    def __init__(self, index: Index, seeds: Sequence[Event], files: Sequence[str]) -> None:
+        self.index, self.model = index, index.model
+        self.slots: dict[Slot, None] = {}  # all that name one of the files while it is being written
+        self.events: dict[str, list[Event]] = {}
+        self.doubts: list[str] = []
+        self.read_back = False
+        self._collect(files)
+        spans = [Span.around(events) for path in self.events for events in self._episodes(path)]
+        wanted = {slot_of(seed) for seed in seeds}
+        self.spans = self._connected(spans, wanted)
+        self.slots = {slot_of(event): None for span in self.spans for event in span.events}
+        self.events = {span.events[0].path: self.events[span.events[0].path] for span in self.spans}
+        for span in self.spans:
+            self._extend(span)
+        self._lift()
+        for span in self.spans:
+            self._check_start(span)
+            self._follow_readers(span)
+        self._follow_unevaluated()
+
+    def _collect(self, files: Sequence[str]) -> None:
+        pending = list(dict.fromkeys(files))
+        for path in pending:  # grows: a command that writes one file may write others in other calls
+            events = [e for e in self.model.by_path.get(path, ()) if e.action in WRITES or e.action is Action.REMOVE]
+            while events and events[-1].action is Action.REMOVE:
+                events.pop()
+            shown = self.model.show(path)
+            if len({event.job for event in events}) != 1 or self.index.project.generators.outputs.get(path):
+                raise Refusal(f"{shown} is also written by a program or another step of the build")
+            if not events[0].job and path in self.index.project.build.declared:
+                raise Refusal(f"{shown} is also the output of a build step")
+            if removal := self.index.project.guards.removal(path, events[-1].site):
+                if removal.path != path or removal.action is not Action.REMOVE:
+                    raise Refusal(f"{shown} is removed with its folder, or moved away, at {where(removal.site.command)}")
+            self.events[path] = events
+            for event in events:
+                if not can_be_staged(event):
+                    raise Refusal(f"the write at {where(event.site.command)} cannot be sent to a staging file")
+                if (slot := slot_of(event)) not in self.slots:
+                    self.slots[slot] = None
+                    pending += [other for other in self._paths_at(slot) if other not in pending]
+
+    def _paths_at(self, slot: Slot) -> list[str]:
+        events = self.index.by_command[slot.command]
+        if any(event.argument is None and not event.effect.tool for event in events):
+            raise Refusal(f"the path at {where(slot.command)} is a list in some calls")
+        own = (e for e in events if e.argument is slot.argument or (not e.argument and e.effect.tool == "redirect"))
+        return list(dict.fromkeys(event.path for event in own))
+
+    def _episodes(self, path: str) -> list[list[Event]]:
+        """The writes of one file, split where each part gives the whole file by itself."""
+        events = self.events[path]
+        parts: list[list[Event]] = []
+        for event in events:
+            if not parts or (event.action in _STARTS and parts[-1][-1].action is not Action.REMOVE):
+                parts.append([])
+            parts[-1].append(event)
+        shapes = {tuple((e.site.command, e.content, e.source) for e in part) for part in parts}
+        apart = all(a.site.excludes(b.site) for i, part in enumerate(parts) for a in part for (b, *_) in parts[:i])
+        return parts if len(shapes) == 1 or apart else [events]
+
+    def _connected(self, spans: list[Span], wanted: set[Slot]) -> list[Span]:
+        """Without the parts that other configurations take, and that share no command with the fault."""
+        slots = {span: set(map(slot_of, span.events)) for span in spans}
+        while more := [span for span in spans if slots[span] & wanted and slots[span] - wanted]:
+            wanted = wanted.union(*(slots[span] for span in more))
+        return [span for span in spans if slots[span] & wanted]
+
+    @cached_property
+    def _callers(self) -> set[Command]:
+        return {call for events in self.events.values() for event in events for call in event.site.callers}
+
+    def _appending_functions(self, span: Span) -> set[str]:
+        appends = Span([e for e in span.events if e.action is Action.APPEND], span.frame, span.first, span.last)
+        return {f.opener.name for f in appends.inner_frames() if isinstance(f.opener, Command)} & set(
+            self.index.definitions
+        )
+
+    def _extend(self, span: Span) -> None:
+        """Over the appends that follow in the text, although this run of the code did not reach them."""
+        spellings = {slot_of(event).text for event in span.events}
+        names = {name for spelling in spellings for name in REFERENCE.findall(spelling)}
+        functions = self._appending_functions(span)
+        frame, position = span.frame, span.last
+        while True:
+            for at, statement in enumerate(frame.body[position + 1 :], position + 1):
+                for command in walk([statement]):
+                    slot, appends = _written_path(command) or (None, False)
+                    same = slot is not None and slot.text in spellings
+                    if assigning(names, [command]) or (same and not appends):
+                        return
+                    unseen = command.name in functions and command not in self._callers
+                    if unseen or (same and (slot in self.slots or command not in self.model.ran)):
+                        span.first = Span.around(span.events, frame).first
+                        span.frame, span.last = frame, at
+            if frame.kind in CALLS or not frame.parent or not isinstance(frame.opener, Block):
+                return
+            if frame.kind == "round" and assigning(names, [frame.opener]):
+                return
+            frame, position = frame.parent, position_in(frame.parent, frame.opener)
+
+    def _lift(self) -> None:
+        """A function must not publish a file if some of its callers go on writing it."""
+        while True:
+            unfinished = {
+                (id(frame.body), event.site.command)
+                for span in self.spans
+                for event in span.events
+                for frame in Span([event], span.frame, 0, 0).inner_frames()
+            }
+            early = [s for s in self.spans if any((id(s.frame.body), e.site.command) in unfinished for e in s.events)]
+            if not early:
+                break
+            for span in early:
+                if not span.frame.parent or not span.frame.parent.body:
+                    raise Refusal("the file is written by a function that calls itself")
+                span.first = span.last = position_in(span.frame.parent, span.frame.opener)
+                span.frame = span.frame.parent
+        # Runs of the same code end at the same place.
+        ends: dict[tuple[int, int], int] = {}
+        for span in self.spans:
+            ends[id(span.frame.body), span.first] = max(span.last, ends.get((id(span.frame.body), span.first), 0))
+        for span in self.spans:
+            span.last = ends[id(span.frame.body), span.first]
+
+    def _check_start(self, span: Span) -> None:
+        first = span.events[0]
+        shown = self.model.show(first.path)
+        if first.action not in _STARTS:
+            raise Refusal(f"nothing starts {shown} afresh, so its content depends on earlier runs")
+        if first.job and not in_script(span.frame):
+            raise Refusal(f"{shown} is written by several commands of a build step")
+        guards = self.index.project.guards
+        if any(guards.settles(e.site, removals=False) for e in span.events if e.action in _STARTS[:-1]):
+            if not any(event.action is Action.REMOVE for event in span.events):
+                raise Refusal(f"whether {shown} is started afresh depends on earlier runs")
+
+    def _redirect(self, slot: Slot, doubt: str = "") -> None:
+        if slot not in self.slots:
+            self.slots[slot] = None
+            self.doubts += [doubt] if doubt else []
+
+    def _follow_readers(self, span: Span) -> None:
+        """Whatever looks at the file while it is incomplete has to look at the staging file."""
+        path, spellings = span.events[0].path, {slot_of(event).text for event in span.events}
+        name, shown = paths.name(path), self.model.show(path)
+        uses = [e for e in self.model.by_path[path] if e.action in USES] + self.index.copies_of(path)
+        readers = {e.site.command for e in uses if e.job is span.events[0].job and span.holds(e.site)}
+        for event in self.index.listings_of(path):
+            if event.site.command.name != "install" and span.holds(event.site):
+                raise Refusal(f"the glob at {where(event.site.command)} runs while {shown} is being written")
+        guarding = {f.opener for e in span.events if e.action is Action.REMOVE for f in e.site.frame.lineage()}
+        heads = {block.clauses[0].head for block in guarding if isinstance(block, Block)}
+        opener = span.events[0].site.command
+        for command in dict.fromkeys([*span.commands(), *readers]):
+            words = words_of(command)
+            if command.name.startswith(("check_", "try_")) and is_known(name) and name in command.text:
+                raise Refusal(f"the check at {where(command)} may read {shown} while it is being written")
+            tests = command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(words)
+            passed = command.source is opener.source and command.start < opener.start and command not in heads
+            unseen = command.name in _LOOKS_AT_FILES and not self.index.by_command[command]
+            if command in readers or (not passed and (tests or unseen)):
+                found = list(self._naming(command, spellings, path))
+                if command in readers and not found:
+                    raise Refusal(f"{shown} is read at {where(command)} while it is being written")
+                for slot in found:
+                    harmless = command in heads or _written_path(command)
+                    self.read_back |= not harmless
+                    self._redirect(slot, "" if harmless else f"{where(command)} now looks at the staging file")
+        self._check_others(span)
+
+    def _naming(self, command: Command, spellings: set[str], path: str) -> Iterator[Slot]:
+        events = self.index.by_command[command]
+        for argument in command.arguments:
+            own = [event for event in events if event.argument is argument]
+            if argument.text in spellings or any(event.path == path for event in own):
+                slot = slot_of(own[0]) if own else Slot.whole(command, argument)
+                # In another call the same command may read a file that is complete, or has no staging file.
+                runs = own or [event for event in events if event.source]
+                inside = (any(s.holds(e.site) and s.events[0].path in (e.path, e.source) for s in self.spans) for e in runs)
+                if slot in self.slots or all(inside):
+                    yield slot
+
+    def _check_others(self, span: Span) -> None:
+        """Programs, and writes whose path is unknown, can reach the file without naming it."""
+        path = span.events[0].path
+        name, shown = paths.name(path), self.model.show(path)
+        for event in self._opaque:
+            if event.job is not span.events[0].job or not span.holds(event.site):
+                continue
+            place = where(event.site.command)
+            if event.action is Action.APPEND:
+                pattern = ".*".join(map(re.escape, HOLE.split(event.path)))
+                if event.path not in self.events and re.fullmatch(pattern, path):
+                    raise Refusal(f"the append at {place} may be to {shown}")
+            elif scripts.has_word(text := scripts.script_text(self.model, [event]), name):
+                if not any(own.site is event.site for own in span.events):
+                    raise Refusal(f"the program at {place} may use {shown} while it is being written")
+            elif not text and not any(own.site is event.site for own in span.events):
+                self.doubts.append(f"the program at {place} runs before {shown} is complete, and may read it")
+
+    @cached_property
+    def _opaque(self) -> list[Event]:
+        def is_stray(event: Event) -> bool:
+            return not is_known(event.path) and self.model.writes(event.path)[0].action is Action.APPEND
+
+        return [e for e in self.model.events if e.action is Action.RUN or (e.action is Action.APPEND and is_stray(e))]
+
+    def _follow_unevaluated(self) -> None:
+        """Where appends come from all over the project, some may be in code that the analysis did not reach."""
+        wide = [span for span in self.spans if any(_is_elsewhere(span.frame, e) for e in span.events)]
+        spellings = {slot_of(e).text for span in wide for e in span.events if e.action is Action.APPEND}
+        functions = {name for span in wide for name in self._appending_functions(span)}
+        if not spellings:
+            return
+        if self.model.gaps:
+            self.doubts.append("the analysis is partial, so it may have missed an append")
+        called = {command.name for script in self.index.tree.scripts.values() for command in script.commands}
+        homes = {slot.command.source.path for slot in self.slots}
+        idle = [d for name, d in self.index.definitions.items() if name not in called and d.head.source.path in homes]
+        dead = {command for definition in idle for command in walk(definition.body)}
+        for path, script in self.index.tree.scripts.items():
+            for command in script.commands:
+                slot, appends = _written_path(command) or (None, False)
+                doubt = f"{where(command)} was not reached by the analysis, and may append after the file is published"
+                if slot and appends and slot.text in spellings and command not in self.model.ran:
+                    if not self._is_local(slot):
+                        self._redirect(slot, "" if command in dead else doubt)
+                elif command.name in functions and path not in self.model.files:
+                    self.doubts.append(doubt)
+
+    def _is_local(self, slot: Slot) -> bool:
+        """The same words, but for a file that the code around them starts itself."""
+        commands = self.index.tree.scripts[slot.command.source.path].commands
+        writes = filter(None, map(_written_path, commands))
+        return any(other.text == slot.text and not appends and other not in self.slots for other, appends in writes)
+
+
+def _is_elsewhere(frame: Frame, event: Event) -> bool:
+    statement = statement_of(frame, event.site)
+    return event.action is Action.APPEND and statement is not None and event.site.command not in walk([statement])

@@ -1,0 +1,198 @@
+"""`buildguard fix`: rewrites in memory until nothing more can be repaired, and analyses each result again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from buildguard import paths
+from buildguard.diagnosis import Diagnosis, diagnose
+from buildguard.findings import Finding
+from buildguard.fixes import MOVE, rewrite_for, texts_after
+from buildguard.fixes.layout import cmake_format
+from buildguard.fixes.patch import Change
+from buildguard.fixes.rewrite import Refusal, Rewrite
+from buildguard.linting import Selection
+from buildguard.survey import Survey, survey
+from buildguard.syntax.source import encode
+
+Key = tuple[str, str, str]  # names a finding in a way that survives edits to its file
+_MOST_ROUNDS = 50
+
+
+@dataclass(frozen=True)
+class Options:
+    unsafe: bool = False
+    move: bool = False
+
+
+@dataclass
+class Applied:
+    key: Key
+    finding: Finding
+    rewrite: Rewrite
+    item: Diagnosis
+    verdict: str = ""  # what the builds showed
+
+
+@dataclass
+class Plan:
+    scope: str
+    changes: list[Change] = field(default_factory=list)
+    applied: list[Applied] = field(default_factory=list)
+    left: list[tuple[Finding, str]] = field(default_factory=list)  # each with the reason, if a rewrite was tried
+
+
+@dataclass
+class Rejections:
+    """The methods that failed for each finding, and why the first did."""
+
+    methods: dict[Key, set[str]] = field(default_factory=dict)
+    reasons: dict[Key, str] = field(default_factory=dict)
+
+    def add(self, applied: Applied, reason: str) -> None:
+        self.methods.setdefault(applied.key, set()).update(applied.rewrite.methods)
+        self.reasons.setdefault(applied.key, reason)
+
+
+def _key(finding: Finding) -> Key:
+    return finding.rule, finding.place.path, "\n".join([*finding.subjects[:1], *sorted(finding.subjects)[:1]])
+
+
+@dataclass
+class _State:
+    """The project with some rewrites laid over it."""
+
+    overlay: Mapping[str, bytes]
+    found: Survey
+    items: list[Diagnosis]
+
+    @classmethod
+    def of(cls, scope: str, overlay: Mapping[str, bytes]) -> _State:
+        found = survey(scope, overlay)
+        return cls(overlay, found, [item for item in diagnose(found)[0] if item.finding.severity != "note"])
+
+    def complaints(self) -> dict[tuple[str, str], Finding]:
+        findings = (item.finding for item in self.items if item.finding.rule != "unused-suppression")
+        return {(finding.category, subject): finding for finding in findings for subject in finding.subjects}
+
+    def written(self) -> set[str]:
+        return {project.model.show(path) for project in self.found.projects for path in project.build.written}
+
+    def after(self, batch: Sequence[Applied]) -> _State:
+        texts = texts_after([applied.rewrite for applied in batch], cmake_format)
+        by_file = {paths.real(path): text for path, text in texts.items()}
+        # A file that links give several names changes under all of them.
+        aliases = {path: by_file[real] for path in self.found.files if (real := paths.real(path)) in by_file}
+        return _State.of(self.found.tree.root, {**self.overlay, **texts, **aliases})
+
+
+def _objection(before: _State, after: _State, batch: Sequence[Applied]) -> str:
+    old, written = before.complaints(), after.written()
+    for complaint, finding in after.complaints().items():
+        if complaint not in old:
+            return f"after the rewrite, {finding.message}"
+    remaining = [item.finding for item in after.items]
+    for applied in batch:
+        assert applied.item.project
+        own = applied.item.finding
+        if _count(remaining, own) >= _count([item.finding for item in before.items], own):
+            return "the rewrite would not end the fault"
+        for path in map(applied.item.project.model.show, applied.rewrite.published):
+            if path not in written:
+                return f"the rewrite would no longer write {path}"
+    return ""
+
+
+def _count(findings: list[Finding], like: Finding) -> int:
+    """Other commands can have a fault of their own with the same file."""
+    same = (f for f in findings if f.category == like.category and f.place.path == like.place.path)
+    return sum(len(set(finding.subjects) & set(like.subjects)) for finding in same)
+
+
+def _without_overlap(candidates: Iterator[Applied]) -> list[Applied]:
+    """Rewrites that touch the same command or file wait for the next round."""
+    batch, taken = [], set[object]()
+    for applied in candidates:
+        rewrite = applied.rewrite
+        places: set[object] = {(paths.real(edit.source.path), edit.anchor.start) for edit in rewrite.edits}
+        places |= {*rewrite.outputs, *rewrite.inputs}
+        if taken.isdisjoint(places):
+            batch.append(applied)
+            taken |= places
+    return batch
+
+
+class Planner:
+    def __init__(self, scope: str, wanted: Callable[[Diagnosis], bool], options: Options) -> None:
+        self.scope, self.wanted, self.options = scope, wanted, options
+        self.start = _State.of(scope, {})
+        self.rejections = Rejections()
+        self._original = {_key(item.finding): item.finding for item in self.start.items}
+        self._reasons: dict[Key, str] = {}
+
+    def _candidates(self, state: _State, only: Callable[[Key], bool]) -> Iterator[Applied]:
+        # A generator that moves needs no configure dependency; one that stays is easiest to read before it is staged.
+        for item in sorted(state.items, key=lambda item: (item.finding.category == "stale") == self.options.move):
+            key = _key(item.finding)
+            if not (item.fault and item.fault.repairs and self.wanted(item) and only(key)):
+                continue
+            excluded = self.rejections.methods.get(key, set()) | (set() if self.options.move else {MOVE})
+            try:
+                rewrite = rewrite_for(item, excluded)
+                if MOVE in rewrite.methods and not self.options.unsafe:
+                    rewrite = rewrite_for(item, excluded | {MOVE})
+                    rewrite.remark = "moving it to build time needs --unsafe"
+                if excluded_file := next(filter(state.found.config.excludes, _files(rewrite)), None):
+                    raise Refusal(f"it would change {paths.relative(excluded_file, self.scope)}, which is excluded")
+            except Refusal as refusal:
+                self._reasons[key] = self.rejections.reasons.get(key, str(refusal))
+                continue
+            if rewrite.doubts and not self.options.unsafe:
+                self._reasons[key] = f"the fix needs --unsafe, because {rewrite.reason}"
+            else:
+                yield Applied(key, self._original.get(key, item.finding), rewrite, item)
+
+    def _try(self, state: _State, batch: list[Applied]) -> tuple[_State, list[Applied]]:
+        """The whole batch if it holds. If not, a part of it; the rest is left for later rounds."""
+        try:
+            result = state.after(batch)
+            objection = _objection(state, result, batch)
+        except Refusal as refusal:
+            result, objection = state, str(refusal)
+        if not objection:
+            return result, batch
+        if len(batch) == 1:
+            self.rejections.add(batch[0], objection)
+            return state, []
+        result, kept = self._try(state, batch[: len(batch) // 2])
+        return (result, kept) if kept else self._try(state, batch[len(batch) // 2 :])
+
+    def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
+        state, plan = self.start, Plan(self.scope)
+        for _ in range(_MOST_ROUNDS + 3 * len(state.items)):
+            batch = _without_overlap(self._candidates(state, only))
+            if not batch:
+                break
+            state, kept = self._try(state, batch)
+            plan.applied += kept
+        by_file = {paths.real(path): text for path, text in state.overlay.items()}
+        plan.changes = [Change(path, self._old(path), text) for path, text in sorted(by_file.items())]
+        plan.left = [(i.finding, self._reasons.get(_key(i.finding), "")) for i in state.items if self.wanted(i)]
+        return plan
+
+    def _old(self, real: str) -> bytes | None:
+        """As it was analysed, so that a change made since is noticed and not overwritten."""
+        scripts = self.start.found.tree.scripts
+        source = next((script.source for path, script in scripts.items() if paths.real(path) == real), None)
+        return encode(source.text) if source else None
+
+
+def _files(rewrite: Rewrite) -> set[str]:
+    return {edit.source.path for edit in rewrite.edits}
+
+
+def planners_for(selection: Selection, options: Options) -> list[Planner]:
+    planners = [Planner(scope, selection.involves, options) for scope in selection.scopes]
+    selection.check_found([planner.start.found for planner in planners])
+    return planners
