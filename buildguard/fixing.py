@@ -110,7 +110,12 @@ def _count(findings: list[Finding], like: Finding) -> int:
     return sum(len(set(finding.subjects) & set(like.subjects)) for finding in same)
 
 
-def _without_overlap(candidates: Iterator[Applied]) -> list[Applied]:
+def _turn(applied: Applied) -> int:
+    """Most rewrites of a command may bring its missing dependencies along. A staging folder hides them instead."""
+    return 2 if "redirect" in applied.rewrite.methods else applied.finding.category == "stale"
+
+
+def _without_overlap(candidates: Sequence[Applied]) -> list[Applied]:
     """Rewrites that touch the same command or file wait for the next round."""
     batch, taken = [], set[object]()
     for applied in candidates:
@@ -132,8 +137,7 @@ class Planner:
         self._reasons: dict[Key, str] = {}
 
     def _candidates(self, state: _State, only: Callable[[Key], bool]) -> Iterator[Applied]:
-        # A generator that moves needs no configure dependency; one that stays is easiest to read before it is staged.
-        for item in sorted(state.items, key=lambda item: (item.finding.category == "stale") == self.options.move):
+        for item in state.items:
             key = _key(item.finding)
             if not (item.fault and item.fault.repairs and self.wanted(item) and only(key)):
                 continue
@@ -171,7 +175,7 @@ class Planner:
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         state, plan = self.start, Plan(self.scope)
         for _ in range(_MOST_ROUNDS + 3 * len(state.items)):
-            batch = _without_overlap(self._candidates(state, only))
+            batch = _without_overlap(sorted(self._candidates(state, only), key=_turn))
             if not batch:
                 break
             state, kept = self._try(state, batch)

@@ -40,7 +40,7 @@ def _account(plans: list[Plan], view: View, written: bool) -> Iterator[str]:
     for finding, reason in left:
         yield f"left {view.where(finding.place)} [{finding.rule}]: {finding.message}"
         yield from _remark("why", reason)
-        yield from _remark("by hand", "" if "--unsafe" in reason else finding.advice)
+        yield from _remark("by hand", "" if reason else finding.advice)
     files = counted(sum(len(plan.changes) for plan in plans), "file")
     done = f"{verb.capitalize()} {counted(len(applied), 'finding')} in {files}" if applied else "Nothing was changed"
     yield f"{done}; {counted(len(left), 'finding')} left." if applied or left else "Nothing to fix."

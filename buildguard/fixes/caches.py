@@ -54,7 +54,9 @@ def start_afresh(index: Index, repairs: Sequence[CacheWrite]) -> Rewrite | None:
     statement = statement_of(top, writes[0].site)
     assert statement
     doubt = f"{name} no longer holds what earlier runs added"
-    return Rewrite("empty the entry at the start of each run", [edits.before(statement, [f"unset({name} CACHE)"])], [doubt])
+    return Rewrite(
+        "empty the entry at the start of each run", [edits.before(statement, [f"unset({name} CACHE)"])], [doubt]
+    )
 
 
 def add_once(index: Index, repairs: Sequence[CacheWrite]) -> Rewrite | None:

@@ -134,7 +134,9 @@ def _like_neighbours(edit: Edit) -> list[str]:
         # Many projects write `if (` and yet `set(`.
         like = re.compile(rf"^[ \t]*{match[2]}([ \t]*)\(", re.I | re.M)
         gaps = Counter(like.findall(source.text)).most_common(1)
-        gap = gaps[0][0] if gaps else " " * (source.text[anchor.open - 1] == " " and anchor.name not in ("if", "foreach"))
+        gap = (
+            gaps[0][0] if gaps else " " * (source.text[anchor.open - 1] == " " and anchor.name not in ("if", "foreach"))
+        )
         return f"{match[1]}{match[2].upper() if upper else match[2]}{gap}("
 
     lines = (_NAME.sub(restyle, line) for line in edit.code)

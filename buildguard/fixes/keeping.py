@@ -98,7 +98,9 @@ def keep_timestamps(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None
     )
     for (first, _), (span, patterns) in places.items():
         in_call = any(frame.kind in ("function", "macro") for frame in span.frame.lineage())
-        include = f"${{CMAKE_CURRENT_LIST_DIR}}/{paths.relative(module, paths.parent(edits.head_of(first).source.path))}"
+        include = (
+            f"${{CMAKE_CURRENT_LIST_DIR}}/{paths.relative(module, paths.parent(edits.head_of(first).source.path))}"
+        )
         if in_call:  # there, the list directory is the caller's
             top = index.tree.scripts[edits.head_of(first).source.path].body
             definition = next(s for s in top if s.start <= first.start < s.end)

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from buildguard import paths
-from buildguard.analysis import scripts
 from buildguard.analysis.effect import Action, resolve
 from buildguard.analysis.model import Flags, Job, Target
 from buildguard.analysis.readers import Reader
@@ -55,7 +54,7 @@ def _check_command(index: Index, job: Job, files: Sequence[str], rewrite: Rewrit
     needs = needs_of(index, job.events, job.lines)
     for path in set(files) & {*job.depends, *map(model.either_tree.get, job.depends)}:
         named = any(paths.name(path) in word for line in job.lines for word in line)
-        if not named and path not in needs.files and not scripts.has_word(needs.text, paths.name(path)):
+        if not named and path not in needs.files and paths.name(path) not in needs.text:
             raise Refusal(f"the command at {place} does not read {model.show(path)}, which is there to make it run")
     if needs.unlisted and not job.has_depfile:
         raise Refusal(f"only this rebuild keeps the command at {place} up to date, as {needs.unlisted}")
@@ -86,7 +85,9 @@ def _check_flags(index: Index, targets: set[Target], rewrite: Rewrite) -> None:
                 runs = sum(other.site.command is flags.site.command for other in model.flags)
                 if not flags.for_linker or flags.target != target.name or runs > 1 or "$" in model.show(target.name):
                     name = model.show(target.name)
-                    raise Refusal(f"only this rebuild brings {model.show(path)} into {name}, which does not depend on it")
+                    raise Refusal(
+                        f"only this rebuild brings {model.show(path)} into {name}, which does not depend on it"
+                    )
                 spelled = literal(model, path, flags.site.frame)
                 code = f'set_property(TARGET {target.name} APPEND PROPERTY LINK_DEPENDS "{spelled}")'
                 rewrite.edits.append(edits.after(flags.site.command, [code]))

@@ -42,7 +42,9 @@ def _check_outputs(index: Index, renewal: Renewal) -> None:
         if path not in event.job.depends or event.job.site.frame.directory is not site.frame.directory:
             raise Refusal(f"the command at {where(event.site.command)} counts on {shown} being there already")
     words = (paths.name(path), slot_of(renewal.cause).text)
-    for command in (c for file in index.model.files if (script := index.tree.scripts.get(file)) for c in script.commands):
+    for command in (
+        c for file in index.model.files if (script := index.tree.scripts.get(file)) for c in script.commands
+    ):
         probes = command.name.startswith(("check_", "try_")) or (command.name == "if" and "EXISTS" in command.text)
         if probes and any(word in command.text for word in words):
             raise Refusal(f"CMake needs {shown} at configure time, at {where(command)}")
@@ -64,7 +66,9 @@ def _failure_checks(index: Index, site: Site, results: list[str]) -> list[Statem
         if any(command.name not in ("if", "else", "message") for command in commands):
             break
         checks.append(statement)
-    rest = (c for c in index.tree.scripts[site.command.source.path].commands if c.start > (checks or [site.command])[-1].end)
+    rest = (
+        c for c in index.tree.scripts[site.command.source.path].commands if c.start > (checks or [site.command])[-1].end
+    )
     for command in rest:
         if (found := mention.search(command.text)) and re.search(rf"_VARIABLE\s+{re.escape(found[0])}\b", command.text):
             break
@@ -81,7 +85,11 @@ def _command_line(command: Command, keywords: Keywords) -> str:
         return "".join(f" {_STREAMS[s.keyword]} {spelled(s.start, 1)}" for s in keywords.each(*names))
 
     lines = keywords.each("COMMAND")
-    odd = (w for w in keywords.all("COMMAND") if w in _SHELL_WORDS or w in CUSTOM_COMMAND or re.search(r"\$<|\n|\\n|;|\$\(|^$", w))
+    odd = (
+        w
+        for w in keywords.all("COMMAND")
+        if w in _SHELL_WORDS or w in CUSTOM_COMMAND or re.search(r"\$<|\n|\\n|;|\$\(|^$", w)
+    )
     if keywords.all("") or any(odd):
         raise Refusal("a build step would read the command line differently")
     if len(lines) > 1:

@@ -27,8 +27,12 @@ _DOUBT = "the generator is given another path, which it may put into its output"
 # These write the path of their output into it.
 _PATH_AWARE = frozenset({"bison", "yacc", "byacc", "flex", "lex", "re2c", "moc", "swig", "cython", "gperf"})
 # In a staging folder it would not see, or not clear away, what earlier runs left.
-_TENDS_ITS_FOLDER = re.compile(r"rmtree|unlink|os\.remove|\brm\b|abspath|realpath|relpath|resolve\(|\.\./|pardir|[\"']a[bt+]*[\"']")
-_DERIVES_PATHS = re.compile(r"splitext|with_suffix|with_name|dirname|\.parent\b|\.replace\(|\[:-|\$\{\w+%|\+ *[\"']\.\w+[\"']")
+_TENDS_ITS_FOLDER = re.compile(
+    r"rmtree|unlink|os\.remove|\brm\b|abspath|realpath|relpath|resolve\(|\.\./|pardir|[\"']a[bt+]*[\"']"
+)
+_DERIVES_PATHS = re.compile(
+    r"splitext|with_suffix|with_name|dirname|\.parent\b|\.replace\(|\[:-|\$\{\w+%|\+ *[\"']\.\w+[\"']"
+)
 
 
 def _is_folder(event: Event, files: Sequence[str]) -> bool:
@@ -65,7 +69,11 @@ def redirect(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     command, files = causes[0].site.command, [renewal.path for renewal in renewals]
     text = _script_of(index, causes[0])
     known = not any(event.action is Action.RUN for event in index.model.by_site[causes[0].site])
-    if in_script(causes[0].site.frame) or _TENDS_ITS_FOLDER.search(text) or any(c.effect.tool in STREAMS for c in causes):
+    if (
+        in_script(causes[0].site.frame)
+        or _TENDS_ITS_FOLDER.search(text)
+        or any(c.effect.tool in STREAMS for c in causes)
+    ):
         return None
     if not known and not text and not all(cause.effect.guessed for cause in causes):
         return None
@@ -76,9 +84,11 @@ def redirect(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
         return None
     slots = {slot_of(cause): _is_folder(cause, files) for cause in causes}
     spelled = {slot: absolute(index, slot).removesuffix("/") for slot in slots}
-    name = index.claim(f"{label_for(causes[0].path if len(causes) == 1 else paths.name(_program(causes[0], index)))}.staged", command)
-    staging = f"${{CMAKE_CURRENT_BINARY_DIR}}/CMakeFiles/{name}"
-    opening: list[str] = []
+    name = index.claim(
+        f"{label_for(causes[0].path if len(causes) == 1 else paths.name(_program(causes[0], index)))}.staged", command
+    )
+    variable = index.fresh_name("staging_folder")
+    staging, opening = f"${{{variable}}}", [f'set({variable} "${{CMAKE_CURRENT_BINARY_DIR}}/CMakeFiles/{name}")']
     if list(slots.values()) == [True]:
         (destination,) = spelled.values()
         targets = {slot: staging + "/" * slot.text.endswith("/") for slot in slots}
@@ -126,7 +136,9 @@ def _layout(
 
 def _is_one_name(spelling: str, event: Event) -> bool:
     """A variable in the last part may hold folders too."""
-    return "$" not in spelling or (not spelling.startswith("$") and paths.name(event.path).startswith(spelling.partition("$")[0]))
+    return "$" not in spelling or (
+        not spelling.startswith("$") and paths.name(event.path).startswith(spelling.partition("$")[0])
+    )
 
 
 def _command_end(command: Command, slot: Slot) -> int:
@@ -145,8 +157,14 @@ def redirect_step(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     for cause in causes:
         assert cause.job
         command, slot, text = cause.site.command, slot_of(cause), _script_of(index, cause)
-        later = [e for e in cause.job.events if e.site is cause.site and e is not cause and cause.path in (e.path, e.source)]
-        if _is_folder(cause, files) or later or sum(e.action in WRITES for e in cause.job.events if e.path == cause.path) > 1:
+        later = [
+            e for e in cause.job.events if e.site is cause.site and e is not cause and cause.path in (e.path, e.source)
+        ]
+        if (
+            _is_folder(cause, files)
+            or later
+            or sum(e.action in WRITES for e in cause.job.events if e.path == cause.path) > 1
+        ):
             return None
         if cause.effect.tool not in STREAMS:
             opaque = any(event.action is Action.RUN for event in index.model.by_site[cause.site])

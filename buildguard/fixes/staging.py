@@ -54,7 +54,9 @@ def compare_first(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     if command.name != "file" or words[0] != "WRITE" or len(words) != 3 or command.arguments[2].kind != "quoted":
         return None
     variable = REFERENCE.fullmatch(words[2])
-    alone = all(e.site.command is command or e.action is Action.READ for w in events for e in index.model.by_path[w.path])
+    alone = all(
+        e.site.command is command or e.action is Action.READ for w in events for e in index.model.by_path[w.path]
+    )
     in_macro = any(frame.kind == "macro" for event in events for frame in event.site.frame.lineage())
     if not variable or in_macro or not alone or not _has_plain_text(events):
         return None
@@ -91,7 +93,9 @@ class _Staging:
             rests = [Span.around(span.events[1:], span.frame) for span in own]
             if len(command.arguments) < 2 or command.name != "file" or self.writers.read_back:
                 continue
-            if not all(rest.first > span.first and rest.starts_with(self.starts) for span, rest in zip(own, rests, strict=True)):
+            if not all(
+                rest.first > span.first and rest.starts_with(self.starts) for span, rest in zip(own, rests, strict=True)
+            ):
                 continue
             if any(span.exits(self.index) != rest.exits(self.index) for span, rest in zip(own, rests, strict=True)):
                 continue
@@ -140,7 +144,9 @@ class _Staging:
         return self.shared or spelling + _SUFFIX
 
     def _redirect(self, slot: Slot) -> Edit:
-        events = (e for e in self.index.by_command[slot.command] if e.argument is slot.argument and e.path in self.files)
+        events = (
+            e for e in self.index.by_command[slot.command] if e.argument is slot.argument and e.path in self.files
+        )
         if any(event.source and not event.path.endswith(paths.name(event.effect.written)) for event in events):
             raise Refusal("a copy names only the folder of its destination")
         return slot.becomes(self._staged(slot.text))
@@ -197,7 +203,10 @@ class _Staging:
 
     def finish(self) -> Rewrite:
         spans = self.writers.spans
-        if all(len(span.events) == 1 and span.events[0].action is Action.UPDATE for span in spans) and self.rewrite.edits:
+        if (
+            all(len(span.events) == 1 and span.events[0].action is Action.UPDATE for span in spans)
+            and self.rewrite.edits
+        ):
             self.rewrite.title = "keep the old file to compare with"
             return self.rewrite
         if any(not is_known(path[:1]) and not is_relative(self.model, path) for path in self.files):

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from buildguard import paths
-from buildguard.analysis import scripts
 from buildguard.analysis.effect import WRITES, Action
 from buildguard.analysis.model import Event
 from buildguard.analysis.sites import CALLS, Frame
 from buildguard.analysis.values import HOLE, is_known
 from buildguard.fixes.index import USES, Index, assigning, in_script, position_in, statement_of, words_of
+from buildguard.fixes.programs import needs_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.fixes.spans import Span
 from buildguard.fixes.spelling import REFERENCE, Slot, slot_of
@@ -78,7 +78,9 @@ class Writers:
                 raise Refusal(f"{shown} is also the output of a build step")
             if removal := self.index.project.guards.removal(path, events[-1].site):
                 if removal.path != path or removal.action is not Action.REMOVE:
-                    raise Refusal(f"{shown} is removed with its folder, or moved away, at {where(removal.site.command)}")
+                    raise Refusal(
+                        f"{shown} is removed with its folder, or moved away, at {where(removal.site.command)}"
+                    )
             self.events[path] = events
             for event in events:
                 if not can_be_staged(event):
@@ -144,7 +146,8 @@ class Writers:
                 return
             if frame.kind == "round" and assigning(names, [frame.opener]):
                 return
-            frame, position = frame.parent, position_in(frame.parent, frame.opener)
+            position = position_in(frame.parent, frame.opener)
+            frame = frame.parent
 
     def _lift(self) -> None:
         """A function must not publish a file if some of its callers go on writing it."""
@@ -224,7 +227,9 @@ class Writers:
                 slot = slot_of(own[0]) if own else Slot.whole(command, argument)
                 # In another call the same command may read a file that is complete, or has no staging file.
                 runs = own or [event for event in events if event.source]
-                inside = (any(s.holds(e.site) and s.events[0].path in (e.path, e.source) for s in self.spans) for e in runs)
+                inside = (
+                    any(s.holds(e.site) and s.events[0].path in (e.path, e.source) for s in self.spans) for e in runs
+                )
                 if slot in self.slots or all(inside):
                     yield slot
 
@@ -240,11 +245,12 @@ class Writers:
                 pattern = ".*".join(map(re.escape, HOLE.split(event.path)))
                 if event.path not in self.events and re.fullmatch(pattern, path):
                     raise Refusal(f"the append at {place} may be to {shown}")
-            elif scripts.has_word(text := scripts.script_text(self.model, [event]), name):
-                if not any(own.site is event.site for own in span.events):
+            elif not any(own.site is event.site for own in span.events):
+                needs = needs_of(self.index, [event], [])
+                if name in needs.text:
                     raise Refusal(f"the program at {place} may use {shown} while it is being written")
-            elif not text and not any(own.site is event.site for own in span.events):
-                self.doubts.append(f"the program at {place} runs before {shown} is complete, and may read it")
+                if needs.unread and needs.unread != "git":
+                    self.doubts.append(f"the program at {place} runs before {shown} is complete, and may read it")
 
     @cached_property
     def _opaque(self) -> list[Event]:
