@@ -79,6 +79,8 @@ def run_lint(
     base: str | None = None,
     baseline: str | None = None,
 ) -> Report:
+    if base and baseline:
+        raise BuildguardError("give either --base or --baseline")
     selection = Selection.of(given)
     select, ignore = check_rule_ids(select), check_rule_ids(ignore)
     report = Report("lint", selection.root, base=base or baseline)
@@ -89,9 +91,11 @@ def run_lint(
         if base or baseline:
             from buildguard import comparison
 
-            comparison.mark_new_findings(
-                [item.finding for item in standing], comparison.earlier_findings(found, base, baseline)
-            )
+            if baseline:
+                earlier = comparison.read_baseline(baseline, "lint")
+            else:
+                earlier = comparison.lint_base(found, base or "", report.root)
+            comparison.mark_new_findings([item.finding for item in standing], report.root, earlier)
         # With a base, a fault that the change causes elsewhere counts too.
         standing = [item for item in standing if item.finding.new or selection.involves(item)]
         attach_fixes(standing, report.root)

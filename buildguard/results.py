@@ -8,9 +8,20 @@ from typing import Literal
 
 from buildguard import paths
 from buildguard.findings import Finding, Place
+from buildguard.wording import listed
 
 StepKind = Literal["compile", "link", "custom"]
 CauseKind = Literal["same-bytes", "changed-bytes", "changed-command", "missing-output", "always-runs"]
+GroupKind = Literal[
+    "newer", "changed-since", "same-bytes", "changed-command", "missing-output", "not-built", "always-runs", "unknown"
+]
+_EFFECTS = {
+    "same-bytes": "rewrites {} with the same bytes",
+    "changed-bytes": "changes the content of {}",
+    "changed-command": "changes the command line",
+    "missing-output": "leaves {} missing",
+    "always-runs": "runs on every build and renews {}",
+}
 
 
 @dataclass(eq=False)
@@ -31,19 +42,12 @@ def compiles_in(steps: Iterable[Step]) -> int:
     return sum(step.kind == "compile" for step in steps)
 
 
-@dataclass(eq=False)
-class Cause:
-    kind: CauseKind
-    place: Place | None
-    stack: list[Place] = field(default_factory=list)  # callers, and other lines that take part
+@dataclass(eq=False, kw_only=True)
+class Chain:
+    """Files, and the steps that they lead to."""
+
     files: list[str] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
-    alone: list[Step] = field(default_factory=list)  # the steps that have no other cause
-    difference: str = ""
-    candidates: list[Place] = field(default_factory=list)  # other lines that may be the writer
-    remark: str = ""
-    finding: Finding | None = None
-    new: bool | None = None
 
     @property
     def compiles(self) -> int:
@@ -58,13 +62,49 @@ class Cause:
         return list(dict.fromkeys(step.target for step in self.steps if step.target))
 
     @property
+    def cost(self) -> tuple[float, int, int]:
+        return self.seconds or 0, self.compiles, len(self.steps)
+
+
+@dataclass(eq=False)
+class Cause(Chain):
+    kind: CauseKind
+    place: Place | None
+    stack: list[Place] = field(default_factory=list)  # callers, and other lines that take part
+    alone: list[Step] = field(default_factory=list)  # the steps that have no other cause
+    difference: str = ""
+    candidates: list[Place] = field(default_factory=list)  # other lines that may be the writer
+    remark: str = ""
+    finding: Finding | None = None
+    new: bool | None = None
+
+    @property
+    def effect(self) -> str:
+        return _EFFECTS[self.kind].format(listed(self.files) or "a file")
+
+    @property
     def cacheable(self) -> bool:
         """Whether a compiler cache could hide the compiles."""
         return self.kind not in ("changed-bytes", "changed-command")
 
-    @property
-    def cost(self) -> tuple[float, int, int]:
-        return self.seconds or 0, self.compiles, len(self.steps)
+
+@dataclass(eq=False)
+class Group(Chain):
+    """What `why` and `watch` report."""
+
+    kind: GroupKind
+    place: Place | None
+    rule: str | None
+
+
+@dataclass
+class Answer:
+    """What `why` found."""
+
+    root: str
+    pending: list[Group]
+    last: list[Group] | None  # None without a log
+    cmake_inputs: list[str]  # those that will make CMake run first
 
 
 @dataclass

@@ -12,7 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from buildguard import __version__
-from buildguard.cli import fix, lint, rules
+from buildguard.cli import audit, fix, lint, rules, watch, why
 from buildguard.cli.output import say
 from buildguard.errors import BuildguardError
 
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (lint.lint, fix.fix, rules.rules):
+for _command in (audit.audit, lint.lint, fix.fix, why.why, watch.watch, rules.rules):
     app.command()(_command)
 
 

@@ -49,6 +49,8 @@ BaseOption = Annotated[
 BaselineOption = Annotated[
     str | None, typer.Option("--baseline", metavar="REPORT.json", help="Fail only on what is not in a saved report.")
 ]
+PlainFormatOption = Annotated[PlainFormat, typer.Option("--format", help="The output's format.")]
+BuildFolderArgument = Annotated[str, typer.Argument(metavar="BUILD_DIR", help="A folder that CMake has configured.")]
 NotesOption = Annotated[bool, typer.Option("--notes", help="List notes too.")]
 VerboseOption = Annotated[
     bool, typer.Option("--verbose", "-v", help="Show every related place, and rewrites as diffs.")

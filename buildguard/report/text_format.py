@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard.findings import Finding, Place
-from buildguard.report.view import View, cost_of, effect_of, printable, tally, verdict
+from buildguard.report.view import View, cost_of, printable, tally, verdict
 from buildguard.results import Cause, Report, Scenario, Step, compiles_in, total_seconds
 from buildguard.wording import counted, duration, listed
 
@@ -80,7 +80,7 @@ class Writer:
     def cause(self, number: int, cause: Cause, scenarios: list[str]) -> Iterator[str]:
         where = self.view.where(cause.place) if cause.place else "an unplaced cause"
         age = {True: "new: ", False: "not new: ", None: ""}[cause.new]
-        yield self.paint("error", f"{number}. {age}{where}") + self.paint("bold", f" {effect_of(cause)}")
+        yield self.paint("error", f"{number}. {age}{where}") + self.paint("bold", f" {cause.effect}")
         if cause.place:
             yield self.paint("margin", f"{cause.place.line:>4} | ") + self.paint(
                 "", cause.place.text.strip()[:_LINE_WIDTH]

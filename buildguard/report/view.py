@@ -9,17 +9,10 @@ from dataclasses import dataclass
 from buildguard import paths
 from buildguard.findings import Finding, Place, rank
 from buildguard.git import top_of
-from buildguard.results import Cause, Report, Scenario, compiles_in, total_seconds
+from buildguard.results import Chain, Report, Scenario, compiles_in, total_seconds
 from buildguard.wording import counted, duration, listed
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_EFFECTS = {
-    "same-bytes": "rewrites {} with the same bytes",
-    "changed-bytes": "changes the content of {}",
-    "changed-command": "changes the command line",
-    "missing-output": "leaves {} missing",
-    "always-runs": "runs on every build and renews {}",
-}
 
 
 @dataclass(frozen=True)
@@ -55,16 +48,10 @@ def full_message(finding: Finding) -> str:
     return printable("\n".join(filter(None, parts)))
 
 
-def effect_of(cause: Cause) -> str:
-    return _EFFECTS[cause.kind].format(listed(cause.files) or "a file")
-
-
-def cost_of(cause: Cause) -> str:
+def cost_of(cause: Chain) -> str:
     others = len(cause.steps) - cause.compiles
-    parts = [counted(cause.compiles, "compile"), others and counted(others, "other step")]
-    return ", ".join(
-        filter(None, [*map(str, filter(None, parts)), cause.seconds is not None and duration(cause.seconds)])
-    )
+    parts = [counted(cause.compiles, "compile"), counted(others, "other step") if others else ""]
+    return ", ".join(filter(None, [*parts, "" if cause.seconds is None else duration(cause.seconds)]))
 
 
 def waste_of(scenario: Scenario) -> str:

@@ -1,0 +1,88 @@
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from buildguard.cli import output as out
+from buildguard.cli.build_options import (
+    DefineOption,
+    GeneratorOption,
+    JobsOption,
+    LikeOption,
+    PresetOption,
+    TargetOption,
+    TimeoutOption,
+)
+from buildguard.cli.output import (
+    BaselineOption,
+    BaseOption,
+    FailOnOption,
+    FormatOption,
+    Level,
+    NotesOption,
+    OutputOption,
+    VerboseOption,
+)
+from buildguard.cli.progress import Printed
+
+SourceArgument = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="The project's folder. [default: .]")]
+ScenarioOption = Annotated[
+    list[str] | None,
+    typer.Option("--scenario", metavar="NAME", help="noop, reconfigure, commit or edit. [default: all]"),
+]
+EditOption = Annotated[
+    list[str] | None, typer.Option("--edit", metavar="FILE", help="A file to edit. [default: an ordinary source]")
+]
+WorkDirOption = Annotated[
+    str | None, typer.Option("--work-dir", metavar="DIR", help="Keep the scratch build here, for a warm next start.")
+]
+QuickOption = Annotated[bool, typer.Option("--quick", help="Preprocess in place of compiling.")]
+BuildDirOption = Annotated[
+    str | None, typer.Option("--build-dir", metavar="DIR", help="Use this finished build: no copy and no compile.")
+]
+
+
+def audit(
+    source: SourceArgument = None,
+    generator: GeneratorOption = None,
+    preset: PresetOption = None,
+    defines: DefineOption = None,
+    like: LikeOption = None,
+    targets: TargetOption = None,
+    jobs: JobsOption = None,
+    scenarios: ScenarioOption = None,
+    edits: EditOption = None,
+    work_dir: WorkDirOption = None,
+    quick: QuickOption = False,
+    build_dir: BuildDirOption = None,
+    timeout: TimeoutOption = None,
+    base: BaseOption = None,
+    baseline: BaselineOption = None,
+    fail_on: FailOnOption = Level.warning,
+    report_format: FormatOption = None,
+    output: OutputOption = None,
+    notes: NotesOption = False,
+    verbose: VerboseOption = False,
+) -> None:
+    """Measure what rebuilds after a trivial change, and name the CMake line.
+
+    Configures and builds a scratch copy, so it runs the project's code.
+
+    \b
+    Examples:
+      buildguard audit -D BUILD_TESTING=OFF
+      buildguard audit --quick --like build
+      buildguard audit --build-dir build --output report.html
+      buildguard audit --base origin/main --format github
+    """
+    from buildguard.auditing import Request, run_audit
+    from buildguard.measure.options import BuildOptions
+
+    out.check_output(output)
+    options = BuildOptions(generator, preset, defines or [], like, targets or [], jobs, timeout, quick)
+    request = Request(source, options, scenarios or [], edits or [], work_dir, build_dir, base, baseline)
+    with Printed() as progress:
+        report = run_audit(request, progress)
+    report.fail_on = fail_on
+    out.finish(report, report_format, output, out.terminal_view(notes, verbose))

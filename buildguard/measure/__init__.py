@@ -1,0 +1,1 @@
+"""Real builds: running them, reading what they did, and tracing that back to CMake lines."""

@@ -1,0 +1,191 @@
+"""From the file or flag that started a rebuild to the project's line."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from buildguard import paths
+from buildguard.analysis.tools import Tools
+from buildguard.findings import Finding, Place
+from buildguard.measure.cache import read_text
+from buildguard.measure.graph import Graph
+from buildguard.measure.linted import VALUE_RULES, Line, Linted, line_of, stack_of
+from buildguard.measure.options import Wrapper
+from buildguard.measure.roots import Root
+from buildguard.measure.trace import Call, Trace
+from buildguard.measure.traced import Traced, differing
+
+_MOST_CALLS, _MOST_DIFFERENCE = 400, 12
+
+
+@dataclass
+class Blamed:
+    places: list[Place] = field(default_factory=list)  # the line to blame, then others that take part
+    candidates: list[Place] = field(default_factory=list)
+    finding: Finding | None = None
+    remark: str = ""
+
+
+def difference_of(root: Root) -> list[str]:
+    if root.kind == "changed-command":
+        lines = [f"{sign} {' '.join(words)}" for sign, words in (("-", root.removed), ("+", root.added)) if words]
+        return lines or ["the same words, in another order"]
+    change = root.change
+    if root.kind != "changed-bytes" or not (change and change.before and change.after):
+        return []
+    if change.before.text is None or change.after.text is None:
+        return [f"{change.before.stamp.size:,} bytes became {change.after.stamp.size:,}"]
+    old, new = (os.fsdecode(text).splitlines()[:20_000] for text in (change.before.text, change.after.text))
+    lines = [line for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:] if not line.startswith("@@")]
+    return [f"{line[0]} {line[1:300]}" for line in lines[:_MOST_DIFFERENCE]]
+
+
+def _cores(words: Iterable[str]) -> list[str]:
+    """Flags as the CMake code is likely to spell them."""
+    bare = (re.sub(r"^-[DIL]|^-isystem|[\\\"']", "", word) for word in words)
+    return [
+        core for word in bare if len(core := word.rpartition("=")[2] if len(word.rpartition("=")[2]) > 3 else word) > 1
+    ]
+
+
+class Blame:
+    def __init__(self, linted: Linted, wrapper: Wrapper | None = None) -> None:
+        self.linted, self.layout, self.wrapper = linted, linted.layout, wrapper
+        self.tools = Tools(linted.survey.config.generators)
+        self._traced: dict[Trace, Traced] = {}
+
+    def traced(self, trace: Trace) -> Traced:
+        if trace not in self._traced:
+            self._traced[trace] = Traced(trace, self.layout, self.tools)
+        return self._traced[trace]
+
+    def stack(self, call: Call) -> list[Place]:
+        places = (self.layout.place(each.file, each.line, "called here") for each in call.lineage())
+        return [place for place in places if place]
+
+    def _places(self, calls: Sequence[Call]) -> list[Place]:
+        stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
+        others = (replace(stack[0], message="also written or removed here") for stack in stacks[1:])
+        return [*stacks[0], *others] if stacks else []
+
+    def of(self, root: Root, graph: Graph, traces: Sequence[Trace], after_commit: bool = False) -> Blamed:
+        if root.kind == "changed-command":
+            blamed = self._command(root, graph, traces)
+        elif root.step:
+            blamed = Blamed(self._step(root.step, graph, traces))
+        else:
+            blamed = self._file(root, traces)
+        if root.kind in ("changed-bytes", "changed-command"):
+            self._follow_value(blamed, root, traces, after_commit)
+        if not blamed.finding:
+            self._join_finding(blamed, root, traces)
+        return blamed
+
+    def _step(self, output: str, graph: Graph, traces: Sequence[Trace]) -> list[Place]:
+        edge = graph.producer.get(output)
+        call = self.traced(traces[-1]).step(edge.outputs, edge.target, edge.always) if edge and traces else None
+        return self.stack(call) if call else self.linted.step(edge) if edge else []
+
+    def _file(self, root: Root, traces: Sequence[Trace]) -> Blamed:
+        if traces and root.change:
+            calls, others = self.traced(traces[-1]).writers(root.change)
+            if places := self._places(calls):
+                return Blamed(places, [stack[0] for call in others if (stack := self.stack(call))])
+        if self.wrapper and (traces or not self.linted.finding_about(root.path)):
+            if not (self.linted.inner and self.linted.writer(root.path)):
+                return self._in_wrapper(root)
+        return Blamed(self.linted.writer(root.path))
+
+    def _in_wrapper(self, root: Root) -> Blamed:
+        assert self.wrapper
+        words = f"{self.wrapper.configure or ''} {self.wrapper.build or ''}".split()
+        scripts = [paths.join(self.wrapper.folder, word.strip("\"';")) for word in words]
+        files = [path for path in scripts if os.path.isfile(path)] + [self.linted.survey.config.path]
+        removes = r"\b(?:rm|rmtree|remove_directory|clean)\b|--fresh"
+        named = [
+            rf"(?<![\w.-]){re.escape(paths.name(path))}\b" for path in (root.path, paths.parent(root.path)) if path
+        ]
+        patterns = [removes] if root.kind == "missing-output" else named or map(re.escape, _cores(root.added))
+        names = [re.escape(word.lstrip("-D").partition("=")[0]) + "=" for word in root.added if "=" in word]
+        for pattern in (*names, *patterns, r"^\s*(?:configure|build):"):
+            for file in files:
+                for number, text in enumerate(read_text(file).split("\n"), 1):
+                    if re.search(pattern, text) and not text.lstrip().startswith("#"):
+                        remark = "this happens in the project's own commands, outside CMake"
+                        return Blamed([Place(file, number, 1, "", text.rstrip("\r"))], remark=remark)
+        return Blamed()
+
+    def _command(self, root: Root, graph: Graph, traces: Sequence[Trace]) -> Blamed:
+        """The lines that handled the changed words, and did so differently in the run before."""
+        calls: list[Call] = []
+        old, new = (None, None, *traces)[-2:]
+        for words, trace, other in ((root.added, new, old), (root.removed, old, new)):
+            if trace and not calls and (cores := _cores(words)):
+                calls = [call for call in differing(trace, other, cores) if call.name not in ("if", "message")]
+        calls.sort(key=lambda call: not (call.name == "set" and call.args[-1:] == ["FORCE"]))
+        stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
+        places = [replace(stack[0], message="passed on here") for stack in stacks[1:]]
+        places = [*stacks[0], *places] if stacks else []
+        return Blamed(places or (self._step(root.step, graph, traces) if root.step else []))
+
+    def is_traced(self, place: Place, traces: Sequence[Trace]) -> bool:
+        """The first configure counts too: a line that a guard later skips has run."""
+        file = self.layout.measured(place.path)
+        return any(place.line in self.traced(trace).lines.get(file, ()) for trace in (*traces[-1:], *traces[:1]))
+
+    def _may_have_run(self, place: Place, traces: Sequence[Trace]) -> bool:
+        """No trace looks into a script that a child cmake runs."""
+        is_hidden = not traces or self.layout.measured(place.path) not in self.traced(traces[-1]).lines
+        return is_hidden or self.is_traced(place, traces)
+
+    def _follow_value(self, blamed: Blamed, root: Root, traces: Sequence[Trace], after_commit: bool) -> None:
+        """Moves the blame from the line that passes a changing value on to the line that it came from."""
+        rules = [rule for rule in VALUE_RULES if after_commit or rule != "commit-hash-spread"]
+        lines: list[Line] = [line_of(place) for place in blamed.places if place.message != "called here"]
+        lines += map(line_of, blamed.places[:1])
+        about = self.linted.finding_about(root.path) if root.path else None
+        findings = self.linted.findings_at(lines, rules) + ([about] if about and about.rule in rules else [])
+        if not blamed.places and not root.path and len(traces) != 1:  # flags that no line spells out
+            every = (item.finding for item in self.linted.diagnoses if item.finding.severity != "note")
+            findings = [finding for finding in every if finding.rule in rules]
+        findings = [finding for finding in findings if self._may_have_run(finding.place, traces)]
+        findings.sort(key=lambda f: (f.severity == "note", (f.rule == "commit-hash-spread") != after_commit))
+        kinds = ("commit", "clock", "random", "process") if after_commit else ("clock", "random", "process")
+        stacks = [
+            stack
+            for site in self.linted.origins(lines, kinds)
+            if self._may_have_run((stack := stack_of(site))[0], traces)
+        ]
+        sinks = [replace(place, message="reaches the build here") for place in blamed.places[:1]]
+        if findings:
+            blamed.finding = findings[0]
+            blamed.candidates += [f.place for f in findings[1:] if not blamed.places]
+            blamed.places = [findings[0].place, *sinks, *blamed.places[1:]]
+        elif stacks:
+            blamed.candidates += [stack[0] for stack in stacks[1:]]
+            blamed.places = [*stacks[0], *sinks, *blamed.places[1:]]
+        elif self.wrapper and not blamed.places:
+            vars(blamed).update(vars(self._in_wrapper(root)))
+
+    def _join_finding(self, blamed: Blamed, root: Root, traces: Sequence[Trace]) -> None:
+        if not blamed.places:
+            return
+        here = line_of(blamed.places[0])
+        about = self.linted.finding_about(root.path) if root.path else None
+        near = [f for f in self.linted.findings_at([here]) if f.rule not in VALUE_RULES]
+        is_own = about and (about in near or here == line_of(about.place))
+        finding = about if is_own else next((f for f in near if line_of(f.place) == here), None)
+        finding = finding or next((f for f in near if f.rule == "repeated-external-step"), None)
+        if not finding and about and any(paths.is_within(root.path, folder) for folder in self.linted.inner):
+            finding = about
+        blamed.finding = finding
+        if finding and line_of(finding.place) != here:
+            # The trace sees neither into a child cmake nor from a download back to its declaration.
+            file = self.layout.measured(finding.place.path)
+            is_hidden = traces and file not in self.traced(traces[-1]).lines
+            if is_hidden or finding.rule == "repeated-external-step":
+                blamed.places = [finding.place, replace(blamed.places[0], message="called here"), *blamed.places[1:]]

@@ -1,0 +1,139 @@
+"""The build graph, whichever tool runs it. Every path is absolute."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from buildguard import paths
+
+# A helper is a step of CMake's own, such as a dependency scan. A group runs nothing.
+Kind = Literal["compile", "link", "custom", "helper", "group"]
+STEP_KINDS = ("compile", "link", "custom")
+Label = TypeVar("Label", bound=Hashable)
+
+
+@dataclass(slots=True, eq=False)
+class Edge:
+    kind: Kind
+    target: str
+    outputs: list[str]
+    inputs: list[str] = field(default_factory=list)  # a compile's source comes first
+    headers: Sequence[str] = ()  # what the last run recorded
+    after: list[str] = field(default_factory=list)  # built first, but no reason to run again
+    recipes: list[str] = field(default_factory=list)  # Make keeps flags in files, and compares their timestamps
+    command: str = ""
+    extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
+    always: bool = False  # meant to run on every build
+
+    @property
+    def output(self) -> str:
+        return self.outputs[0]
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (*self.inputs, *self.headers)
+
+
+class Resolver(dict[str, str]):
+    """Makes paths absolute. Headers repeat in every compile, so each is worked out and stored once."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def __missing__(self, name: str) -> str:
+        path = self[name] = paths.join(self.folder, name)
+        return path
+
+
+@dataclass(eq=False)
+class Graph:
+    edges: list[Edge] = field(default_factory=list)
+    goals: list[str] = field(default_factory=list)  # what the build is asked for
+    configure_inputs: set[str] = field(default_factory=set)
+    described_by: list[str] = field(default_factory=list)  # the files that this was read from
+
+    @classmethod
+    def joined(cls, graphs: Sequence[Graph]) -> Graph:
+        return cls(
+            [edge for graph in graphs for edge in graph.edges],
+            [goal for graph in graphs for goal in graph.goals],
+            {path for graph in graphs for path in graph.configure_inputs},
+            [path for graph in graphs for path in graph.described_by],
+        )
+
+    @cached_property
+    def producer(self) -> dict[str, Edge]:
+        groups_first = sorted(self.edges, key=lambda edge: edge.kind != "group")
+        return {output: edge for edge in groups_first for output in edge.outputs}
+
+    @cached_property
+    def needed(self) -> list[Edge]:
+        """The edges that a build of the goals would run in an empty folder."""
+        found = self.upstream(self.goals, lambda edge: (*edge.inputs, *edge.after))
+        return [edge for edge in self.edges if edge in found]
+
+    @cached_property
+    def read_files(self) -> set[str]:
+        files: set[str] = set()
+        for edge in self.edges:
+            if edge.kind != "group":
+                files.update(self.real_inputs(edge), edge.headers)
+        return files
+
+    def is_built(self, path: str) -> bool:
+        edge = self.producer.get(path)
+        return edge is not None and edge.kind != "group"
+
+    def real_inputs(self, edge: Edge) -> Iterator[str]:
+        """An edge's inputs, with each group replaced by its members."""
+        pending, seen = edge.inputs[::-1], set[Edge]()
+        while pending:
+            path = pending.pop()
+            group = self.producer.get(path)
+            if not group or group.kind != "group" or not (group.inputs or group.after):
+                yield path
+            elif group not in seen:
+                seen.add(group)
+                pending += group.inputs
+
+    def upstream(self, files: Iterable[str], links: Callable[[Edge], Iterable[str]]) -> set[Edge]:
+        pending, found = list(files), set[Edge]()
+        while pending:
+            edge = self.producer.get(pending.pop())
+            if edge and edge not in found:
+                found.add(edge)
+                pending += links(edge)
+        return found
+
+    def readers(self, files: Iterable[str]) -> dict[str, list[Edge]]:
+        """Who reads these files and the generated ones. An index of all headers would be far larger."""
+        wanted = {*files, *self.producer}
+        found: dict[str, list[Edge]] = {}
+        for edge in self.needed:
+            for path in wanted.intersection((*edge.inputs, *edge.headers, *edge.recipes)):
+                found.setdefault(path, []).append(edge)
+        return found
+
+    def follow(
+        self,
+        files: Mapping[str, Label],
+        edges: Mapping[Edge, Label] | None = None,
+        passes: Callable[[Edge, Label], bool] = lambda edge, label: True,
+    ) -> dict[Edge, set[Label]]:
+        """The edges that labelled files and edges lead to, each with the labels that reach it."""
+        readers = self.readers(files)
+        pending = deque((edge, label) for path, label in files.items() for edge in readers.get(path, ()))
+        pending += (edges or {}).items()
+        found: dict[Edge, set[Label]] = {}
+        while pending:
+            edge, label = pending.popleft()
+            labels = found.setdefault(edge, set())
+            if label not in labels:
+                labels.add(label)
+                if passes(edge, label):
+                    pending += ((reader, label) for output in edge.outputs for reader in readers.get(output, ()))
+        return found

@@ -1,0 +1,191 @@
+"""What a CMake re-run can disturb in the user's own folders, saved to disk so that it can be put back."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import json
+import os
+import stat
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+from buildguard import paths
+from buildguard.errors import BuildguardError
+from buildguard.measure.cache import read_text
+from buildguard.measure.scratch import remove
+from buildguard.measure.snapshot import Change, Stamp, State, mtime_of, stamp_of, state_of, walk
+
+NAME = ".buildguard-journal"
+# Beyond the files that must be saved, small ones are too, in case the configure writes them.
+_SMALL, _ROOM = 256 << 10, 512 << 20
+_LINKED, _UNSAVED = -1, -2
+
+
+class Saved(NamedTuple):
+    mtime: int
+    ctime: int
+    size: int
+    mode: int
+    offset: int
+
+
+class Journal:
+    def __init__(self, binary: str) -> None:
+        self.binary, self.folder = binary, f"{binary}/{NAME}"
+        self.roots: list[str] = []
+        self.files: dict[str, Saved] = {}
+        self.links: dict[str, str] = {}
+        self.folders: set[str] = set()
+        self.products: list[str] = []  # what compiles and links make
+        self._seen: dict[str, Change] = {}
+
+    def load(self) -> bool:
+        """Whether an earlier run left something to put back."""
+        try:
+            data = json.loads(read_text(f"{self.folder}/index") or "null")
+            if data:
+                self.roots, self.links, self.products = data["roots"], data["links"], data["products"]
+                self.folders = set(data["folders"])
+                self.files = {path: Saved(*values) for path, values in data["files"].items()}
+        except (ValueError, KeyError, TypeError, AttributeError):
+            raise BuildguardError(f"{self.folder}/index: damaged; delete {self.folder} to go on without it") from None
+        return bool(data)
+
+    def _enters(self, folder: str) -> bool:
+        if paths.is_within(folder, self.binary) and self.binary not in self.roots[1:2]:
+            return folder != self.folder
+        is_other = any(os.path.exists(f"{folder}/{name}") for name in ("CMakeCache.txt", "pyvenv.cfg"))
+        return not (folder.endswith("/.git") or folder == self.folder or is_other)
+
+    def _entries(self) -> Iterator[os.DirEntry[str]]:
+        for root in dict.fromkeys(self.roots):
+            inner = set(self.roots) - {root}
+            yield from walk(root, lambda folder, inner=inner: folder not in inner and self._enters(folder))  # type: ignore[misc]
+
+    def save(self, source: str, needed: Collection[str], products: Collection[str]) -> None:
+        remove(self.folder)
+        os.makedirs(f"{self.folder}/links")
+        self.roots, self.products = [self.binary, source, f"{source}/.git/hooks"], list(products)
+        names = set(needed)
+        for entry in self._entries():
+            if entry.is_symlink():
+                self.links[entry.path] = os.readlink(entry.path)
+            else:
+                (self.folders if entry.is_dir() else names).add(entry.path)
+        room = _ROOM
+        with open(f"{self.folder}/bytes", "wb") as pack:
+            for path in sorted(names - self.links.keys()):
+                if not (stamp := stamp_of(path)):
+                    continue
+                is_inside = paths.is_within(path, self.binary)
+                is_cmakes = is_inside and (paths.parent(path) == self.binary or "/CMakeFiles/" in path)
+                is_product = path in products or (is_cmakes and path.endswith(".d"))
+                is_wanted = path in needed or is_cmakes or (stamp.size <= _SMALL and room > 0)
+                offset, size = _UNSAVED, stamp.size
+                with contextlib.suppress(PermissionError, FileNotFoundError):
+                    if is_wanted and not is_product:
+                        with open(path, "rb", buffering=0) as file:
+                            offset, size = pack.tell(), 0
+                            while data := file.read(1 << 20):
+                                size += pack.write(data)
+                        room -= 0 if path in needed or is_cmakes else size
+                if offset == _UNSAVED and is_inside and self.binary != source:
+                    with contextlib.suppress(OSError):  # a second name costs no space, and outlives a removal
+                        os.link(path, self._link_name(path))
+                        offset, stamp = _LINKED, stamp_of(path) or stamp
+                self.files[path] = Saved(stamp.mtime, stamp.ctime, size, os.stat(path).st_mode, offset)
+            pack.flush()
+            os.fsync(pack.fileno())
+        data = {name: getattr(self, name) for name in ("roots", "files", "links", "products")}
+        self.beat()
+        with open(f"{self.folder}/index.new", "w", encoding="ascii") as index:
+            index.write(json.dumps(data | {"folders": list(self.folders)}))
+            index.flush()
+            os.fsync(index.fileno())
+        os.replace(f"{self.folder}/index.new", f"{self.folder}/index")
+
+    def _link_name(self, path: str) -> str:
+        return f"{self.folder}/links/{hashlib.sha256(os.fsencode(path)).hexdigest()}"
+
+    def beat(self) -> None:
+        """Marks the re-run as still going. After a kill, whatever is later than the mark is the user's work."""
+        with open(f"{self.folder}/alive", "wb"):
+            pass
+
+    @property
+    def last_beat(self) -> int:
+        return mtime_of(f"{self.folder}/alive") or 0
+
+    def _bytes(self, saved: Saved) -> bytes:
+        with open(f"{self.folder}/bytes", "rb") as pack:
+            pack.seek(saved.offset)
+            return pack.read(saved.size)
+
+    def _original(self, path: str) -> State | None:
+        if not (saved := self.files.get(path)):
+            return None
+        stamp = Stamp(saved.mtime, saved.ctime, saved.size)
+        if saved.offset >= 0:
+            data = self._bytes(saved)
+            return State(stamp, hashlib.sha256(data).digest(), None if b"\0" in data else data)
+        linked = state_of(self._link_name(path))
+        return State(stamp, linked.digest if linked and linked.stamp.mtime == saved.mtime else b"", None)
+
+    def changes(self) -> dict[str, Change]:
+        """Since the files were saved."""
+        found = {}
+        names = {entry.path for entry in self._entries() if entry.is_file(follow_symlinks=False)}
+        for path in names | self.files.keys():
+            stamp, saved = stamp_of(path), self.files.get(path)
+            if saved and stamp == saved[:3]:
+                continue
+            change = self._seen.get(path)
+            if not change or stamp != (change.after and change.after.stamp):
+                change = self._seen[path] = Change(path, self._original(path), state_of(path, True))
+            if not (change.same_bytes and stamp and saved and stamp.mtime == saved.mtime):
+                found[path] = change
+        return found
+
+    def restore(self, changes: dict[str, Change], is_ours: Callable[[Change], bool]) -> list[str]:
+        """Puts bytes and timestamps back together. Returns what had to stay as it is."""
+        left = [path for path, change in changes.items() if not (is_ours(change) and self._put_back(change))]
+        for path, target in self.links.items():
+            if paths.is_within(path, self.binary) and not (os.path.islink(path) and os.readlink(path) == target):
+                remove(path)
+                os.makedirs(paths.parent(path), exist_ok=True)
+                os.symlink(target, path)
+        emptied = {folder for path in changes if path not in self.files for folder in paths.parents(path)}
+        inside = {entry.path for entry in walk(self.binary, self._enters) if entry.is_dir(follow_symlinks=False)}
+        for folder in sorted((emptied | inside) - self.folders - set(self.roots), reverse=True):
+            with contextlib.suppress(OSError):
+                os.rmdir(folder)
+        for folder in self.folders:
+            if paths.is_within(folder, self.binary):
+                os.makedirs(folder, exist_ok=True)
+        self.forget()
+        return sorted(left)
+
+    def _put_back(self, change: Change) -> bool:
+        path, saved = paths.real(change.path), self.files.get(change.path)
+        if stamp_of(path) != (change.after and change.after.stamp):  # changed once more, just now
+            return False
+        if not saved or not change.before:
+            remove(path)
+            return True
+        if not change.before.digest:
+            return False
+        if not change.same_bytes:
+            os.makedirs(paths.parent(path), exist_ok=True)
+            staged = self._link_name(change.path) if saved.offset == _LINKED else f"{path}{NAME}"
+            if saved.offset >= 0:
+                with open(staged, "wb") as file:
+                    file.write(self._bytes(saved))
+            os.chmod(staged, stat.S_IMODE(saved.mode))
+            os.utime(staged, ns=(saved.mtime, saved.mtime))
+            os.replace(staged, path)
+        os.utime(path, ns=(saved.mtime, saved.mtime))
+        return True
+
+    def forget(self) -> None:
+        remove(f"{self.folder}/index")

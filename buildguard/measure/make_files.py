@@ -1,0 +1,134 @@
+"""Reads the makefiles that CMake writes, and the compilers' dependency files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from buildguard import paths
+from buildguard.measure.cache import read_text
+from buildguard.measure.graph import Edge, Graph, Resolver
+
+_RULE = re.compile(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$")
+_WORD = re.compile(r"(?:[^\s\\]++|\\.?)++")
+_ESCAPE = re.compile(r"\\([ #:\\])|\$(\$)")
+_QUOTED = r'"((?:[^"\\\n]|\\.)*+)"'
+_DEPFILE = re.compile(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
+_RECIPE_FILES = ("/flags.make", "/link.txt", "/dlink.txt", "/build.make", ".rsp")
+
+
+@dataclass(slots=True)
+class _Rule:
+    needs: list[str] = field(default_factory=list)
+    recipe: list[str] = field(default_factory=list)
+
+
+def _words(text: str) -> list[str]:
+    if "\\" not in text and "$" not in text:
+        return text.split()
+    return [
+        _ESCAPE.sub(r"\1\2", word.replace("$(EQUALS)", "=").replace("$(POUND)", "#")) for word in _WORD.findall(text)
+    ]
+
+
+def parse_rules(text: str, absolute: Resolver) -> dict[str, _Rule]:
+    rules: dict[str, _Rule] = {}
+    current: list[_Rule] = []
+    for line in text.replace("\r\n", "\n").replace("\\\n", " ").split("\n"):
+        if line.startswith("\t"):
+            if " -E cmake_echo_color " not in line:
+                for rule in current:
+                    rule.recipe.append(line[1:])
+        elif ":" in line and (match := _RULE.match(line)):
+            needs = list(map(absolute.__getitem__, _words(match[2] or "")))
+            current = [rules.setdefault(absolute[name], _Rule()) for name in _words(match[1])]
+            for rule in current:
+                rule.needs += needs
+    return rules
+
+
+def _unquote(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text)
+
+
+class Makefiles:
+    def __init__(self, folder: str) -> None:
+        self.folder, self.absolute = folder, Resolver(folder)
+        self.graph = Graph()
+        self._edges: dict[str, Edge] = {}
+
+    def _read(self, path: str) -> str:
+        self.graph.described_by.append(path)
+        return read_text(path)
+
+    def read(self, targets: Sequence[str]) -> Graph:
+        top = parse_rules(self._read(f"{self.folder}/CMakeFiles/Makefile2"), self.absolute)
+        goals = {}
+        for name, rule in top.items():
+            if name.endswith("/all"):
+                folder, members = paths.parent(name), rule.needs
+                if folder.endswith(".dir") and rule.recipe:
+                    members = [*members, *self._read_target(folder)]
+                    goals[paths.name(folder)[:-4]] = name
+                # A target may share its name with a file.
+                self.graph.edges.append(Edge("group", "", [name], after=members))
+        self.graph.goals = [goals.get(name, self.absolute[name]) for name in targets or ["all"]]
+        listed = re.search(
+            r"MAKEFILE_DEPENDS\n(.*?)\n  \)", read_text(f"{self.folder}/CMakeFiles/Makefile.cmake"), re.S
+        )
+        names = re.findall(_QUOTED, listed[1] if listed else "")
+        self.graph.configure_inputs = {self.absolute[_unquote(name)] for name in names}
+        return self.graph
+
+    def _read_target(self, folder: str) -> list[str]:
+        target = paths.name(folder)[:-4]
+        rules = parse_rules(self._read(f"{folder}/build.make"), self.absolute)
+        phony = set(rules.pop(self.absolute[".PHONY"], _Rule()).needs)
+        own = {f"{folder}/{name}" for name in ("build", "clean", "depend", "preinstall", "requires", "codegen")}
+        edges: dict[str, Edge] = {}
+        for name, rule in rules.items():
+            if name in own or self.absolute["cmake_force"] in rule.needs or paths.name(name) == "cmake_force":
+                continue
+            is_companion = rule.needs[:1] and len(rule.recipe) == 1 and " -E touch_nocreate " in rule.recipe[0]
+            if is_companion and rule.needs[0] in edges:
+                edges[rule.needs[0]].outputs.append(name)
+            elif rule.recipe and not name.endswith((".provides", ".requires")):
+                always = name in phony or name == f"{paths.parent(folder)}/{target}"
+                edges[name] = _edge(target, name, rule, always)
+        self._add_headers(folder, edges)
+        # A custom command is written into every target that uses it.
+        fresh = {name: edge for name, edge in edges.items() if name not in self._edges}
+        self._edges |= fresh
+        self.graph.edges += fresh.values()
+        return list(edges)
+
+    def _add_headers(self, folder: str, edges: dict[str, Edge]) -> None:
+        for name, rule in parse_rules(self._read(f"{folder}/depend.make"), self.absolute).items():
+            if name in edges:
+                edges[name].headers = rule.needs
+            elif name.endswith(".stamp") and rule.needs and rule.needs[0] in edges:  # a Fortran module
+                edges[rule.needs[0]].outputs.append(name)
+        # The compilers' own files: CMake copies them into a makefile only when the next build starts.
+        nearby = Resolver(paths.parent(paths.parent(folder)))
+        absolute = self.absolute if nearby.folder == self.folder else nearby
+        for _, output, _, depfile in _DEPFILE.findall(read_text(f"{folder}/DependInfo.cmake")):
+            if edge := edges.get(self.absolute[_unquote(output)]):
+                text = self._read(self.absolute[_unquote(depfile)]).replace("\\\n", " ")
+                needs = (line.partition(": ")[2] for line in text.split("\n"))
+                edge.headers = list(map(absolute.__getitem__, _words(" ".join(needs))))
+
+
+def _edge(target: str, name: str, rule: _Rule, always: bool) -> Edge:
+    edge = Edge("custom", target, [name], command=" && ".join(rule.recipe), always=always)
+    for path in rule.needs:
+        if path.endswith(_RECIPE_FILES) and ".dir/" in path:
+            edge.recipes.append(path)
+        elif not path.endswith("/compiler_depend.ts"):
+            edge.inputs.append(path)
+    if any(path.endswith("/flags.make") for path in edge.recipes):
+        edge.kind = "compile"
+    elif " -E cmake_link_script " in edge.command:
+        edge.kind, edge.always = "link", False
+        edge.extra = " && ".join(rule.recipe)
+    return edge

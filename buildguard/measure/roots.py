@@ -1,0 +1,161 @@
+"""Why each step of a round ran, followed back to the files and flags that started it."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from buildguard.measure.graph import Edge
+from buildguard.measure.lab import Round
+from buildguard.measure.snapshot import Change
+from buildguard.measure.suspects import Suspect, likeliest
+from buildguard.results import CauseKind
+
+
+@dataclass(frozen=True)
+class Root:
+    kind: CauseKind
+    path: str = ""
+    step: str = ""  # the output of the build step that is at fault; without one, the configure is
+    removed: tuple[str, ...] = ()  # words of a command
+    added: tuple[str, ...] = ()
+    deliberate: bool = False  # by way of an output that is not meant to exist
+    change: Change | None = field(default=None, compare=False)
+
+
+def root_of(change: Change, step: str = "") -> Root:
+    kind: CauseKind = "same-bytes" if change.same_bytes else "changed-bytes" if change.after else "missing-output"
+    return Root(kind, change.path, step, change=change)
+
+
+def changed_command(old: str, new: str, edge: Edge) -> Root:
+    before, after = Counter(old.split()), Counter(new.split())
+    step = edge.output if edge.kind == "custom" else ""
+    return Root("changed-command", "", step, tuple(before - after), tuple(after - before))
+
+
+def changed_recipe(change: Change, edge: Edge) -> Root:
+    old, new = (os.fsdecode((state and state.text) or b"") for state in (change.before, change.after))
+    # flags.make lists the flags of single sources in comments, with semicolons between them.
+    return changed_command(old.replace(";", " "), new.replace(";", " "), edge)
+
+
+class Explanation:
+    def __init__(self, measured: Round, symbolic: set[str]) -> None:
+        self.round, self.graph, self.symbolic = measured, measured.graph, symbolic
+        self.changes = dict(measured.configured)
+        for path, change in measured.built.items():
+            self.changes[path] = Change(path, self.changes.get(path, change).before, change.after)
+        self.triggers: dict[Edge, list[str]] = {}
+        self._edges: dict[Edge, frozenset[Root]] = {}
+        self._files: dict[str, frozenset[Root]] = {}
+
+    @cached_property
+    def _previous(self) -> Explanation | None:
+        return Explanation(self.round.previous, self.symbolic) if self.round.previous else None
+
+    def is_always(self, edge: Edge) -> bool:
+        return edge.always or (edge.kind == "custom" and not self.symbolic.isdisjoint(edge.outputs))
+
+    def command_changed(self, edge: Edge) -> Root | None:
+        old = self.round.old_graph.producer.get(edge.output)
+        if old and old.command != edge.command:
+            return changed_command(old.command, edge.command, edge)
+        changes = (self.changes[path] for path in edge.recipes if path in self.changes)
+        return next((changed_recipe(change, edge) for change in changes if change.before), None)
+
+    def of_edge(self, edge: Edge) -> frozenset[Root]:
+        if edge not in self._edges:
+            self._edges[edge] = frozenset()  # a step may be a suspect for its own input
+            self._edges[edge] = frozenset(self._reasons(edge))
+        return self._edges[edge]
+
+    def _reasons(self, edge: Edge) -> Iterator[Root]:
+        if self.is_always(edge):
+            yield Root("always-runs", edge.output, edge.output, deliberate=True)
+            return
+        old = self.round.old_states.get(edge.output)
+        made = old.stamp.mtime if old else 0
+        reads = [*self.graph.real_inputs(edge), *edge.headers]
+        changed = self.changes.keys() & reads
+        self.triggers[edge] = [p for p in changed if not (now := self.changes[p].after) or now.stamp.mtime > made]
+        self.triggers[edge] += [p for p in self.graph.real_inputs(edge) if not os.path.exists(p) and p not in changed]
+        roots = {root for path in self.triggers[edge] for root in self.of_file(path)}
+        if command := self.command_changed(edge):
+            roots.add(command)
+        for output in edge.outputs if edge.kind == "custom" else edge.outputs[:1]:
+            if not os.path.lexists(output):
+                roots = {Root("missing-output", output, edge.output)}  # nothing else needs to have happened
+                break
+            if output in self.round.configured and not self.round.configured[output].after and not command:
+                roots.add(root_of(self.round.configured[output]))
+        yield from roots or self._older_reasons(edge, reads, made)
+
+    def _older_reasons(self, edge: Edge, reads: list[str], made: int) -> Iterator[Root]:
+        """An input that the last build renewed too late for this step, or one that is newer for good."""
+        states, previous = self.round.old_states, self._previous
+        if not previous:
+            return
+        newer = [path for path in reads if made and path in states and states[path].stamp.mtime > made]
+        own = edge.output if edge.kind == "custom" else ""
+        if own and newer and edge.output not in self.changes:
+            yield Root("always-runs", edge.output, own)
+            return
+        late = [path for path in newer if path in previous.changes]
+        self.triggers[edge] = late
+        roots = {root for path in late for root in previous.of_file(path)}
+        if roots or newer or made:
+            yield from roots or [Root("always-runs", (newer or edge.outputs)[0], own)]
+        else:
+            gone = self.changes.get(edge.output) or Change(edge.output, None, None)
+            yield Root("missing-output", edge.output, own, change=replace(gone, after=None))
+
+    def of_file(self, path: str) -> frozenset[Root]:
+        if path not in self._files:
+            self._files[path] = frozenset(self._file_reasons(path))
+        return self._files[path]
+
+    def _file_reasons(self, path: str) -> Iterator[Root]:
+        change, producer = self.changes.get(path), self.graph.producer.get(path)
+        writer = producer if producer in self.round.runs else None
+        if path in self.round.configured and self.round.previous:
+            if not writer or self.round.configured[path].after:
+                yield root_of(change if change and not writer else self.round.configured[path])
+            if not writer:
+                return
+        if not change:
+            yield from self.of_edge(writer) if writer else [Root("missing-output", path)]
+            return
+        writer = writer or self._undeclared_writer(change)
+        roots = self.of_edge(writer) if writer else ()
+        if not roots:
+            yield root_of(
+                change if change.before else replace(change, before=change.after), writer.output if writer else ""
+            )
+        for root in roots:
+            if root.deliberate:
+                kind: CauseKind = "always-runs" if change.same_bytes or not change.before else "changed-bytes"
+                is_direct = writer is not None and self.is_always(writer)
+                yield Root(kind, path, root.step, deliberate=not is_direct, change=change)
+            else:
+                yield root
+
+    @cached_property
+    def _suspects(self) -> list[Suspect[Edge]]:
+        steps = ((edge, run) for edge, run in self.round.runs.items() if edge.kind == "custom" or edge.extra)
+        return [Suspect(edge, run.start, run.end, (edge.extra or edge.command).split()) for edge, run in steps]
+
+    def _undeclared_writer(self, change: Change) -> Edge | None:
+        is_by_cmake = any(
+            trace.start <= when <= trace.end for trace in self.round.traces[-1:] for when in _times(change)
+        )
+        found = [] if is_by_cmake else likeliest(change, self._suspects)
+        # Make does not say when a step ends, so of several the last to start is the likeliest.
+        return max(found, key=lambda suspect: suspect.start).subject if found else None
+
+
+def _times(change: Change) -> list[float]:
+    return [change.after.stamp.ctime / 1e9 + 0.01] if change.after else []

@@ -1,0 +1,117 @@
+"""The timestamp monitor: what files look like now, and how that differs from before."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import stat
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# Files are stamped by a coarse clock, so a timestamp can be this much earlier than the write.
+CLOCK_TICK = 0.011
+_LARGEST_TEXT, _ALL_TEXT = 1 << 20, 128 << 20
+
+
+class Stamp(NamedTuple):
+    mtime: int
+    ctime: int
+    size: int
+
+
+class State(NamedTuple):
+    stamp: Stamp
+    digest: bytes
+    text: bytes | None  # kept to show a difference
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    path: str
+    before: State | None
+    after: State | None
+
+    @property
+    def same_bytes(self) -> bool:
+        return bool(self.before and self.after and self.before.digest == self.after.digest)
+
+
+def stamp_of(path: str) -> Stamp | None:
+    """None for anything but a regular file, so that no pipe or device is ever opened."""
+    try:
+        found = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return Stamp(found.st_mtime_ns, found.st_ctime_ns, found.st_size) if stat.S_ISREG(found.st_mode) else None
+
+
+def mtime_of(path: str) -> int | None:
+    try:
+        return os.stat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return None
+
+
+def state_of(path: str, keep_text: bool = False) -> State | None:
+    stamp = stamp_of(path)
+    try:
+        if not stamp:
+            return None
+        with open(path, "rb", buffering=0) as file:
+            if stamp.size > _LARGEST_TEXT:
+                return State(stamp, hashlib.file_digest(file, "sha256").digest(), None)
+            data = file.read()
+    except OSError:
+        return None
+    return State(stamp, hashlib.sha256(data).digest(), data if keep_text and b"\0" not in data else None)
+
+
+def walk(folder: str, enter: Callable[[str], bool] = lambda path: True) -> Iterator[os.DirEntry[str]]:
+    """Everything below a folder but git's objects. Links to folders are not followed."""
+    pending = [folder]
+    while pending:
+        try:
+            with os.scandir(pending.pop()) as found:
+                entries = list(found)
+        except OSError:
+            continue
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if entry.path.endswith("/.git/objects") or not enter(entry.path):
+                    continue
+                pending.append(entry.path)
+            yield entry
+
+
+class Monitor:
+    def __init__(self, folders: Iterable[str], is_original: Callable[[str, Stamp], bool]) -> None:
+        """No text is kept of an original: a file that the project has not written."""
+        self.folders, self.is_original = list(folders), is_original
+        self.states: dict[str, State] = {}
+        self._room = _ALL_TEXT
+
+    def mtime(self, path: str) -> int | None:
+        return self.states[path].stamp.mtime if path in self.states else None
+
+    def update(self, others: Iterable[str] = ()) -> dict[str, Change]:
+        """What has a new timestamp or new bytes, is new or is gone. Only those files are read."""
+        found = {entry.path for folder in self.folders for entry in walk(folder)}
+        known = found | self.states.keys()
+        changes = {}
+        for path in known.union(others):
+            before, stamp = self.states.get(path), stamp_of(path)
+            if stamp == (before and before.stamp):
+                continue
+            keep = stamp and path in found and self._room > 0 and not self.is_original(path, stamp)
+            after = state_of(path, bool(keep) and not path.endswith((".d", ".log")))
+            self._room -= len((after and after.text) or b"") - len((before and before.text) or b"")
+            if after:
+                self.states[path] = after
+            else:
+                self.states.pop(path, None)
+            change = Change(path, before, after)
+            untouched = change.same_bytes and before and after and before.stamp.mtime == after.stamp.mtime
+            if path in known and (before or after) and not untouched:
+                changes[path] = change
+        return changes

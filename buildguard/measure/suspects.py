@@ -1,0 +1,48 @@
+"""Which of several processes wrote a file that none of them declares."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from buildguard import paths
+from buildguard.measure.snapshot import CLOCK_TICK, Change, state_of
+
+Subject = TypeVar("Subject")
+
+
+@dataclass(eq=False)
+class Suspect(Generic[Subject]):
+    subject: Subject
+    start: float
+    end: float
+    words: Sequence[str]  # its command line
+    may_write: bool = True
+
+    @cached_property
+    def text(self) -> str:
+        """The command line, and the scripts that it names."""
+        names = (word.strip("\"'") for word in self.words[:200])
+        scripts = (state_of(name, True) for name in names if name.startswith("/") and not paths.is_within(name, "/usr"))
+        texts = ((state.text or b"").decode("utf-8", "surrogateescape") for state in scripts if state)
+        return "\n".join([*self.words, *texts])
+
+    def names(self, name: str) -> bool:
+        return name in self.text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", self.text))
+
+    def was_running(self, change: Change) -> bool:
+        """A copy can bring an old timestamp along, and then only the time of the last change tells."""
+        times = (change.after.stamp.mtime, change.after.stamp.ctime) if change.after else ()
+        return not times or any(self.start - CLOCK_TICK <= when / 1e9 <= self.end + 0.001 for when in times)
+
+
+def likeliest(change: Change, suspects: Sequence[Suspect[Subject]]) -> list[Suspect[Subject]]:
+    found = [suspect for suspect in suspects if suspect.was_running(change)]
+    found = [suspect for suspect in found if suspect.may_write] or found
+    for name in (paths.name(change.path), paths.name(paths.parent(change.path))):
+        if named := [suspect for suspect in found if suspect.names(name)]:
+            return named
+    return found if change.after else []
