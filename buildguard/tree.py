@@ -10,7 +10,8 @@ from buildguard import limits, paths
 from buildguard.syntax.blocks import Script, parse
 from buildguard.syntax.source import ParseError, Source, decode
 
-_NOT_SOURCE = frozenset({".git", ".hg", ".svn", "CMakeFiles", "node_modules", "__pycache__"})
+_NOT_SOURCE = frozenset({".git", ".hg", ".svn", "CMakeFiles", "node_modules", "__pycache__", ".buildguard-journal"})
+_SCRATCH_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 
 
 def is_cmake_file(path: str) -> bool:
@@ -84,12 +85,12 @@ class Tree:
         return self.scripts.get(path)
 
     def walk(self, folder: str) -> Iterator[str]:
-        """Files below a folder, without build folders, virtual environments and links to folders."""
+        """Files below a folder, without build folders, virtual environments, caches and links to folders."""
         pending = [folder]
         while pending:
             current = pending.pop()
             entries = self.listing(current)
-            if current != folder and (is_build_folder(list(entries)) or "pyvenv.cfg" in entries):
+            if current != folder and (is_build_folder(list(entries)) or not _SCRATCH_MARKS.isdisjoint(entries)):
                 continue
             for name, is_folder in sorted(entries.items()):
                 path = f"{current}/{name}"

@@ -127,7 +127,9 @@ class Build:
                         found.setdefault(resolve(folder, header), []).append(target)
         for target in self.targets:
             for header in self.effective(target, "PRECOMPILE_HEADERS"):
-                found.setdefault(header, []).append(target)
+                by_name = [resolve(folder, header[1:-1]) for folder in self.include_path(target)]
+                for path in by_name if header[0] in '<"' else [header]:
+                    found.setdefault(path, []).append(target)
         return {path: list(dict.fromkeys(targets)) for path, targets in found.items()}
 
     @cached_property
@@ -135,6 +137,14 @@ class Build:
         """The files that build steps say they make."""
         own = (job for job in self.model.jobs if job.kind != "fetch")
         return {path: job for job in own for path in (job.outputs if job.kind == "command" else []) + job.byproducts}
+
+    def is_symbolic(self, path: str) -> bool:
+        return "SYMBOLIC" in self.model.source_properties.get(path, ())
+
+    def always_runs(self, job: Job) -> bool:
+        """By declaration, as opposed to a command that fails to make its output."""
+        forced = job.kind == "command" and any(map(self.is_symbolic, job.outputs + job.depends))
+        return (job.kind == "target" or forced) and job in self.by_default
 
     def tools_of(self, job: Job) -> list[Target]:
         """The programs of this project that a job runs."""

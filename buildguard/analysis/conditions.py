@@ -14,7 +14,7 @@ from buildguard.analysis.expand import plan_of
 from buildguard.analysis.patterns import Undecided, regex
 from buildguard.analysis.sites import Test
 from buildguard.analysis.values import HOLE, is_known, split_list
-from buildguard.analysis.variables import ABSENT
+from buildguard.analysis.variables import ABSENT, cached_in
 from buildguard.syntax.reader import Command
 
 if TYPE_CHECKING:
@@ -249,8 +249,11 @@ class Condition:
         if value is not None:
             return value
         # A bare word on the left nearly always names a variable; on the right it is nearly always a constant.
-        written = any(a.text == text for a in self.evaluator.command.arguments)
-        return self.holes.unset(text) if is_left and written and text.isidentifier() else text
+        command = self.evaluator.command
+        if text.isidentifier() and (is_left or text in cached_in(command.source)):
+            if any(argument.text == text for argument in command.arguments):
+                return self.holes.unset(text)
+        return text
 
     def _binary(self, left_word: Word, name: str, right_word: Word) -> Verdict:
         if name == "IS_NEWER_THAN":

@@ -84,7 +84,7 @@ def _fork(ev: Evaluator, block: Block, arms: list[tuple[Clause | None, Open]], k
         if not clause:
             going_on.append({})
             continue
-        guard = Guard(condition.tests, condition.if_true, clause.head, order)
+        guard = Guard(condition.tests, condition.if_true, clause.head, order, condition.if_false)
         variables.begin_arm()
         ev.forks += 1
         ev.assumed = assumed.union(condition.if_true)

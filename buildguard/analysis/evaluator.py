@@ -39,6 +39,7 @@ class Evaluator:
         self.command = Command(Source(f"{model.root}/CMakeLists.txt", "()"), "", 0, 0, 2)
         self.job: Job | None = None
         self.working = BUILD
+        self.deferred: dict[Directory, list[tuple[Command, Frame, str, list[str]]]] = {}
         self.done: set[str] = set()  # folders whose project has been evaluated on its own
         self.assumed = frozenset[Test]()
         self.included: Counter[str] = Counter()  # files that are being evaluated now

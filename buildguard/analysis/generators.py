@@ -13,15 +13,21 @@ from buildguard.analysis.includes import index_of
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.readers import Readers
 from buildguard.analysis.scripts import Hints, hints_of
+from buildguard.analysis.tools import is_query
 from buildguard.analysis.values import HOLE, is_known
 
 _MOST_CANDIDATES = 300
+_SCRIPTS = (".py", ".pl", ".sh", ".rb", ".js", ".lua")
 _GENERATED = re.compile(r"(?:^|[-_.]|auto|code)gen(?:erated)?(?:$|[-_.])", re.I)
 
 
 class Output(NamedTuple):
     path: str
     event: Event  # the argument that names the file or its folder, or else the run itself
+
+
+def _fills_folder(event: Event) -> bool:
+    return event.action in WRITES and event.effect.folder and not event.source
 
 
 class Generators:
@@ -33,35 +39,50 @@ class Generators:
         """The first program that may have written a file is taken to be its writer."""
         found: dict[str, Event] = {}
         for events in self.model.by_site.values():
-            if any(event.action is Action.RUN or (event.effect.folder and not event.source) for event in events):
+            if any(
+                not is_query(event.effect.argv) if event.action is Action.RUN else _fills_folder(event)
+                for event in events
+            ):
                 for path, event in self._of(events):
                     found.setdefault(path, event)
         return found
 
     def _is_unexplained(self, path: str) -> bool:
         """Where a pattern of a glob stands for files, it is always unexplained."""
-        return (
-            path not in self.build.written
-            and path not in self.build.declared
-            and not self.model.tree.is_checked_in(path)
-        )
+        return path not in self.build.written and path not in self.build.declared and not self._is_source(path)
+
+    def _is_source(self, path: str) -> bool:
+        """Checked in, or part of a submodule that is not checked out."""
+        tree = self.model.tree
+        if tree.is_file(path) or not paths.is_within(path, tree.root):
+            return tree.is_checked_in(path)
+        nearest = next(filter(tree.is_folder, paths.parents(path)), tree.root)
+        return paths.suffix(path) in _SCRIPTS or (nearest != paths.parent(path) and not tree.listing(nearest))
 
     def _of(self, events: list[Event]) -> Iterator[Output]:
         hints = hints_of(self.model, events)
+        run = next((event for event in events if event.action is Action.RUN), None)
+        opened = self._opened(run, hints) if run else []
         folders = []
         for event in events:
             if event.action is Action.MENTION and paths.suffix(event.path) and not self._is_folder(event.path):
-                if self._is_unexplained(event.path):
+                if self._is_unexplained(event.path) or event.effect.written in opened:
                     yield Output(event.path, event)
-            elif event.action is Action.MENTION or (
-                event.action in WRITES and event.effect.folder and not event.source
-            ):
+            elif event.action is Action.MENTION or _fills_folder(event):
                 folders.append(event)
                 if event.action is not Action.MENTION or self._is_dedicated(event.path):
                     yield from (Output(path, event) for path in self._read_under(event.path, hints, events))
-        run = next((event for event in events if event.action is Action.RUN), None)
         if run and hints.writes_files:
+            if run.job and run.job.kind == "target":
+                unwritten = [path for path in run.job.byproducts if path not in self.build.written]
+                yield from (Output(path, run) for path in unwritten)
             yield from (Output(path, run) for path in self._named_in_script(hints, run, folders))
+
+    def _opened(self, run: Event, hints: Hints) -> list[str]:
+        """The arguments that the script opens for writing."""
+        argv = run.effect.argv
+        own = argv[argv.index(run.effect.written) :] if run.effect.written in argv else ()
+        return [own[position] for position in hints.written_arguments if position < len(own)]
 
     def _is_folder(self, path: str) -> bool:
         return self.model.tree.is_folder(path) or path in self.model.written_under
@@ -134,7 +155,7 @@ class Generators:
         places = [run.effect.base, *([paths.parent(run.path)] if run.path else []), *(event.path for event in folders)]
         for name in hints.file_names[:_MOST_CANDIDATES]:
             if not self.readers.exists_somewhere(paths.name(name)):
-                candidates = (paths.join(place, name.lstrip("/")) for place in places)
+                candidates = [name, *(paths.join(place, name.lstrip("/")) for place in places)]
                 yield from [path for path in candidates if any(reader.sure for reader in self.readers.of(path))][:1]
         for path, order in self._globbed:
             folder = paths.parent(path)

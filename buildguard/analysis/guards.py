@@ -10,11 +10,13 @@ from buildguard import paths
 from buildguard.analysis.conditions import is_true
 from buildguard.analysis.effect import RENEWS, WRITES, Action
 from buildguard.analysis.model import BUILD, CacheWrite, Event, Model
+from buildguard.analysis.removals import Removals
 from buildguard.analysis.scripts import script_text
 from buildguard.analysis.sites import Guard, Site, Test
 from buildguard.analysis.values import Hole, is_known
 
 _CREATES = WRITES | {Action.MAKE_FOLDER, Action.MENTION}
+_PLATFORMS = frozenset({"UNIX", "LINUX", "WIN32", "APPLE", "MSVC", "MINGW", "CYGWIN", "ANDROID", "IOS"})
 
 
 class Guards:
@@ -28,14 +30,18 @@ class Guards:
 
     def removal(self, path: str, before: Site) -> Event | None:
         """A removal of the path that every run makes before this site."""
-        for candidate in (path, *paths.parents(path)):
-            for event in self._removals.get(candidate, ()):
-                covers = candidate == path or event.effect.folder or event.action is Action.RENAME
-                earlier = event.site.order < before.order and not event.site.excludes(before)
-                if covers and earlier and self._same_phase(event, before) and not self.settles(event.site):
-                    if self._is_routine(event, before):
-                        return event
+        # file(GENERATE) writes after all else has run.
+        late = before.command.name == "file" and before.command.arguments[0].text == "GENERATE"
+        for event in self._removals.of(path):
+            if (late or event.site.order < before.order) and self._same_phase(event, before):
+                if self._is_routine(event, before) and not event.site.excludes(before) and not self.settles(event.site):
+                    return event
         return None
+
+    def go_together(self, first: Site, second: Site) -> bool:
+        """Whether one runs wherever the other does, leaving aside the guards that save repeated work."""
+        ours, theirs = ({g.tests for g in s.guards if not self._is_real(g, True, True)} for s in (first, second))
+        return (ours <= theirs or theirs <= ours) and not first.excludes(second)
 
     def _same_phase(self, event: Event, site: Site) -> bool:
         others = self.model.by_site.get(site)
@@ -45,15 +51,14 @@ class Guards:
         """Not behind an option of its own, such as one that forces a clean start."""
         shared = {guard.tests for guard in site.guards}
         own = [test for guard in removal.site.guards if guard.tests not in shared for test in guard.tests]
-        return all(test.operator == "EXISTS" for test in own)
+        return all(test.operator == "EXISTS" or (test.operator == "TRUE" and self._globs(test)) for test in own)
+
+    def _globs(self, test: Test) -> list[Hole]:
+        return [hole for hole in self.model.holes.origins(*test.operands) if hole.kind == "glob"]
 
     @cached_property
-    def _removals(self) -> dict[str, list[Event]]:
-        found = defaultdict(list)
-        for event in self.model.events:
-            if event.action in (Action.REMOVE, Action.RENAME):
-                found[event.path if event.action is Action.REMOVE else event.source].append(event)
-        return found
+    def _removals(self) -> Removals:
+        return Removals(self.model)
 
     @cached_property
     def cache_writes(self) -> dict[str, list[CacheWrite]]:
@@ -67,14 +72,26 @@ class Guards:
         made = {event.path for event in self.model.events if event.action in _CREATES}
         return made | {folder for path in made for folder in paths.parents(path)}
 
+    @cached_property
+    def _built(self) -> set[str]:
+        return {path for job in self.model.jobs for path in job.outputs + job.byproducts}
+
     def _is_real(self, guard: Guard, comparisons: bool, removals: bool) -> bool:
         key = guard, comparisons, removals
         if key not in self._verdicts:
             self._verdicts[key] = False  # ends the recursion through a removal's own guards
-            self._verdicts[key] = any(
+            self._verdicts[key] = not any(map(self._overrides, guard.unless)) and any(
                 self._test_settles(test, guard, direct, comparisons, removals) for test, direct in self._tests(guard)
             )
         return self._verdicts[key]
+
+    def _overrides(self, test: Test) -> bool:
+        """`if(UNIX OR NOT EXISTS ...)`: a platform, or an option as it comes, makes the rest count for nothing."""
+        hole = self.model.holes.lone(test.operands[0]) if test.operator == "TRUE" else None
+        if not hole or hole.kind != "cache" or not hole.options:
+            return bool(hole and hole.name in _PLATFORMS)
+        changed = any(write.forced for write in self.cache_writes.get(hole.name, ()))
+        return not changed and is_known(hole.options[0]) and is_true(hole.options[0]) != test.holds
 
     def _tests(self, guard: Guard) -> Iterator[tuple[Test, bool]]:
         """The guard's tests, and those that decided a flag which it tests."""
@@ -83,8 +100,12 @@ class Guards:
             yield test, True
             if test.operator != "EXISTS":
                 for hole in holes.origins(*test.operands):
-                    if hole.tests and all(is_known(o) or holes.lone(o) for o in hole.options):
+                    if hole.tests and all(map(self._is_flag, hole.options)):
                         yield from ((inner._replace(holds=None), False) for inner in hole.tests)
+
+    def _is_flag(self, value: str) -> bool:
+        hole = self.model.holes.lone(value)
+        return hole.kind != "file" if hole else is_known(value)
 
     def _test_settles(self, test: Test, guard: Guard, direct: bool, comparisons: bool, removals: bool) -> bool:
         holes = self.model.holes
@@ -102,18 +123,53 @@ class Guards:
                 and not self.settles(event.site)
                 for event in self.model.writes(newer)
             )
+            written = {event.path for event in self._under(guard) if event.action in WRITES}
+            fresh |= newer in written and older not in written
             return test.holds is None or (not fresh and self._stays(older, guard, True, removals))
         for hole in holes.origins(*test.operands):
-            if hole.kind == "glob" and test.holds is not True:
+            if hole.kind == "glob" and test.holds is not True and (not direct or self._fills(guard, hole.name)):
                 return True
             if hole.kind == "file" and comparisons and self._is_old_content(hole, removals):
-                return True
+                return not (direct and self._always_passes(test, guard, hole))
             if hole.kind in ("unset", "cache") and self._is_remembered(hole, test, guard, direct):
                 return True
         return False
 
+    def _fills(self, guard: Guard, pattern: str) -> bool:
+        """Whether the guarded code may make files that match."""
+        return not pattern or any(
+            event.action is Action.RUN
+            or (event.action in WRITES and (event.effect.folder or paths.glob_pattern(pattern).match(event.path)))
+            for event in self._under(guard)
+        )
+
+    def _always_passes(self, test: Test, guard: Guard, read: Hole) -> bool:
+        """A comparison that is the wrong way round, or with a text that the file will never hold."""
+        holes = self.model.holes
+        other = [text for text in test.operands if not set(holes.variants(text, exact=True)) & {read.mark}]
+        if test.operator != "STREQUAL" or len(other) != 1 or not other[0] or read in holes.origins(other[0]):
+            return False
+        writes = [event for event in self._under(guard) if event.path == read.name and event.action in WRITES]
+        if len(writes) != 1 or writes[0].action is not Action.WRITE or writes[0].effect.tool or not read.site:
+            return False
+        wanted, written, how = other[0], writes[0].content, [a.text for a in read.site.command.arguments]
+        if test.holds:
+            return wanted == written and len(guard.tests) == 1
+        if how[0] == "STRINGS":
+            return "\n" in wanted
+        longer = written.startswith(wanted) and is_known(written[len(wanted) :])
+        return how[0] == "READ" and len(how) == 3 and written != wanted and (longer or is_known(written + wanted))
+
     def _under(self, guard: Guard) -> list[Event]:
-        return [event for event in self.model.events if event.site.order > guard.order and guard in event.site.guards]
+        return self._guarded.get(guard, [])
+
+    @cached_property
+    def _guarded(self) -> dict[Guard, list[Event]]:
+        found: dict[Guard, list[Event]] = defaultdict(list)
+        for site, events in self.model.by_site.items():
+            for guard in site.guards:
+                found[guard] += events
+        return found
 
     def _stays(self, path: str, guard: Guard, direct: bool, removals: bool) -> bool:
         """Whether the path is there when the second run tests it."""
@@ -123,7 +179,7 @@ class Guards:
             return True
         if not direct:
             return False
-        if any(path in job.outputs + job.byproducts for job in self.model.jobs) or path.startswith(f"{BUILD}/CMake"):
+        if path in self._built or path.startswith(f"{BUILD}/CMake"):
             return True
         guarded = self._under(guard)
         if any(
@@ -139,15 +195,13 @@ class Guards:
     def _is_removed(self, path: str, guard: Guard) -> bool:
         """Before the test, or at the end of the run."""
         last_made = max((event.site.order for event in self.model.writes(path)), default=0)
-        for candidate in (path, *paths.parents(path)):
-            for event in self._removals.get(candidate, ()):
-                timely = event.site.order < guard.order or event.site.order > last_made > 0
-                plain = all(test.operator == "EXISTS" for other in event.site.guards for test in other.tests)
-                same_arms = all(other.order < guard.order and other is not guard for other in event.site.guards)
-                covers = candidate == path or event.effect.folder
-                if timely and covers and not event.job and same_arms and (plain or self._encloses(event, guard)):
-                    if not self.settles(event.site):
-                        return True
+        for event in self._removals.of(path):
+            timely = event.site.order < guard.order or event.site.order > last_made > 0
+            plain = all(test.operator == "EXISTS" for other in event.site.guards for test in other.tests)
+            same_arms = all(other.order < guard.order and other is not guard for other in event.site.guards)
+            if timely and not event.job and same_arms and (plain or self._encloses(event, guard)):
+                if not self.settles(event.site):
+                    return True
         return False
 
     def _encloses(self, event: Event, guard: Guard) -> bool:

@@ -13,6 +13,9 @@ from buildguard.tree import Tree
 
 _C = re.compile(r'#[ \t]*(?:include|import)[ \t]*([<"])([^>"\n]+)[>"]')
 _OTHER = re.compile(r"""(?im)^[ \t]*[#%.]?include[ \t]*(["'<])([^"'>\n]+)""")  # Fortran and assemblers
+_COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?', re.S)
+_DISABLED = re.compile(r"#if 0[ \t\r]*+\n(?:[^#]++|#[ \t]*+(?!if|el|endif))*+")
+_FARTHEST = 2000  # how far back a comment's start is looked for
 _OTHER_SUFFIXES = frozenset({".f", ".for", ".f90", ".f95", ".f03", ".fi", ".asm", ".s"})
 
 
@@ -27,10 +30,25 @@ Index = defaultdict[str, list[Directive]]
 _INDEXES: WeakKeyDictionary[Tree, Index] = WeakKeyDictionary()
 
 
+def without_comments(text: str) -> str:
+    return _COMMENT_OR_STRING.sub(lambda match: match[0] if match[0][0] == '"' else " ", text)
+
+
+def _is_commented_out(text: str, position: int) -> bool:
+    opened = text.rfind("/*", max(position - _FARTHEST, 0), position)
+    if opened < 0 or text.find("*/", opened, position) >= 0:
+        return False
+    before = text[text.rfind("\n", 0, opened) + 1 : opened]
+    return "//" not in before and '"' not in before
+
+
 def directives(path: str, text: str, on_disk: bool = True) -> Iterator[Directive]:
+    if "#if 0" in text:
+        text = _DISABLED.sub(lambda match: " " * len(match[0]), text)
     for match in (_OTHER if paths.suffix(path) in _OTHER_SUFFIXES else _C).finditer(text):
         start = match.start()
-        if text[start - 1 : start] in ("", "\n") or not text[text.rfind("\n", 0, start) + 1 : start].strip(" \t\ufeff"):
+        before = text[max(start - 80, 0) : start].rpartition("\n")[2] if text[start - 1 : start] != "\n" else ""
+        if not before.strip(" \t\ufeff") and not _is_commented_out(text, start):
             yield Directive(path, match[2], match[1] != "<", start if on_disk else None)
 
 

@@ -87,6 +87,7 @@ class CacheWrite:
     forced: bool
     site: Site
     internal: bool = False
+    probed: bool = False  # the result of a search or a test compile
 
 
 @dataclass(eq=False)
@@ -105,6 +106,7 @@ class Model:
     aliases: dict[str, str] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
     flags: list[Flags] = field(default_factory=list)
+    switched: list[Flags] = field(default_factory=list)  # include folders, libraries and sources behind a condition
     cache_writes: list[CacheWrite] = field(default_factory=list)
     configure_depends: set[str] = field(default_factory=set)
     source_properties: defaultdict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
@@ -132,6 +134,9 @@ class Model:
 
     def is_touched(self, path: str) -> bool:
         return any(event.action in WRITES or event.action is Action.REMOVE for event in self.by_path.get(path, ()))
+
+    def is_written(self, path: str) -> bool:
+        return any(event.action in WRITES for event in self.by_path.get(path, ()))
 
     def writes(self, path: str) -> list[Event]:
         return [event for event in self.by_path.get(path, ()) if event.action in WRITES]

@@ -15,7 +15,7 @@ from buildguard.analysis.effect import Action
 from buildguard.analysis.evaluator import Evaluator
 from buildguard.analysis.generators import Generators
 from buildguard.analysis.guards import Guards
-from buildguard.analysis.model import BUILD, Event, Flags, Model
+from buildguard.analysis.model import BUILD, Event, Flags, Job, Model
 from buildguard.analysis.readers import Reader, Readers
 from buildguard.analysis.renewals import Renewals
 from buildguard.analysis.sites import Site
@@ -25,12 +25,13 @@ from buildguard.tree import Tree
 
 
 class Sink(NamedTuple):
-    """Text that the build depends on: flags, or what is written to a file."""
+    """Text that the build depends on: flags, what is written to a file, or a custom command's line."""
 
     text: str
     site: Site
     flags: Flags | None = None
     event: Event | None = None
+    job: Job | None = None
 
 
 class Input(NamedTuple):
@@ -38,7 +39,7 @@ class Input(NamedTuple):
 
     path: str
     site: Site
-    printed: bool = False  # only by way of what a program printed
+    printed: bool = False  # a script that matters only by way of what it printed
 
 
 class Project:
@@ -53,8 +54,11 @@ class Project:
     @cached_property
     def sinks(self) -> list[Sink]:
         written = (event for pairs in self.build.written.values() for event, _ in pairs if event.content)
-        return [Sink(flags.text, flags.site, flags=flags) for flags in self.model.flags] + [
-            Sink(event.content, event.site, event=event) for event in dict.fromkeys(written)
+        lines = ((job, " ".join(map(" ".join, job.lines))) for job in self.model.jobs if job.kind == "command")
+        return [
+            *(Sink(flags.text, flags.site, flags=flags) for flags in self.model.flags),
+            *(Sink(event.content, event.site, event=event) for event in dict.fromkeys(written)),
+            *(Sink(text, job.site, job=job) for job, text in lines if not text.isascii()),
         ]
 
     def sinks_of(self, hole: Hole) -> list[Sink]:
@@ -96,6 +100,8 @@ class Project:
     def readers_of(self, sink: Sink) -> list[Reader]:
         if sink.event:
             return [r for path, _ in self.build.files_of(sink.event) for r in self.readers.of(path)]
+        if sink.job:
+            return [r for path in sink.job.outputs + sink.job.byproducts for r in self.readers.of(path)]
         assert sink.flags
         if sink.flags.for_linker:
             return [Reader("link", target, "", target.site) for target in self.build.targets_with(sink.flags)]
@@ -107,7 +113,8 @@ class Project:
         direct = set(holes.origins(text, through=lambda hole: hole.kind not in ("cache", "process")))
         for hole in holes.origins(text):
             if hole.kind == "file" and hole.site:
-                yield Input(hole.name, hole.site, hole not in direct)
+                run = any(event.action is Action.RUN for event in self.model.by_path.get(hole.name, ()))
+                yield Input(hole.name, hole.site, run and hole not in direct)
 
     def inputs_of(self, path: str, seen: set[str] | None = None) -> Iterator[Input]:
         """What a file that is generated at configure time is made from, through any intermediate files."""

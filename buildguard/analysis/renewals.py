@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -58,7 +59,7 @@ class Renewals:
         """The old file is set aside first, and restored if nothing changed."""
         for event in self._preserved:
             pattern = f"{paths.parent(event.path)}/**/{paths.name(event.path)}"
-            if event.site.frame is write.site.frame and event.site.order < write.site.order:
+            if event.site.order < write.site.order and event.site.frame in write.site.frame.lineage():
                 if event.path == path or paths.glob_pattern(pattern).match(path):
                     return True
         return write.site.order < self._restored.get(path, 0)
@@ -102,12 +103,14 @@ class Renewals:
             if event.action is not Action.UPDATE and not self.guards.settles(event.site):
                 if not self._is_put_back(path, event):
                     return Renewal(path, event, writes, inferred=event.action not in RENEWS)
-        return self._second_writer(path, [event for event in careful if event.action is Action.UPDATE])
+        return self._second_writer(path, [event for event in careful if event.action in (Action.UPDATE, Action.WRITE)])
 
     def _second_writer(self, path: str, updates: list[Event]) -> Renewal | None:
-        updates = [e for e in updates if is_known(e.effect.written) and not self.guards.settles(e.site)]
+        settles = self.guards.settles
+        updates = [e for e in updates[:50] if is_known(e.effect.written) and not settles(e.site, comparisons=False)]
         for first, second in pairwise(updates):
-            if first.site is not second.site and first.site.accompanies(second.site) and self._differ(first, second):
+            together = first.site is not second.site and self.guards.go_together(first.site, second.site)
+            if together and self._differ(first, second):
                 return Renewal(path, second, updates, first)
         return None
 
@@ -119,4 +122,10 @@ class Renewals:
         lines = [text.splitlines() for text in texts]
         if len(lines[0]) != len(lines[1]):
             return all(map(is_known, texts)) or first.source != second.source
-        return any(a != b and not HOLE.search(a + b) for a, b in zip(*lines, strict=True))
+        pairs = ((HOLE.sub(self._if_unset, a), b) for a, b in zip(*lines, strict=True) if a != b and is_known(b))
+        return any(a != b and is_known(a) for a, b in pairs)
+
+    def _if_unset(self, match: re.Match[str]) -> str:
+        """A variable that only the second write has a value for, and that no cache entry carries over."""
+        hole = self.model.holes[match[0]]
+        return "" if hole.kind == "unset" and hole.name not in self.guards.cache_writes else match[0]

@@ -7,10 +7,11 @@ from functools import cached_property, lru_cache
 
 from buildguard import paths
 from buildguard.analysis.effect import Action
+from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Event, Model
 
 _CAREFUL = re.compile(
-    r"filecmp|file::compare|getmtime|st_mtime|\bcmp\b[ \t]+[-\"$\w]|\bdiff[ \t]+-q| -[no]t |compare_files"
+    r"filecmp|file::compare|getmtime|st_mtime|\bcmp\b[ \t]+[-\"$\w]|\bdiff[ \t]+-q| -[no]t |compare_files|memcmp"
     r"|(?:if|when)[-_ ]?(?:chang|differ|modif|need|newer)|unchanged|up[-_ ]to[-_ ]date"
 )
 _COMPARES_OLD = re.compile(
@@ -18,9 +19,13 @@ _COMPARES_OLD = re.compile(
     r"|\b(?:old|existing|current|previous)\w*\s*(?:[!=]=|\bne\b|\beq\b)|[!=]=\s*(?:old|existing|current|previous)"
 )
 _WRITES = re.compile(
-    r"""open\s*\([^\n]{0,200}["'][wa][bt+]*["']|write_text|write_bytes|writeFile|shutil\.copy"""
+    r"""open\s*\([^\n]{0,200}["'][wa][bt+]*["']|write_text|write_bytes|writeFile|shutil\.copy|ofstream"""
     r"""|open\b[^\n]{0,200}["']>|[^-=>&\d]>>?[ \t]*["'$\w./{}]+[ \t]*(?:$|<<)|^[ \t]*(?:cp|mv|tee|touch)\s""",
     re.M,
+)
+_WRITES_ARGUMENT = re.compile(
+    r"""argv\[(\d)\]\s*(?:,\s*(?:mode\s*=\s*)?["']w|\)\.write_(?:text|bytes))"""
+    r"""|[^-=>&\d]>[ \t]*"?\$\{?(\d)\}?(?![\w/.])"""
 )
 _INCLUDE = re.compile(r"""#[ \t]*include[ \t]*\\?["<]([\w./-]+)""")
 _COMMENT = re.compile(r"^[ \t]*#(?!include).*", re.M)
@@ -40,8 +45,14 @@ class Hints:
         return bool(_CAREFUL.search(text)) or any(_COMPARES_OLD.search(line[:300]) for line in comparing)
 
     @cached_property
-    def writes_files(self) -> bool:
-        return bool(_WRITES.search(self.text))
+    def writes_files(self) -> int:
+        """In how many places."""
+        return len(_WRITES.findall(self.text))
+
+    @cached_property
+    def written_arguments(self) -> list[int]:
+        """The positions of the arguments that it opens for writing."""
+        return [int(python or shell) for python, shell in _WRITES_ARGUMENT.findall(self.text)]
 
     @cached_property
     def includes(self) -> list[str]:
@@ -66,12 +77,24 @@ def hints_of(model: Model, events: list[Event]) -> Hints:
     return _hints(script_text(model, events))
 
 
+def writes_files(text: str) -> bool:
+    return bool(_hints(text).writes_files)
+
+
+def has_word(text: str, word: str) -> bool:
+    return bool(word) and word in text and bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
+
+
 def script_text(model: Model, events: list[Event]) -> str:
     """The scripts that these events run, with inline code and the Python modules beside them."""
     texts = []
     for event in events:
         if event.action is Action.RUN:
-            texts.append(_with_modules(model, event.path) if event.path else " ".join(event.effect.argv))
+            argv = event.effect.argv
+            if event.job and argv and (tool := model.target(argv[0].removeprefix(TARGET_FILE))):
+                texts += [_with_modules(model, path) for path in tool.properties["SOURCES"][:5]]
+            else:
+                texts.append(_with_modules(model, event.path) if event.path else " ".join(argv))
     return "\n".join(dict.fromkeys(texts))
 
 

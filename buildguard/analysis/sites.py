@@ -32,6 +32,7 @@ class Guard:
     certain: tuple[Test, ...]  # those that must hold here
     command: Command
     order: int  # shared by the arms of one if()
+    unless: tuple[Test, ...] = ()  # if any of these fails, the arm runs whatever the rest says
 
 
 @dataclass(slots=True, eq=False)

@@ -31,6 +31,12 @@ _OUTPUT_OPTION = re.compile(
     r"|folder|header|source|name|root|h|c|cpp))*",
     re.I,
 )
+_CHANGING_CALL = re.compile(
+    r"time\.(?:time(?:_ns)?|now|utcnow|strftime)\(|date\.today\(|(?P<random>uuid[14]\(|random\.)"
+)
+_QUERY_OPTION = re.compile(
+    r"--(?:list(?:[-_](?!file)[\w-]+)?|dry[-_]run|print[-_](?:out|dep|file|gen)[\w-]*|help|version)"
+)
 _SPLIT_OPTION = re.compile(r"(-[\w-]+|[A-Za-z_]\w*)=(.*)", re.S)
 _OPERANDS = {
     "inputs": Action.READ,
@@ -70,6 +76,14 @@ class Tool:
 @cache
 def _built_in() -> list[Tool]:
     return [Tool(**entry) for entry in catalog.load("tools")]
+
+
+def is_query(argv: Sequence[str]) -> bool:
+    """A generator that is only asked what it would write."""
+    for arg, following in zip(argv, [*argv[1:], "-"], strict=False):
+        if _QUERY_OPTION.fullmatch(arg) and (following.startswith("-") or arg not in ("--list", "--version")):
+            return True
+    return False
 
 
 def _looks_like_path(text: str) -> bool:
@@ -125,6 +139,9 @@ class Tools:
     def yields(self, argv: Sequence[str]) -> tuple[str, Sequence[str]]:
         """The kind of changing value that a command prints, if any, and the words that decide it."""
         words = list(enumerate(argv))
+        if len(argv) > 2 and argv[1] == "-c" and (python := _CHANGING_CALL.search(argv[2])):
+            implied = "%Y" if ".year" in argv[2] else "%d" * ("date.today" in argv[2])
+            return "random" if python["random"] else "clock", ["+" + ("".join(re.findall(r"%\w", argv[2])) or implied)]
         if len(argv) > 2 and self.program_name(argv[0]) in _SHELLS and argv[1].lower() in ("-c", "/c"):
             calls = [call.words for call in shell.simple_commands(shell.split(" ".join(argv[2:])))]
         else:
@@ -184,14 +201,14 @@ class Tools:
             yield from self._known(tool, name, args, working)
             return
         yield Effect(Action.RUN, script, working, tool=name, argv=argv)
-        previous = ""
+        previous, query = "", is_query(argv)
         for index, text in args:
             joined = _SPLIT_OPTION.fullmatch(text)
             option, value = (joined[1], joined[2]) if joined else (previous, text)
             previous = text
             if not value or value.startswith("-"):
                 continue
-            if _OUTPUT_OPTION.fullmatch(option):
+            if _OUTPUT_OPTION.fullmatch(option) and not query:
                 yield Effect(
                     Action.WRITE, value, working, index, folder=not paths.suffix(value), tool=name, guessed=True
                 )

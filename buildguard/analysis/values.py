@@ -17,6 +17,7 @@ from buildguard.analysis.sites import Site, Test
 _FIRST, _LAST = 0x40000, 0x10FFFF
 HOLE = re.compile(f"[{chr(_FIRST)}-{chr(_LAST)}]")
 UNKNOWN = chr(_FIRST)
+COUNTED_UP = "\0sum"  # the name of a derived hole that adds a number to its input
 _MOST_VARIANTS = 16
 _LONGEST_VARIED = 4000
 _SEPARATOR = re.compile(r"\\;|[;\[\]]")
@@ -25,7 +26,7 @@ Kind = Literal[
     "unset",  # a variable that the project has not set; the user or an earlier run may have
     "cache",  # a cache entry that keeps its first value
     "choice",  # exactly one of the options
-    "derived",  # computed from the inputs
+    "derived",  # computed from the inputs; `name` is the text that was replaced in them, if that is all
     "file",  # content, hash or time of the file `name`
     "glob",  # the name of a file that matches the pattern `name`
     "process",
@@ -117,14 +118,24 @@ class Holes:
         """From here on the variable is not set, whatever an earlier run left in the cache."""
         self._unset[name] = self.add(Hole("derived"))
 
-    def edited(self, text: str) -> str:
+    def edited(self, text: str, removed: str = "") -> str:
         """The text after an edit that may have changed its unknown parts. Its shape stays."""
 
         def mark(match: re.Match[str]) -> str:
             hole = self[match[0]]
-            return match[0] if hole.kind == "glob" else self.add(Hole("derived", "", hole.options, (match[0],)))
+            return match[0] if hole.kind == "glob" else self.add(Hole("derived", removed, hole.options, (match[0],)))
 
         return HOLE.sub(mark, text)
+
+    def filtered(self, char: str) -> str:
+        """What is left of an unknown list: it may have stopped growing, and is no longer all that a glob found."""
+
+        def narrowed(match: re.Match[str]) -> str:
+            hole = self[match[0]]
+            return self.add(Hole("glob", site=hole.site)) if hole.kind == "glob" and hole.name else match[0]
+
+        options = tuple(HOLE.sub(narrowed, option) if len(option) < 500 else option for option in self[char].options)
+        return self.add(Hole("derived", "", options, (char,)))
 
     def derived(self, *inputs: str, site: Site | None = None) -> str:
         return self.add(Hole("derived", inputs=tuple(text for text in inputs if not is_known(text)), site=site))

@@ -2,19 +2,29 @@
 
 from __future__ import annotations
 
+import re
+from functools import lru_cache
 from typing import TypeAlias
 
 from buildguard import limits
 from buildguard.analysis.sites import Test
 from buildguard.analysis.values import Holes
+from buildguard.syntax.source import Source
 
 
 class _Absent(str):
     __slots__ = ()
 
 
+_STORED = re.compile(r"(?:set|SET)[ \t]*+\(\s*+(\w++)\s[^()]{0,300}?\sCACHE\s")
 UNSET = "\0unset"  # hides an outer scope's value
 ABSENT = _Absent()  # known not to be defined, where UNSET leaves room for the user's cache entries
+
+
+@lru_cache(maxsize=64)
+def cached_in(source: Source) -> frozenset[str]:
+    """The names that a file stores in the cache, and that so may have a value before anything sets them."""
+    return frozenset(_STORED.findall(source.text)) if "CACHE" in source.text else frozenset()
 
 
 class Table:

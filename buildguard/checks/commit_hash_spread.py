@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from buildguard import paths
+from buildguard.analysis.includes import without_comments
 from buildguard.analysis.project import Project, Sink
 from buildguard.analysis.values import Hole
 from buildguard.checks.changing import reaching, subject_of
@@ -41,7 +42,8 @@ def _users(project: Project, names: set[str], sources: set[str]) -> set[str]:
     users = {source for source in sources if not tree.is_file(source)}  # generated, so we cannot look
     for path in tree.code_files:
         header = paths.suffix(path) in paths.HEADER_SUFFIXES
-        if (path in sources or header) and not project.model.is_touched(path) and pattern.search(tree.text(path)):
+        text = tree.text(path) if (path in sources or header) and not project.model.is_touched(path) else ""
+        if any(name in text for name in names) and pattern.search(without_comments(text)):
             users |= {reader.source for reader in project.readers.of(path)} if header else {path}
     return users & sources
 
@@ -50,7 +52,7 @@ def check(project: Project) -> Iterator[Fault]:
     model = project.model
     for hole, sink in reaching(project, "commit"):
         assert hole.site
-        readers = [reader for reader in project.readers_of(sink) if reader.kind == "compile"]
+        readers = [] if sink.job else [reader for reader in project.readers_of(sink) if reader.kind == "compile"]
         sources = {reader.source for reader in readers}
         names = _names(project, hole, sink) if len(sources) > 1 else set()
         users = _users(project, names, sources) if names else sources

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from buildguard.analysis.commands.variables import FLAG_VARIABLE
 from buildguard.analysis.model import CacheWrite, Flags
 from buildguard.analysis.project import Project, Sink
-from buildguard.analysis.values import Hole
+from buildguard.analysis.values import COUNTED_UP, Hole, is_known
 from buildguard.checks.fault import Fault, confidence
 
 _MOST_WRITES = 30  # a registry is extended hundreds of times, and its first writes tell the story
@@ -14,17 +14,24 @@ _MOST_WRITES = 30  # a registry is extended hundreds of times, and its first wri
 def _previous(project: Project, write: CacheWrite) -> Hole | None:
     """The entry's own value from the last run, if the new value is that and more."""
     holes = project.model.holes
-    own = None
-    for hole in holes.origins(write.value, through=lambda hole: hole.kind == "choice"):
+    own, counted, added = None, False, write.value[:10_000]
+
+    def keeps_input(hole: Hole) -> bool:
+        """A replacement stops the growth only if it takes out some of what is added."""
+        if hole.kind != "derived" or not hole.name:
+            return hole.kind == "choice"
+        return is_known(hole.name) and not any(hole.name in text for text in holes.variants(added))
+
+    for hole in holes.origins(write.value, through=keeps_input):
+        counted |= hole.name == COUNTED_UP
         if hole.kind in ("unset", "cache") and hole.name == write.name:
             own = hole
         elif hole.tests and any(h.name == write.name for t in hole.tests for h in holes.origins(*t.operands)):
             return None  # it was extended only after a look at what it holds
-    if own:
+    if own and not counted:
         longer = (variant.strip(" ;") for variant in holes.variants(write.value, exact=True))
-        if any(len(text) > 1 and own in holes.origins(text) for text in longer):
-            return own
-    return None
+        return own if any(len(text) > 1 and own in holes.origins(text) for text in longer) else None
+    return own
 
 
 def _sinks(project: Project, write: CacheWrite, own: Hole) -> list[Sink]:

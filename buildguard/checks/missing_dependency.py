@@ -7,7 +7,7 @@ from buildguard.analysis.effect import WRITES, Action
 from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Job
 from buildguard.analysis.project import Project
-from buildguard.analysis.values import is_known
+from buildguard.analysis.values import is_known, marks
 from buildguard.checks.fault import Declare, Fault, confidence
 
 
@@ -42,10 +42,18 @@ def used_files(project: Project, job: Job) -> list[str]:
 
 
 def _always_runs(project: Project, job: Job, covered: set[str]) -> bool:
-    properties = project.model.source_properties
     makers = filter(None, map(project.build.declared.get, covered))
     phony = any(not maker.events or maker.kind == "target" for maker in makers)
-    return phony or any("SYMBOLIC" in properties.get(path, {}) for path in (*job.outputs, *covered))
+    return phony or any(map(project.build.is_symbolic, (*job.outputs, *covered)))
+
+
+def _may_hide(project: Project, item: str, missing: list[str]) -> bool:
+    """Whether a partly unknown dependency may be one of the missing files. What the project never sets is not."""
+    if is_known(item) or project.model.is_touched(item) or item in project.build.declared:
+        return False
+    if is_known(paths.name(item)):
+        return paths.name(item) in map(paths.name, missing)
+    return any(project.model.holes[char].kind not in ("unset", "cache") for char in marks(item))
 
 
 def check(project: Project) -> Iterator[Fault]:
@@ -59,10 +67,7 @@ def check(project: Project) -> Iterator[Fault]:
         if not missing or _always_runs(project, job, covered):
             continue
         readers = [reader for path in job.outputs + job.byproducts for reader in project.readers.of(path)]
-        vague = any(
-            not is_known(item) and not model.is_touched(item) and item not in project.build.declared
-            for item in job.depends
-        )
+        vague = any(_may_hide(project, item, missing) for item in job.depends)
         compiled = [reader for reader in readers if reader.kind != "command"]
         yield Fault(
             job.site,

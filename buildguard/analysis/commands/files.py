@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from buildguard import paths
+from buildguard import limits, paths
 from buildguard.analysis.commands import filenames, globs
 from buildguard.analysis.commands.flow import run_file
-from buildguard.analysis.commands.strings import clock_period
-from buildguard.analysis.effect import Action, Effect, resolve
+from buildguard.analysis.commands.strings import clock
+from buildguard.analysis.effect import WRITES, Action, Effect, resolve
 from buildguard.analysis.effects import KEEP_TIMESTAMPS, READ_MODES, Context, effects_of
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import plan_of, referenced_names, without_generator_expressions
@@ -17,7 +17,7 @@ from buildguard.analysis.keywords import EXECUTE_PROCESS, Keywords
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.sites import Directory, Site
 from buildguard.analysis.templates import configure
-from buildguard.analysis.values import Hole
+from buildguard.analysis.values import Hole, marks
 from buildguard.syntax.reader import Argument
 
 _RESULTS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULTS_VARIABLE", "RETURN_VALUE")
@@ -26,6 +26,8 @@ _RESULTS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULTS_VAR
 def spellings(ev: Evaluator, spread: bool) -> list[Argument | None]:
     """For each item of the current command, the argument that gives it, unless that gives others too."""
     found: list[Argument | None] = []
+    if ev.command.name == "cmake_language":
+        return found
     for argument, plan in zip(ev.command.arguments, plan_of(ev.command), strict=True):
         items = ev.items(plan)
         count = len(ev.holes.spread(items)) if spread else len(items)
@@ -93,19 +95,30 @@ def _apply(ev: Evaluator, name: str, args: list[str], spread: bool = False) -> l
 
 def _content_of(ev: Evaluator, path: str, site: Site) -> str:
     """What reading a file gives: unknown, but with the history of whatever the project wrote there."""
-    inputs = tuple(event.content for event in ev.model.writes(path)[-20:])
-    return ev.holes.add(Hole("file", path, inputs=inputs, site=site))
+    return ev.holes.add(Hole("file", path, inputs=("".join(marks(_text_at(ev, path, site))),), site=site))
+
+
+def _text_at(ev: Evaluator, path: str, site: Site) -> str:
+    """What the project has put in a file, since the last write that is sure to have started it afresh."""
+    parts, size = [], 0
+    for event in ev.model.by_path.get(path, ())[:-400:-1]:
+        if event.action in WRITES and size < limits.VALUE_LENGTH:
+            parts.append(event.content)
+            size += len(event.content)
+            if event.action not in (Action.APPEND, Action.TOUCH) and site.implies(event.site):
+                break
+    ev.work += (len(parts) >> 3) + (size >> 10)
+    return "".join(reversed(parts))
 
 
 def _fill(ev: Evaluator, event: Event, args: list[str]) -> None:
-    written = ev.model.writes(event.source)
-    if written:
-        event.content = "".join(earlier.content for earlier in written[-200:])
+    if ev.model.is_written(event.source):
+        event.content = _text_at(ev, event.source, event.site)
     elif event.source and "COPYONLY" not in args:
         event.content = ev.tree.text(event.source)
     ev.work += len(event.content) >> 9
     if "COPYONLY" not in args and args[0] != "GENERATE":
-        event.content, event.bindings = configure(event.content, ev.variables.get, "@ONLY" in args)
+        event.content, event.bindings = configure(event.content, ev.variables, "@ONLY" in args)
         event.expands_references = "@ONLY" not in args
     if not ev.job:
         ev.model.configure_depends.add(event.source)
@@ -122,6 +135,10 @@ def _write(ev: Evaluator, args: list[str]) -> None:
     for event in events:
         made = (ev.replaced.get(value, ()) for value in values if value and value in event.content)
         event.replacements = tuple(site for sites in made for site in sites)
+        if not event.replacements and paths.suffix(event.path) in paths.CODE_SUFFIXES:
+            origins = list(islice(ev.holes.origins(event.content), 200))
+            if any(hole.kind == "file" for hole in origins):
+                event.replacements = tuple(hole.site for hole in origins if hole.kind == "derived" and hole.site)[:5]
 
 
 def _file(ev: Evaluator, args: list[str]) -> None:
@@ -145,7 +162,7 @@ def _file(ev: Evaluator, args: list[str]) -> None:
             if mode in ("GENERATE", "CONFIGURE"):
                 _fill(ev, event, args)
             elif event.source:
-                event.content = "".join(earlier.content for earlier in ev.model.writes(event.source)[-200:])
+                event.content = _text_at(ev, event.source, event.site)
         for keyword, name in pairwise(args):
             if keyword in ("RESULT", "STATUS", "LOG"):
                 variables.set(name, ev.holes.derived())
@@ -155,7 +172,7 @@ def _printed(ev: Evaluator, lines: list[list[str]], events: list[Event], site: S
     for line in lines:
         kind, words = ev.tools.yields(line)
         if kind == "clock":
-            return ev.holes.add(Hole("clock", clock_period("".join(w for w in words if w.startswith("+"))), site=site))
+            return clock(ev, "".join(word[1:] for word in words if word.startswith("+")), site)
         if kind in ("commit", "random"):
             return ev.holes.add(Hole("commit" if kind == "commit" else "random", site=site))
     named = (e for e in events if e.action in (Action.READ, Action.MENTION, Action.RUN) and e.path)
@@ -177,7 +194,7 @@ def _execute_process(ev: Evaluator, args: list[str]) -> None:
         if event.effect.tool in ("OUTPUT_FILE", "redirect"):
             event.content = printed
         elif event.source:
-            event.content = "".join(earlier.content for earlier in ev.model.writes(event.source)[-200:])
+            event.content = _text_at(ev, event.source, event.site)
     for section in keywords.each(*_RESULTS):
         telling = section.keyword == "OUTPUT_VARIABLE" or ev.holes[printed].kind == "process"
         for variable in section.values[:1]:

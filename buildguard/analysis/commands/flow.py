@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from buildguard import paths
 from buildguard.analysis.conditions import version
 from buildguard.analysis.control import Exit
@@ -11,12 +13,20 @@ from buildguard.analysis.expand import TEMPLATE_REFERENCE
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.sites import Directory, FrameKind
 from buildguard.analysis.values import is_known, split_list
+from buildguard.syntax.blocks import parse
+from buildguard.syntax.reader import Command
+from buildguard.syntax.source import ParseError, Source
 
 
 def enter_directory(ev: Evaluator, directory: Directory) -> None:
     table = ev.variables.new_table(ev.variables.scope)
     with ev.scope(table, CMAKE_CURRENT_SOURCE_DIR=directory.source, CMAKE_CURRENT_BINARY_DIR=directory.binary):
         ev.include(f"{directory.source}/CMakeLists.txt", "directory", directory)
+        outer = ev.frame
+        for command, frame, name, args in ev.deferred.pop(directory, ()):
+            ev.frame = replace(frame, directory=directory)
+            ev.execute(command, name, args)
+        ev.frame = outer
         directory.include_current = ev.variables.find("CMAKE_INCLUDE_CURRENT_DIR") is not None
 
 
@@ -96,10 +106,32 @@ def _return(ev: Evaluator, args: list[str]) -> Exit:
 
 
 def _cmake_language(ev: Evaluator, args: list[str]) -> Exit | None:
-    if "CALL" not in args or args[0] == "EVAL":
+    if args[0] == "EVAL":
+        _evaluate(ev, " ".join(args[2:]))
         return None
     name, *rest = args[args.index("CALL") + 1 :]
-    return None if name.lower() == "cmake_language" else ev.execute(ev.command, name.lower(), rest)
+    if name.lower() == "cmake_language":
+        return None
+    if args[0] == "DEFER":
+        directory = ev.frame.directory
+        wanted = args[args.index("DIRECTORY") + 1] if "DIRECTORY" in args[:4] else directory.source
+        owner = next((other for other in directory.lineage() if other.source == wanted), directory)
+        ev.deferred.setdefault(owner, []).append((ev.command, ev.frame, name.lower(), rest))
+        return None
+    return ev.execute(ev.command, name.lower(), rest)
+
+
+def _evaluate(ev: Evaluator, code: str) -> None:
+    """Only plain commands are followed. They count as run by the call, since they have no place of their own."""
+    call = ev.command
+    ev.work += len(code) >> 5
+    try:
+        body = [] if ev.exhausted() else parse(Source(call.source.path, code)).body
+    except ParseError:
+        return
+    for command in body:
+        if isinstance(command, Command) and command.name != "cmake_language":
+            ev.execute(call, command.name, ev.arguments(command))
 
 
 def _cmake_minimum_required(ev: Evaluator, args: list[str]) -> None:

@@ -43,7 +43,9 @@ def _matches(ev: Evaluator, pattern: str, recursive: bool) -> list[str]:
     generated = paths.is_within(folder, BUILD) or not is_known(folder) or not found
     if generated and wildcard:
         # A program may have put files there whose names we cannot know.
-        name = re.sub(r"[*?]+|\[.*?\]", lambda _: ev.holes.add(Hole("glob", pattern, site=site)), paths.name(rest))
+        name = re.sub(
+            r"[*?]+|\[.*?\]", lambda _: ev.holes.add(Hole("glob", f"{folder}/{rest}", site=site)), paths.name(rest)
+        )
         found.append(ev.holes.choice(["", f"{folder}/{name}"]))
     return found
 

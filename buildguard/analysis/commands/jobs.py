@@ -11,7 +11,7 @@ from buildguard.analysis.conditions import is_true
 from buildguard.analysis.effect import resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import without_generator_expressions
-from buildguard.analysis.keywords import CUSTOM_COMMAND, Keywords, Section
+from buildguard.analysis.keywords import CUSTOM_COMMAND, Keywords, Section, words
 from buildguard.analysis.model import BUILD, Job
 
 _EXTERNAL_KEYWORD = re.compile(r"(?!ON$|OFF$|TRUE$|FALSE$|YES$|NO$|HEAD$)[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
@@ -51,6 +51,9 @@ def _add_custom_command(ev: Evaluator, args: list[str]) -> None:
     outputs = [resolve(ev.frame.directory.binary, item) for item in items(ev, keywords.all("OUTPUT"))]
     earlier = (job for job in reversed(ev.model.jobs) if job.outputs[:1] == outputs[:1])
     job = next(earlier, None) if "APPEND" in keywords else None
+    target = None if outputs else ev.model.target(keywords.one("TARGET"))
+    if target and not target.compiled:  # a step of a custom target runs whenever the target does
+        job = next((job for job in reversed(ev.model.jobs) if job.kind == "target" and job.name == target.name), None)
     if not job:
         job = Job("command" if outputs else "event", ev.site(), keywords.one("TARGET"), outputs)
         ev.model.jobs.append(job)
@@ -111,9 +114,26 @@ def _external(ev: Evaluator, args: list[str]) -> None:
         step = step if section.keyword == "COMMAND" else section.keyword
         skipped = "BUILD_ALWAYS" in job.repeats and step in _STEPS[:3] and not _why_repeated_update(keywords)
         if step in _STEPS and not skipped:
-            line = [re.sub(r"<(\w+_DIR)>", lambda m: folders.get(m[1], m[0]), value) for value in section.values]
             in_source = step in _STEPS[:2] or is_true(keywords.one("BUILD_IN_SOURCE"))
-            _run_lines(ev, job, [section._replace(values=line)], folders["SOURCE_DIR" if in_source else "BINARY_DIR"])
+            working = folders["SOURCE_DIR" if in_source else "BINARY_DIR"]
+            _run_lines(ev, job, [section._replace(values=_with_folders(ev, name, section.values))], working)
+
+
+def _with_folders(ev: Evaluator, project: str, values: list[str]) -> list[str]:
+    def folder(match: re.Match[str]) -> str:
+        return ev.variables.properties.find(f"external:{project.lower()}:{match[1]}") or match[0]
+
+    return [re.sub(r"<(\w+_DIR)>", folder, value) for value in values]
+
+
+def _external_step(ev: Evaluator, args: list[str]) -> None:
+    args = _with_folders(ev, args[0], ev.holes.spread(args))
+    keywords = Keywords(args, CUSTOM_COMMAND | words("ALWAYS DEPENDEES DEPENDERS EXCLUDE_FROM_MAIN INDEPENDENT LOG"))
+    job = Job("external", ev.site(), args[0], _with_folders(ev, args[0], ["<SOURCE_DIR>"]))
+    if is_true(keywords.one("ALWAYS")) and not is_true(keywords.one("EXCLUDE_FROM_MAIN")):
+        job.repeats = "ALWAYS is set"
+    ev.model.jobs.append(job)
+    _fill(ev, job, keywords, [])
 
 
 def _why_repeated_update(keywords: Keywords) -> bool:
@@ -144,6 +164,7 @@ HANDLERS: dict[str, Handler] = {
     "add_custom_command": _add_custom_command,
     "add_custom_target": _add_custom_target,
     "externalproject_add": _external,
+    "externalproject_add_step": _external_step,
     "externalproject_get_property": _external_property,
     "fetchcontent_declare": _external,
     **dict.fromkeys(("fetchcontent_makeavailable", "fetchcontent_populate", "fetchcontent_getproperties"), _populate),

@@ -11,7 +11,7 @@ from buildguard.analysis.commands.strings import regex_replace
 from buildguard.analysis.commands.variables import assign, current
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.patterns import Undecided, regex
-from buildguard.analysis.values import is_known, split_list
+from buildguard.analysis.values import COUNTED_UP, HOLE, UNKNOWN, Hole, is_known, split_list
 
 _QUERIES: dict[str, Callable[..., str]] = {
     "LENGTH": lambda items: str(len(items)),
@@ -43,8 +43,7 @@ def _transform(item: str, action: str, args: list[str]) -> str:
 
 
 def _filtered(ev: Evaluator, items: list[str]) -> list[str]:
-    """An unknown list that was filtered is no longer the same list: it may have stopped growing."""
-    return [ev.holes.edited(item) if len(item) == 1 else item for item in items]
+    return [ev.holes.filtered(item) if len(item) == 1 and item >= UNKNOWN else item for item in items]
 
 
 def _edit(ev: Evaluator, mode: str, items: list[str], args: list[str]) -> list[str]:
@@ -128,7 +127,8 @@ def _math(ev: Evaluator, args: list[str]) -> None:
             raise Undecided
         result = str(_calculate(ast.parse(text, mode="eval").body))
     except (Undecided, SyntaxError, ZeroDivisionError):
-        result = ev.holes.derived(text)
+        counts = len(text.replace(" ", "")) > 2 and set(HOLE.sub("", text)) <= set("0123456789+ ")
+        result = ev.holes.add(Hole("derived", COUNTED_UP if counts else "", inputs=(text,)))
     ev.variables.set(args[1], result)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from buildguard.analysis.commands.targets import FLAG_PROPERTIES, PATH_PROPERTIES, extend, items, locate
+from buildguard.analysis.commands.variables import store_in_cache
 from buildguard.analysis.conditions import is_true
 from buildguard.analysis.effect import resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
@@ -28,6 +29,9 @@ def _store(ev: Evaluator, scope: str, owners: list[str], name: str, values: list
                 extend(ev, target, name, values)
             elif name == "EXCLUDE_FROM_ALL" and values and values[0].isascii():
                 target.in_default_build = not is_true(values[0])
+        elif scope == "CACHE" and name == "VALUE":
+            old = ev.lookup(f"CACHE{{{owner}}}") + ";" * (mode == "APPEND") if mode else ""
+            store_in_cache(ev, owner, old + ";".join(values), forced=True)
     if name == "CMAKE_CONFIGURE_DEPENDS":
         model.configure_depends.update(resolve(directory.source, item) for item in items(ev, values))
     elif scope == "DIRECTORY" and name == "INCLUDE_DIRECTORIES":
@@ -38,7 +42,11 @@ def _store(ev: Evaluator, scope: str, owners: list[str], name: str, values: list
         model.flags.append(Flags(text, ev.site(), sources=sources))
     elif scope == "SOURCE" and name in ("OBJECT_DEPENDS", "SYMBOLIC", "HEADER_FILE_ONLY", "GENERATED", "LANGUAGE"):
         for item in items(ev, owners):
-            model.source_properties[locate(ev, item)].setdefault(name, []).extend(items(ev, values))
+            properties = model.source_properties[locate(ev, item)]
+            if any(map(is_true, values)):
+                properties.setdefault(name, []).extend(items(ev, values))
+            else:
+                properties.pop(name, None)
 
 
 def _set_property(ev: Evaluator, args: list[str]) -> None:

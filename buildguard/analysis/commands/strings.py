@@ -9,8 +9,9 @@ from buildguard import limits
 from buildguard.analysis.commands.variables import assign, current
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.patterns import Undecided, regex
+from buildguard.analysis.sites import Site
 from buildguard.analysis.templates import configure
-from buildguard.analysis.values import Hole, is_known
+from buildguard.analysis.values import UNKNOWN, Hole, is_known, marks
 
 
 def _bounded(size: int) -> None:
@@ -47,12 +48,25 @@ _FUNCTIONS: dict[str, Callable[..., str]] = {
 }
 
 
-def clock_period(pattern: str) -> str:
-    """How often a strftime pattern gives another text."""
+_WIDTHS = {"Y": 4, "j": 3} | dict.fromkeys("ymdHIMS", 2)
+
+
+def clock(ev: Evaluator, pattern: str, site: Site | None) -> str:
+    """The time in a strftime pattern, with how often that gives another text."""
     fields = set(re.findall(r"%[-_0^]?(\w)", pattern))
+    period = "day" if fields & set("aAdDeFjuwxUVW") else "month"
     if not pattern or fields & set("HIklMSsfNTRrXc") or not is_known(pattern):
-        return "second"
-    return "day" if fields & set("aAdDeFjuwxUVW") else "month"
+        period = "second"
+    return ev.holes.add(Hole("clock", period, inputs=(pattern or "%Y-%m-%dT%H:%M:%S",), site=site))
+
+
+def _part_of_clock(ev: Evaluator, hole: Hole, start: int, count: int) -> str:
+    """The year that is cut from a time changes only as often as a year."""
+    pieces = re.findall(r"%.|.", hole.inputs[0][:200])
+    if any(piece[1:] and piece[1] not in _WIDTHS for piece in pieces):
+        return ev.holes.derived(hole.mark)
+    columns = [piece for piece in pieces for _ in range(_WIDTHS.get(piece[1:], 1))]
+    return clock(ev, "".join(columns[start:][: None if count < 0 else count]) or " ", hole.site)
 
 
 def _replaced(ev: Evaluator, function: Callable[..., str], old: str, new: str, text: str) -> str:
@@ -64,7 +78,9 @@ def _replaced(ev: Evaluator, function: Callable[..., str], old: str, new: str, t
         hole = ev.holes[result]
         # Paths and lists keep their shape around the unknown parts.
         if not hole.options and len(text) > 1 and function is _replace and len(text) < 4000:
-            result = ev.holes.edited(_replace(old, new, text))
+            result = ev.holes.edited(_replace(old, new, text), removed=old)
+        elif function is _replace and result != UNKNOWN:
+            hole.name = old
     ev.replaced[result] = (*ev.replaced.get(text, ())[-4:], site)
     return result
 
@@ -101,20 +117,24 @@ def _value(ev: Evaluator, args: list[str], output: str) -> str:
         return new + old if mode == "PREPEND" else old + new
     if mode == "REPLACE":
         return _replaced(ev, _replace, args[1], args[2], "".join(args[4:]))
+    if mode == "SUBSTRING" and (hole := holes.lone(args[1])) and hole.kind == "clock":
+        return _part_of_clock(ev, hole, int(args[2]), int(args[3]))
     if mode in _FUNCTIONS:
         return holes.compute(_FUNCTIONS[mode], *args[1:-1])
     if mode in ("STRIP", "GENEX_STRIP"):
-        return args[1].strip()
+        # What was read from a file is no longer that file's content.
+        read = len(args[1]) == 1 and any(holes[char].kind == "file" for char in marks("".join(holes.variants(args[1]))))
+        return holes.derived(args[1]) if read else args[1].strip()
     if mode == "JOIN":
         _bounded(len(args[1]) * len(args))
         return args[1].join(args[3:])
     if mode == "FIND":
         return holes.compute(lambda a, b: str(a.rfind(b) if "REVERSE" in args else a.find(b)), args[1], args[2])
     if mode == "CONFIGURE":
-        return configure(args[1], ev.variables.get, "@ONLY" in args)[0]
+        return configure(args[1], ev.variables, "@ONLY" in args)[0]
     if mode == "TIMESTAMP":
         pattern = next((arg for arg in args[2:] if arg != "UTC"), "")
-        return holes.add(Hole("clock", clock_period(holes.variants(pattern)[0]), site=ev.site()))
+        return clock(ev, holes.variants(pattern)[0], ev.site())
     if mode == "RANDOM" and "RANDOM_SEED" not in args:
         return holes.add(Hole("random", site=ev.site()))
     raise Undecided

@@ -66,7 +66,9 @@ def extend(ev: Evaluator, target: Target, name: str, values: list[str]) -> None:
     if plain == "SOURCES":
         found = [locate(ev, item) for item in found]
     elif plain in PATH_PROPERTIES:
-        found = [resolve(ev.frame.directory.source, item) for item in found]
+        found = [item if item[0] in '<"' else resolve(ev.frame.directory.source, item) for item in found]
+    if ev.assumed and found and name in ("SOURCES", "INCLUDE_DIRECTORIES", "LINK_LIBRARIES"):
+        ev.model.switched.append(Flags("", ev.site(), target.name, for_linker=name != "INCLUDE_DIRECTORIES"))
     if plain == "INCLUDE_DIRECTORIES":
         ev.model.note_include(found, ev.site())
     target.properties["FIRST_" * ("BEFORE" in values and name == "INCLUDE_DIRECTORIES") + name] += found
@@ -115,6 +117,8 @@ def _include_directories(ev: Evaluator, args: list[str]) -> None:
     directory = ev.frame.directory
     folders = [resolve(directory.source, item) for item in items(ev, args) if item not in _MODIFIERS]
     ev.model.note_include(folders, ev.site())
+    if ev.assumed and folders:
+        ev.model.switched.append(Flags("", ev.site()))
     at = 0 if "BEFORE" in args else len(directory.includes)
     directory.includes[at:at] = [folder for folder in folders if folder not in directory.includes]
 

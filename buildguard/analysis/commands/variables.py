@@ -9,7 +9,7 @@ from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.keywords import Keywords
 from buildguard.analysis.model import CacheWrite, Event, Flags
 from buildguard.analysis.values import Hole, split_list
-from buildguard.analysis.variables import ABSENT, UNSET
+from buildguard.analysis.variables import ABSENT, UNSET, cached_in
 
 FLAG_VARIABLE = re.compile(r"CMAKE_\w+_FLAGS(_(?!INIT)\w+)?|CUDA_NVCC_FLAGS\w*")
 
@@ -20,10 +20,10 @@ def assign(ev: Evaluator, name: str, value: str) -> None:
 
 
 def current(ev: Evaluator, name: str) -> str:
-    """The value to append to. Apart from flags, a variable that nothing set starts empty."""
+    """The value to append to. Apart from flags and cache entries, a variable that nothing set starts empty."""
     value = ev.variables.find(name)
     if value is None:
-        return ev.holes.unset(name) if FLAG_VARIABLE.fullmatch(name) else ""
+        return ev.holes.unset(name) if FLAG_VARIABLE.fullmatch(name) or name in cached_in(ev.command.source) else ""
     return value
 
 
@@ -90,7 +90,7 @@ def _find(ev: Evaluator, args: list[str]) -> None:
     if ev.variables.cache.find(name) is None:
         site = ev.site()
         program = tuple(arg for arg in args[1:] if arg != "NAMES")[:1] if ev.command.name == "find_program" else ()
-        ev.model.cache_writes.append(CacheWrite(name, ev.holes.derived(), False, site))
+        ev.model.cache_writes.append(CacheWrite(name, ev.holes.derived(), False, site, probed=True))
         ev.variables.put(ev.variables.cache, name, ev.holes.add(Hole("cache", name, options=program, site=site)))
     if (old := ev.variables.scope.find(name)) is not None:
         ev.variables.set(name, UNSET if old is ABSENT else ev.holes.derived())
@@ -98,7 +98,7 @@ def _find(ev: Evaluator, args: list[str]) -> None:
 
 def _probe_result(ev: Evaluator, name: str) -> None:
     site = ev.site()
-    ev.model.cache_writes.append(CacheWrite(name, ev.holes.derived(), False, site))
+    ev.model.cache_writes.append(CacheWrite(name, ev.holes.derived(), False, site, probed=True))
     ev.variables.set(name, ev.holes.add(Hole("cache", name, site=site)))
 
 

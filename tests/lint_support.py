@@ -1,0 +1,62 @@
+"""Running the linter in this process, and the tables of small projects in lint_cases/.
+
+A table is a list of `=== name` sections. Each holds CMake code for support.HEAD's project, and further files after
+`--- path`. A line that must be reported ends in `# ! rule`. After the name, `(edit FILE)` says which file's 8 becomes
+a 9 to show a missed rebuild, and `(not built)` marks what this machine's default configuration cannot show.
+"""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from buildguard import catalog, paths
+from buildguard.diagnosis import diagnose
+from buildguard.survey import survey
+
+SHORTHAND = {
+    "$B": "${CMAKE_BINARY_DIR}",
+    "$S": "${CMAKE_SOURCE_DIR}",
+    "$E": "${CMAKE_COMMAND} -E",
+    "$CONFIG": "configure_file(fixed.h config.h COPYONLY)",
+    "$WATCH": "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS size.txt generate.py fixed.h)",
+    "$TEXT": '"#define SIZE 8\\n"',
+}
+_MARK = re.compile(r"\s*# ! ([\w-]+)$", re.M)
+
+
+class Case(NamedTuple):
+    name: str
+    files: dict[str, str]
+    remark: str
+
+    def expected(self, source):
+        """Read from the files on disk, where the lines have their final numbers."""
+        lines = ((name, *pair) for name in self.files for pair in enumerate((source / name).read_text().split("\n"), 1))
+        return {(mark[1], name, number) for name, number, line in lines if (mark := _MARK.search(line))}
+
+
+def spelled_out(text):
+    return re.sub(r"\$[A-Z]+\b", lambda match: SHORTHAND.get(match[0], match[0]), text)
+
+
+def read_cases():
+    for table in sorted(Path(__file__).with_name("lint_cases").glob("*.txt")):
+        for section in re.split(r"(?m)^=== ", spelled_out(table.read_text()))[1:]:
+            title, _, rest = section.partition("\n")
+            name, remark = re.fullmatch(r"(.*?)(?: \((edit .*|not built)\))?", title).groups("")
+            code, *others = re.split(r"(?m)^--- (.+)\n", rest)
+            files = {"CMakeLists.txt": code, **dict(zip(others[::2], others[1::2], strict=True))}
+            yield Case(f"{table.stem}: {name}", files, remark)
+
+
+def findings(folder):
+    return [item.finding for item in diagnose(survey(paths.real(folder)))[0]]
+
+
+def loud(folder, category=None):
+    """The rule, file and line of each error and warning."""
+    return {
+        (finding.rule, paths.relative(finding.place.path, paths.real(folder)), finding.place.line)
+        for finding in findings(folder)
+        if finding.severity != "note" and category in (None, catalog.rule(finding.rule).category)
+    }
