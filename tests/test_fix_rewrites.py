@@ -1,0 +1,338 @@
+"""Each kind of fault is rewritten, and real CMake runs show that the rewrite is right.
+
+In every case `41` stands for a value that later changes, and `@B` and `@S` for the build and source folders.
+"""
+
+import os
+import shutil
+
+import pytest
+from support import HEAD, NINJA, call
+
+from buildguard.fixes.saving import save
+from buildguard.fixing import Options, planners_for
+from buildguard.linting import Selection
+
+OPEN = 'file(WRITE @B/config.h "#define SIZE 41\\n")\n'
+MORE = 'file(APPEND @B/config.h "// more\\n")\n'
+GENERATE = "python3 @S/generate.py @S/size.txt"
+WRITER = "import sys\nopen(sys.argv[1], 'w').write('#define SIZE 41\\n')\n"
+FOLDER = "import os, sys\nos.makedirs(sys.argv[2], exist_ok=True)\n"
+FOLDER += "for name in ('config.h', 'more.h'):\n    open(sys.argv[2] + '/' + name, 'w').write('#define SIZE 41\\n')\n"
+GEN = "target_include_directories(app PRIVATE @B/gen)\n"
+USES = "target_sources(app PRIVATE @B/config.h)\n"
+STEP = "add_dependencies(app step)\n"
+
+SAFE = {
+    "loop": OPEN + 'foreach(n 1 2 3)\n  file(APPEND @B/config.h "// ${n}\\n")\nendforeach()\n',
+    "one file a round": """
+        foreach(name config other)
+          file(WRITE @B/${name}.h "#define SIZE 41\\n")
+          if(name STREQUAL other)
+            continue()
+          endif()
+          file(APPEND @B/${name}.h "// ${name}\\n")
+        endforeach()""",
+    "both arms": 'if(BIG)\n  file(WRITE @B/config.h "#define SIZE 9")\nelse()\n  ' + OPEN + "endif()\n",
+    "both arms, then more": 'if(BIG)\n  file(WRITE @B/config.h "")\nelse()\n  ' + OPEN + "endif()\n" + MORE,
+    "other arm is careful": "if(BIG)\n  configure_file(fixed.h config.h)\nelse()\n  " + OPEN + MORE + "endif()\n",
+    "same condition twice": "if(NOT OFFLINE)\n  " + OPEN + "endif()\nif(NOT OFFLINE)\n  " + MORE + "endif()\n",
+    "written twice": 'file(WRITE @B/config.h "draft")\n' + OPEN,
+    "called twice": "function(emit)\n  " + OPEN + MORE + "endfunction()\nemit()\nemit()\n",
+    "emptied first": 'file(WRITE @B/config.h)\nfile(APPEND @B/config.h "#define SIZE 41\\n")\n',
+    "removed first": "file(REMOVE @B/config.h)\n" + OPEN + MORE,
+    "removed with others": "file(REMOVE @B/old.txt @B/config.h)\n" + OPEN,
+    "removed if there": "if(EXISTS @B/config.h)\n  file(REMOVE @B/config.h)\nendif()\n" + OPEN,
+    "removed, then appended": 'file(REMOVE @B/config.h)\nfile(APPEND @B/config.h "#define SIZE 41\\n")\n',
+    "removed if there, then appended": """
+        if(EXISTS @B/config.h)
+          file(REMOVE @B/config.h)
+        endif()
+        foreach(n 41)
+          file(APPEND @B/config.h "#define SIZE ${n}\\n")
+        endforeach()""",
+    "removed before configure_file": "set(SIZE 41)\nfile(REMOVE @B/config.h)\nconfigure_file(config.h.in config.h)\n",
+    "removed by a process": "execute_process(COMMAND ${CMAKE_COMMAND} -E remove @B/config.h)\n" + OPEN,
+    "caller appends": """
+        function(start path)
+          file(WRITE ${path} "#pragma once\\n")
+        endfunction()
+        start(@B/other.h)
+        start(@B/config.h)
+        file(APPEND @B/config.h "#define SIZE 41\\n")""",
+    "all through helpers": """
+        function(start name)
+          set(path @B/${name}.h)
+          file(WRITE ${path} "#pragma once\\n")
+        endfunction()
+        macro(define name text)
+          file(APPEND @B/${name}.h "#define ${text}\\n")
+        endmacro()
+        start(config)
+        start(other)
+        define(config "SIZE 41")
+        define(other "OTHER 1")""",
+    "variable reused": """
+        set(out @B/config.h)
+        file(WRITE ${out} "#pragma once\\n")
+        foreach(n 41)
+          file(APPEND ${out} "#define SIZE ${n}\\n")
+          set(out @B/other.h)
+        endforeach()
+        file(WRITE ${out} "")""",
+    "arm that this call skips": """
+        function(emit path extra)
+          file(WRITE ${path} "#define SIZE 41\\n")
+          if(extra)
+            file(APPEND ${path} "// extra\\n")
+          endif()
+        endfunction()
+        emit(@B/config.h OFF)
+        emit(@B/other.h ON)""",
+    "started in a subdirectory": (
+        "add_subdirectory(a)\nadd_subdirectory(b)\n",
+        {
+            "a/CMakeLists.txt": 'set(H @B/config.h CACHE INTERNAL "")\nfile(WRITE ${H} "#pragma once\\n")\n',
+            "b/CMakeLists.txt": 'if(SKIP)\n  return()\nendif()\nfile(APPEND ${H} "#define SIZE 41\\n")\n',
+        },
+    ),
+    "appended in an included file": (OPEN + "include(more.cmake)\n", {"more.cmake": MORE}),
+    "return from an included file": (
+        "include(a.cmake)\n",
+        {"a.cmake": OPEN + "if(NOT FULL)\n  return()\nendif()\n" + MORE},
+    ),
+    "two in the source tree at once": """
+        foreach(name config other)
+          file(WRITE ${name}.h "#pragma once\\n")
+        endforeach()
+        foreach(name config other)
+          file(APPEND ${name}.h "#define SIZE 41\\n")
+        endforeach()""",
+    "folder is globbed": OPEN.replace("@B", "@B/gen") + GEN + 'file(GLOB all @B/gen/*)\nfile(WRITE @B/list.txt "${all}")\n',
+    "folder is copied": OPEN.replace("@B", "@B/new") + GEN + "file(COPY @B/new/ DESTINATION @B/gen)\n",
+    "read when complete": OPEN + 'file(READ @B/config.h text)\nfile(WRITE @B/copy.txt "${text}")\n',
+    "a query in between": OPEN + "execute_process(COMMAND uname OUTPUT_VARIABLE name)\n" + MORE,
+    "checked in": (OPEN.replace("@B", "@S") + MORE.replace("@B", "@S"), {"config.h": "old"}),
+    "bracket path": 'file(WRITE [[config.h]] "#define SIZE 41")\n',
+    "folder with a space": 'file(WRITE "@B/my gen/config.h" "#define SIZE 41")\ninclude_directories("@B/my gen")\n',
+    "output file": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE config.h WORKING_DIRECTORY @B)\n",
+    "output file, then more": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE @B/config.h)\n" + MORE,
+    "output file in the source tree": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE @S/config.h)\n",
+    "shell redirect": f'execute_process(COMMAND sh -c "{GENERATE} > config.h" WORKING_DIRECTORY @B)\n',
+    "copy into a folder": (
+        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy @S/in/config.h @B/)\n",
+        {"in/config.h": "#define SIZE 41\n"},
+    ),
+    "copy, then more": (
+        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy @S/in.h @B/config.h)\n" + MORE,
+        {"in.h": "#define SIZE 41\n"},
+    ),
+    "cp": ("execute_process(COMMAND cp @S/in.h @B/config.h)\n", {"in.h": "#define SIZE 41\n"}),
+    "copy_directory": (
+        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory in @B/gen WORKING_DIRECTORY @S)\n" + GEN,
+        {"in/config.h": "#define SIZE 41 // @x@\n", "in/deep/.hidden": "x"},
+    ),
+    "rename by a process": OPEN.replace(".h", ".new")
+    + "execute_process(COMMAND ${CMAKE_COMMAND} -E rename @B/config.new @B/config.h)\n",
+    "script in the source folder": (
+        "execute_process(COMMAND ${CMAKE_COMMAND} -P emit.cmake WORKING_DIRECTORY @S)\n",
+        {"emit.cmake": 'file(WRITE config.h "#pragma once\\n")\nfile(APPEND config.h "#define SIZE 41\\n")\n'},
+    ),
+    "configured script": (
+        "set(OUT @B/config.h)\nconfigure_file(emit.cmake.in emit.cmake @ONLY)\n"
+        "execute_process(COMMAND ${CMAKE_COMMAND} -P @B/emit.cmake)\n",
+        {"emit.cmake.in": 'file(WRITE "@OUT@" "#define SIZE 41\\n")\n'},
+    ),
+}
+
+UNSAFE = {
+    "hash of the part so far": OPEN + 'file(MD5 @B/config.h sum)\nfile(APPEND @B/config.h "// ${sum}\\n")\n',
+    "copy of the part so far": OPEN + "configure_file(@B/config.h @B/part.txt COPYONLY)\n" + MORE,
+    "first append starts it": """
+        file(REMOVE @B/config.h)
+        function(define text)
+          if(NOT EXISTS @B/config.h)
+            file(WRITE @B/config.h "#pragma once\\n")
+          endif()
+          file(APPEND @B/config.h "#define ${text}\\n")
+        endfunction()
+        define("SIZE 41")
+        define("MORE 1")""",
+    "date macro": (OPEN, {"size.c": '#include "config.h"\nint size(void) { return sizeof __DATE__; }\n'}),
+    "named output": f"execute_process(COMMAND {GENERATE} -o @B/config.h)\n",
+    "named output in a function": f"""
+        function(generate out)
+          execute_process(COMMAND {GENERATE} -o ${{out}})
+        endfunction()
+        generate(@B/config.h)""",
+    "positional output": ("execute_process(COMMAND python3 @S/w.py @B/config.h)\n", {"w.py": WRITER}),
+    "relative output": ("execute_process(COMMAND python3 @S/w.py config.h WORKING_DIRECTORY @B)\n", {"w.py": WRITER}),
+    "output with a sibling": (
+        "execute_process(COMMAND python3 @S/w.py @B/config.h)\n",
+        {"w.py": WRITER + "open(sys.argv[1][:-1] + 'txt', 'w').write('41')\n"},
+    ),
+    "two outputs": (
+        "execute_process(COMMAND python3 @S/w.py @B/config.h @B/more.c)\ntarget_sources(app PRIVATE @B/more.c)\n",
+        {"w.py": WRITER + "open(sys.argv[2], 'w').write('int more = 41;')\n"},
+    ),
+    "outputs in two folders": (
+        "execute_process(COMMAND python3 @S/w.py @B/config.h @S/more.c)\ntarget_sources(app PRIVATE @S/more.c)\n",
+        {"w.py": WRITER + "open(sys.argv[2], 'w').write('int more = 41;')\n"},
+    ),
+    "generated, then more": ("execute_process(COMMAND python3 @S/w.py @B/config.h)\n" + MORE, {"w.py": WRITER}),
+    "output folder": ("execute_process(COMMAND python3 @S/w.py --out-dir @B/gen)\n" + GEN, {"w.py": FOLDER}),
+    "wiped output folder": (
+        "file(REMOVE_RECURSE @B/gen)\nexecute_process(COMMAND python3 @S/w.py --out-dir @B/gen)\n" + GEN,
+        {"w.py": FOLDER},
+    ),
+    "wiped folder": "file(REMOVE_RECURSE @B/gen)\nforeach(name config other)\n"
+    '  file(WRITE @B/gen/${name}.h "#define SIZE 41")\nendforeach()\n' + GEN,
+    "hidden output in a function": (
+        "include(cmake/run.cmake)\nrun()\n",
+        {
+            "cmake/run.cmake": "function(run)\n  execute_process(COMMAND sh @S/w.sh WORKING_DIRECTORY @B)\nendfunction()",
+            "w.sh": "echo '#define SIZE 41' > config.h\n",
+        },
+    ),
+}
+
+# The reason, and the project.
+LEFT = {
+    "append only": ("afresh", MORE),
+    "started once": ("afresh", "if(NOT EXISTS @B/config.h)\n  " + OPEN + "endif()\n" + MORE),
+    "globbed halfway": ("glob", OPEN + "file(GLOB all @B/*.h)\n" + MORE),
+    "macro returns": (
+        "can return",
+        "macro(stop)\n  if(DONE)\n    return()\n  endif()\nendmacro()\n" + OPEN + "stop()\n" + MORE,
+    ),
+    "program reads it halfway": (
+        "may use",
+        OPEN + "execute_process(COMMAND sh @S/r.sh WORKING_DIRECTORY @B)\n" + MORE,
+        {"r.sh": "wc config.h\n"},
+    ),
+    "touch forces a rebuild": ("force a rebuild", "file(TOUCH @S/size.c)\n"),
+    "trigger for a command": (
+        "there to make it run",
+        f'file(WRITE @B/again "")\nadd_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h\n'
+        "  DEPENDS @B/again generate.py size.txt)\n" + USES,
+    ),
+    "command lists a folder": (
+        "listdir",
+        'file(WRITE @B/n.txt "1")\nadd_custom_command(OUTPUT config.h COMMAND python3 @S/w.py config.h n.txt\n'
+        "  DEPENDS @B/n.txt w.py)\n" + USES,
+        {"w.py": WRITER + "import os\nos.listdir('data')\n"},
+    ),
+    "incbin": (
+        "incbin",
+        'file(WRITE @B/blob.c "__asm__(\\".incbin \\\\\\"@S/size.txt\\\\\\"\\");")\ntarget_sources(app PRIVATE @B/blob.c)\n',
+    ),
+    "input that a target writes": (
+        "without declaring",
+        "add_custom_target(step ALL COMMAND ${CMAKE_COMMAND} -E copy_if_different @S/fixed.h @S/size.txt)\n"
+        f"add_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h DEPENDS generate.py)\n" + USES,
+    ),
+}
+
+
+def expand(text):
+    return text.replace("@B", "${CMAKE_BINARY_DIR}").replace("@S", "${CMAKE_SOURCE_DIR}").replace("${CMAKE_SOURCE_DIR}IZE", "@SIZE")
+
+
+def make(project, case, name="src"):
+    code, files = (case, {}) if isinstance(case, str) else (*case, {})[:2]
+    code = code.replace("\n        ", "\n")
+    return project(expand(code), {"size.txt": "41", **{path: expand(text) for path, text in files.items()}}, name)
+
+
+def run_fix(made, **options):
+    (planner,) = planners_for(Selection.of([str(made.source)]), Options(**options))
+    plan = planner.plan()
+    save(plan.changes)
+    return plan
+
+
+def left_of(plan):
+    return [(finding.message, reason) for finding, reason in plan.left]
+
+
+@pytest.fixture(scope="session")
+def configure(tmp_path_factory):
+    """Configures from nothing, except that the compiler has been looked at before."""
+    seed = tmp_path_factory.mktemp("seed")
+    (seed / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.16)\nproject(demo C)\n")
+    call("cmake", "-S", seed, "-B", seed / "out", "-G", NINJA, cwd=seed)
+    (known,) = (seed / "out/CMakeFiles").glob("[0-9]*")
+
+    def run(made, generator=NINJA):
+        shutil.rmtree(made.binary, ignore_errors=True)
+        shutil.copytree(known, made.binary / "CMakeFiles" / known.name)
+        return made.configure(generator, "-DCMAKE_PLATFORM_INFO_INITIALIZED=1")
+
+    return run
+
+
+def generated(made):
+    """The files of both trees, without CMake's own and without staging files in the build tree."""
+    found = {}
+    for path in (*made.source.rglob("*"), *made.binary.rglob("*")):
+        own = "CMakeFiles" in path.parts or "cmake" in path.name.lower() or "ninja" in path.name
+        if path.is_file() and not own and not (path.suffix == ".tmp" and made.binary in path.parents):
+            found[path] = path.read_bytes()
+    return found
+
+
+def change_value(made, old, new, spare=()):
+    for path in made.source.rglob("*"):
+        if path.is_file() and path not in spare and old in path.read_bytes():
+            path.write_bytes(path.read_bytes().replace(old, new))
+
+
+def start_again(made, keep):
+    for path in set(made.source.rglob("*")) - keep:
+        if path.is_file():
+            path.unlink()
+
+
+def check(project, configure, case, unsafe):
+    made = make(project, case)
+    sources = {path: path.read_bytes() for path in made.source.rglob("*") if path.is_file()}
+    before = generated(configure(made))
+    start_again(made, set(sources))
+    made.write({path: text for path, text in sources.items()})
+
+    if unsafe:
+        assert any("--unsafe" in reason for _, reason in left_of(run_fix(made)))
+    assert left_of(run_fix(made, unsafe=unsafe)) == []
+    assert run_fix(made, unsafe=True).changes == []
+    assert generated(configure(made)) == before
+
+    (header,) = [path for path in before if path.name == "config.h" and path.parent.name not in ("in", "new")]
+    for path in before:
+        os.utime(path, ns=(10**18 + 1, 10**18 + 1))
+    made.configure()
+    assert header.stat().st_mtime_ns == 10**18 + 1
+    assert generated(made) == before
+
+    outputs = set(before) - set(sources) | {header}
+    change_value(made, b"41", b"57", spare=outputs)
+    made.configure()
+    assert header.stat().st_mtime_ns > 10**18 + 1
+    assert not [path for path in outputs if b" 41" in path.read_bytes() or path.read_bytes() == b"41"]
+
+
+@pytest.mark.parametrize("name", SAFE)
+def test_safe_rewrite(project, configure, name):
+    check(project, configure, SAFE[name], unsafe=False)
+
+
+@pytest.mark.parametrize("name", UNSAFE)
+def test_unsafe_rewrite(project, configure, name):
+    check(project, configure, UNSAFE[name], unsafe=True)
+
+
+@pytest.mark.parametrize("name", LEFT)
+def test_left_alone(project, name):
+    reason, *case = LEFT[name]
+    plan = run_fix(make(project, case), unsafe=True)
+    assert [applied.rewrite.title for applied in plan.applied if applied.finding.category == "waste"] == []
+    assert any(reason in why for _, why in left_of(plan)), left_of(plan)
