@@ -1,27 +1,15 @@
 """Each kind of fault is rewritten, and real CMake runs show that the rewrite is right.
 
-In every case `41` stands for a value that later changes, and `@B` and `@S` for the build and source folders.
+In every case `41` stands for a value that later changes.
 """
 
 import os
-import shutil
 
 import pytest
-from support import HEAD, NINJA, call
+from fix_support import GEN, GENERATE, MORE, OPEN, USES, WRITER, configure, left_of, make, run_fix
 
-from buildguard.fixes.saving import save
-from buildguard.fixing import Options, planners_for
-from buildguard.linting import Selection
-
-OPEN = 'file(WRITE @B/config.h "#define SIZE 41\\n")\n'
-MORE = 'file(APPEND @B/config.h "// more\\n")\n'
-GENERATE = "python3 @S/generate.py @S/size.txt"
-WRITER = "import sys\nopen(sys.argv[1], 'w').write('#define SIZE 41\\n')\n"
 FOLDER = "import os, sys\nos.makedirs(sys.argv[2], exist_ok=True)\n"
 FOLDER += "for name in ('config.h', 'more.h'):\n    open(sys.argv[2] + '/' + name, 'w').write('#define SIZE 41\\n')\n"
-GEN = "target_include_directories(app PRIVATE @B/gen)\n"
-USES = "target_sources(app PRIVATE @B/config.h)\n"
-STEP = "add_dependencies(app step)\n"
 
 SAFE = {
     "loop": OPEN + 'foreach(n 1 2 3)\n  file(APPEND @B/config.h "// ${n}\\n")\nendforeach()\n',
@@ -108,7 +96,9 @@ SAFE = {
         foreach(name config other)
           file(APPEND ${name}.h "#define SIZE 41\\n")
         endforeach()""",
-    "folder is globbed": OPEN.replace("@B", "@B/gen") + GEN + 'file(GLOB all @B/gen/*)\nfile(WRITE @B/list.txt "${all}")\n',
+    "folder is globbed": OPEN.replace("@B", "@B/gen")
+    + GEN
+    + 'file(GLOB all @B/gen/*)\nfile(WRITE @B/list.txt "${all}")\n',
     "folder is copied": OPEN.replace("@B", "@B/new") + GEN + "file(COPY @B/new/ DESTINATION @B/gen)\n",
     "read when complete": OPEN + 'file(READ @B/config.h text)\nfile(WRITE @B/copy.txt "${text}")\n',
     "a query in between": OPEN + "execute_process(COMMAND uname OUTPUT_VARIABLE name)\n" + MORE,
@@ -190,7 +180,8 @@ UNSAFE = {
     "hidden output in a function": (
         "include(cmake/run.cmake)\nrun()\n",
         {
-            "cmake/run.cmake": "function(run)\n  execute_process(COMMAND sh @S/w.sh WORKING_DIRECTORY @B)\nendfunction()",
+            "cmake/run.cmake": "function(run)\n"
+            "  execute_process(COMMAND sh @S/w.sh WORKING_DIRECTORY @B)\nendfunction()",
             "w.sh": "echo '#define SIZE 41' > config.h\n",
         },
     ),
@@ -224,7 +215,8 @@ LEFT = {
     ),
     "incbin": (
         "incbin",
-        'file(WRITE @B/blob.c "__asm__(\\".incbin \\\\\\"@S/size.txt\\\\\\"\\");")\ntarget_sources(app PRIVATE @B/blob.c)\n',
+        'file(WRITE @B/blob.c "__asm__(\\".incbin \\\\\\"@S/size.txt\\\\\\"\\");")\n'
+        "target_sources(app PRIVATE @B/blob.c)\n",
     ),
     "input that a target writes": (
         "without declaring",
@@ -232,43 +224,6 @@ LEFT = {
         f"add_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h DEPENDS generate.py)\n" + USES,
     ),
 }
-
-
-def expand(text):
-    return text.replace("@B", "${CMAKE_BINARY_DIR}").replace("@S", "${CMAKE_SOURCE_DIR}").replace("${CMAKE_SOURCE_DIR}IZE", "@SIZE")
-
-
-def make(project, case, name="src"):
-    code, files = (case, {}) if isinstance(case, str) else (*case, {})[:2]
-    code = code.replace("\n        ", "\n")
-    return project(expand(code), {"size.txt": "41", **{path: expand(text) for path, text in files.items()}}, name)
-
-
-def run_fix(made, **options):
-    (planner,) = planners_for(Selection.of([str(made.source)]), Options(**options))
-    plan = planner.plan()
-    save(plan.changes)
-    return plan
-
-
-def left_of(plan):
-    return [(finding.message, reason) for finding, reason in plan.left]
-
-
-@pytest.fixture(scope="session")
-def configure(tmp_path_factory):
-    """Configures from nothing, except that the compiler has been looked at before."""
-    seed = tmp_path_factory.mktemp("seed")
-    (seed / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.16)\nproject(demo C)\n")
-    call("cmake", "-S", seed, "-B", seed / "out", "-G", NINJA, cwd=seed)
-    (known,) = (seed / "out/CMakeFiles").glob("[0-9]*")
-
-    def run(made, generator=NINJA):
-        shutil.rmtree(made.binary, ignore_errors=True)
-        shutil.copytree(known, made.binary / "CMakeFiles" / known.name)
-        return made.configure(generator, "-DCMAKE_PLATFORM_INFO_INITIALIZED=1")
-
-    return run
 
 
 def generated(made):
@@ -293,12 +248,12 @@ def start_again(made, keep):
             path.unlink()
 
 
-def check(project, configure, case, unsafe):
+def check(project, case, unsafe):
     made = make(project, case)
     sources = {path: path.read_bytes() for path in made.source.rglob("*") if path.is_file()}
     before = generated(configure(made))
     start_again(made, set(sources))
-    made.write({path: text for path, text in sources.items()})
+    made.write(sources)
 
     if unsafe:
         assert any("--unsafe" in reason for _, reason in left_of(run_fix(made)))
@@ -321,13 +276,13 @@ def check(project, configure, case, unsafe):
 
 
 @pytest.mark.parametrize("name", SAFE)
-def test_safe_rewrite(project, configure, name):
-    check(project, configure, SAFE[name], unsafe=False)
+def test_safe_rewrite(project, name):
+    check(project, SAFE[name], unsafe=False)
 
 
 @pytest.mark.parametrize("name", UNSAFE)
-def test_unsafe_rewrite(project, configure, name):
-    check(project, configure, UNSAFE[name], unsafe=True)
+def test_unsafe_rewrite(project, name):
+    check(project, UNSAFE[name], unsafe=True)
 
 
 @pytest.mark.parametrize("name", LEFT)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 from buildguard import paths
+from buildguard.analysis.effect import RENEWS, Action
 from buildguard.analysis.model import CacheWrite
 from buildguard.analysis.renewals import Renewal
 from buildguard.checks.fault import Declare, Repair, Watch
@@ -57,6 +59,18 @@ def _first_that_applies(index: Index, repairs: list[Repair], excluded: Collectio
     raise Refusal(reasons[0] if reasons else "no rewrite is known for this form")
 
 
+def _with_other_arms(repair: Repair) -> list[Repair]:
+    """A file that each arm of a condition writes in its own way needs a repair in each."""
+    if not isinstance(repair, Renewal) or repair.cause.action is Action.REMOVE:
+        return [repair]
+    causes = [repair.cause]
+    for event in repair.writes:
+        if event.action in RENEWS - {Action.APPEND} and all(event.site.excludes(cause.site) for cause in causes):
+            causes.append(event)
+    arms = ((cause, [e for e in repair.writes if not e.site.excludes(cause.site)]) for cause in causes)
+    return [replace(repair, cause=cause, writes=writes) for cause, writes in arms]
+
+
 def _check_editable(index: Index, rewrite: Rewrite) -> None:
     tree, root = index.tree, paths.real(index.tree.root)
     for path in dict.fromkeys([*(edit.source.path for edit in rewrite.edits), *rewrite.new_files]):
@@ -77,7 +91,7 @@ def rewrite_for(item: Diagnosis, excluded: Collection[str] = (MOVE,)) -> Rewrite
         raise Refusal("no rewrite can be right")
     index, whole = index_of(item.project), Rewrite("")
     groups: dict[object, list[Repair]] = {}
-    for repair in item.fault.repairs:
+    for repair in (arm for asked in item.fault.repairs for arm in _with_other_arms(asked)):
         key = (repair.cause.site.command, repair.cause.effect.tool) if isinstance(repair, Renewal) else None
         groups.setdefault(key, []).append(repair)
     for repairs in groups.values():

@@ -108,7 +108,10 @@ def _process(index: Index, event: Event) -> list[Edit] | None:
 def careful_copy(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     if any(r.cause.action not in (Action.COPY, Action.RENAME) or r.defeated or not r.cause.source for r in renewals):
         return None
-    if any(len(_rivals(r)) > 1 or index.project.guards.removal(r.path, r.cause.site) for r in renewals):
+    if any(
+        len({e.site.command for e in r.writes}) > 1 or index.project.guards.removal(r.path, r.cause.site)
+        for r in renewals
+    ):
         return None
     files = [renewal.path for renewal in renewals]
     rewrite = Rewrite(_TITLE, outputs=files, published=files)
@@ -118,10 +121,6 @@ def careful_copy(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
             return None
         rewrite.edits += found
     return rewrite
-
-
-def _rivals(renewal: Renewal) -> set[Command]:
-    return {event.site.command for event in renewal.writes if not event.site.excludes(renewal.cause.site)}
 
 
 def touch_once(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:

@@ -67,7 +67,9 @@ class Index:
         """The globs and install rules that would pick a file up."""
         for folder in paths.parents(path):
             for event in self.model.by_path.get(folder, ()):
-                if event.action is Action.LIST and paths.glob_pattern(event.content).match(path, len(folder) + 1):
+                if event.action is Action.LIST and paths.glob_pattern(event.effect.content).match(
+                    path, len(folder) + 1
+                ):
                     yield event
 
     def claim(self, name: str, owner: Command) -> str:

@@ -67,28 +67,40 @@ def _patterns(index: Index, span: Span, renewals: Sequence[Renewal]) -> list[str
 
 
 def _events_of(index: Index, renewal: Renewal) -> list[Event]:
-    removal = index.project.guards.removal(renewal.path, renewal.writes[0].site)
-    return [*filter(None, [removal]), renewal.cause, *renewal.writes]
+    """All that happens to the file, with the programs that may start it before CMake adds to it."""
+    first = renewal.writes[0]
+    removal = index.project.guards.removal(renewal.path, first.site)
+    named = [e for e in index.model.by_path.get(renewal.path, ()) if e.action is Action.MENTION and not e.job]
+    earlier = [event for event in named if event.site.order < first.site.order and first.action is Action.APPEND]
+    return sorted({*filter(None, [removal]), *earlier, renewal.cause, *renewal.writes}, key=lambda e: e.site.order)
+
+
+def _runs(index: Index, renewals: Sequence[Renewal]) -> list[tuple[Span, list[Renewal]]]:
+    """Files whose writing overlaps in time are set aside together."""
+    runs: list[tuple[list[Event], list[Renewal]]] = []
+    for events, renewal in sorted(((_events_of(index, r), r) for r in renewals), key=lambda p: p[0][0].site.order):
+        if not runs or events[0].site.order > max(event.site.order for event in runs[-1][0]):
+            runs.append(([], []))
+        runs[-1][0].extend(event for event in events if event not in runs[-1][0])
+        runs[-1][1].append(renewal)
+    return [(Span.around(events), own) for events, own in runs]
 
 
 def keep_timestamps(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     cause = renewals[0].cause
-    wiped = all(index.project.guards.removal(r.path, r.cause.site) or r.cause.action is Action.REMOVE for r in renewals)
-    if cause.job or in_script(cause.site.frame) or not (cause.effect.tool or cause.effect.folder or wiped):
+    starts = [_events_of(index, renewal)[0] for renewal in renewals]
+    if cause.job or in_script(cause.site.frame) or any(e.action in (Action.APPEND, Action.TOUCH) for e in starts):
         return None
-    if any(renewal.writes[0].action in (Action.APPEND, Action.TOUCH) for renewal in renewals) and not wiped:
+    if not all(e.effect.tool or e.effect.folder for e in starts) and not (cause.effect.tool or cause.effect.folder):
         return None
     if any(e.site.command.arguments[0].text == "GENERATE" for renewal in renewals for e in renewal.writes):
         raise Refusal("file(GENERATE) writes only after all other commands have run")
-    runs: dict[object, list[Renewal]] = {}
-    for renewal in renewals:
-        runs.setdefault(min(_events_of(index, renewal), key=lambda event: event.site.order).site, []).append(renewal)
     places: dict[tuple[Statement, Statement], tuple[Span, list[str]]] = {}
-    for own in runs.values():
-        events = sorted({e for renewal in own for e in _events_of(index, renewal)}, key=lambda e: e.site.order)
-        span = Span.around(events)
+    for span, own in _runs(index, renewals):
         _, patterns = places.setdefault((span.statements[0], span.statements[-1]), (span, []))
         patterns += _patterns(index, span, own)
+    if len({last for _, last in places}) < len(places):
+        raise Refusal("the calls of this command start their files in different places")
     module, new_files = _module(index)
     rewrite = Rewrite(
         "give unchanged files their timestamps back",

@@ -16,7 +16,7 @@ from buildguard.fixes.edits import Edit, only_if
 from buildguard.fixes.index import Index, in_script, statement_of, words_of
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.spans import Span
-from buildguard.fixes.spelling import REFERENCE, Slot, absolute, is_relative, label_for, literal, slot_of
+from buildguard.fixes.spelling import REFERENCE, Slot, absolute, is_relative, label_for, slot_of
 from buildguard.fixes.writers import Writers, can_be_staged
 from buildguard.syntax.blocks import Block, Statement
 
@@ -151,7 +151,7 @@ class _Staging:
             raise Refusal("a copy names only the folder of its destination")
         return slot.becomes(self._staged(slot.text))
 
-    def _destination(self, peers: list[Span]) -> str:
+    def _destination(self, peers: list[Span]) -> str | None:
         """A spelling that is right at the end of every run of the same code."""
         options = []
         for span in peers:
@@ -160,16 +160,32 @@ class _Staging:
             options.append([spelling for spelling in carried if spelling])
         if common := [spelling for spelling in options[0] if all(spelling in own for own in options)]:
             return common[0]
-        opener = peers[0].events[0]
-        if all(span.events[0].site.frame is span.frame for span in peers):
-            name = self.index.fresh_name(f"{label_for(slot_of(opener).text)}_path")
-            value = absolute(self.index, slot_of(opener))
-            self.rewrite.edits.append(edits.before(opener.site.command, [f'set({name} "{value}")']))
-            return f"${{{name}}}"
-        spellings = {literal(self.model, span.events[0].path, span.frame) for span in peers}
-        if len(spellings) > 1 or not all(is_known(span.events[0].effect.written) for span in peers):
+        if not all(span.events[0].site.frame is span.frame for span in peers):
+            return None
+        slot = slot_of(peers[0].events[0])
+        name = self.index.fresh_name(f"{label_for(slot.text)}_path")
+        self.rewrite.edits.append(edits.before(slot.command, [f'set({name} "{absolute(self.index, slot)}")']))
+        return f"${{{name}}}"
+
+    def _ending_from_list(self, spans: list[Span]) -> list[str]:
+        """Where no variable holds the paths any more, each write that starts a file notes it in a property."""
+        events = [event for span in spans for event in span.events]
+        if any(in_script(event.site.frame) != in_script(spans[0].frame) for event in events):
             raise Refusal("the path is no longer known where the last write ends")
-        return spellings.pop()
+        if any(event.action is Action.REMOVE for event in events) or any(map(_may_continue_old_file, spans)):
+            raise Refusal("the path is no longer known where the last write ends")
+        starts = dict.fromkeys(slot_of(event) for event in events if event.action is not Action.APPEND)
+        files, name = self.index.fresh_name("staged_files"), self.index.fresh_name("staged_file")
+        noted = f"PROPERTY {files.upper()}"
+        for slot in starts:
+            code = f'set_property(GLOBAL APPEND {noted} "{absolute(self.index, slot)}")'
+            self.rewrite.edits.append(edits.before(slot.command, [code]))
+        staged = self._staged(f"${{{name}}}")
+        copy = self._copy(staged, f"${{{name}}}", events)
+        if not self.shared and not self.stays_beside:
+            copy = only_if(f'EXISTS "{staged}"', [*copy, f'file(REMOVE "{staged}")'])
+        loop = [f"foreach({name} ${{{files}}})", *edits.nested(copy), "endforeach()"]
+        return [f"get_property({files} GLOBAL {noted})", *loop, f'set_property(GLOBAL {noted} "")']
 
     def _copy(self, staged: str, destination: str, events: list[Event]) -> list[str]:
         files = [event.path for event in events]
@@ -182,8 +198,7 @@ class _Staging:
         write = f'\tfile(WRITE "{destination}" "${{{new}}}")'
         return [f'file(READ "{staged}" {new})', *_if_different(self.index, destination, new, True), write, "endif()"]
 
-    def _ending(self, peers: list[Span]) -> list[str]:
-        destination = self._destination(peers)
+    def _ending(self, peers: list[Span], destination: str) -> list[str]:
         staged, events = self._staged(destination), [event for span in peers for event in span.events]
         code = self._copy(staged, destination, events)
         certain = all(self.certain[span] for span in peers)
@@ -216,8 +231,18 @@ class _Staging:
         for span in spans:
             places.setdefault((span.statements[0], span.statements[-1]), []).append(span)
         for together in places.values():
+            code, unnamed = [], []
             for peers in _by_file(together):
-                self.rewrite.edits += peers[0].ending_with(self.index, self._ending(peers))
+                if destination := self._destination(peers):
+                    code += self._ending(peers, destination)
+                else:
+                    unnamed += peers
+            if unnamed and len(places) > 1:
+                raise Refusal("the path is no longer known where the last write ends")
+            code += self._ending_from_list(unnamed) if unnamed else []
+            self.rewrite.edits += [
+                edit for span in together for edit in span.ending_with(self.index, code, bool(unnamed))
+            ]
         return self.rewrite
 
 
@@ -258,4 +283,4 @@ def stage(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
         return None
     if any(cause.job and not in_script(cause.site.frame) for cause in causes):
         return None
-    return _Staging(index, Writers(index, causes, [renewal.path for renewal in renewals])).finish()
+    return _Staging(index, Writers(index, [renewal.path for renewal in renewals])).finish()

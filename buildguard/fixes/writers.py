@@ -45,16 +45,14 @@ def _written_path(command: Command) -> tuple[Slot, bool] | None:
 
 
 class Writers:
-    def __init__(self, index: Index, seeds: Sequence[Event], files: Sequence[str]) -> None:
+    def __init__(self, index: Index, files: Sequence[str]) -> None:
         self.index, self.model = index, index.model
         self.slots: dict[Slot, None] = {}  # all that name one of the files while it is being written
         self.events: dict[str, list[Event]] = {}
         self.doubts: list[str] = []
         self.read_back = False
         self._collect(files)
-        spans = [Span.around(events) for path in self.events for events in self._episodes(path)]
-        wanted = {slot_of(seed) for seed in seeds}
-        self.spans = self._connected(spans, wanted)
+        self.spans = _without_careful([Span.around(events) for path in self.events for events in self._episodes(path)])
         self.slots = {slot_of(event): None for span in self.spans for event in span.events}
         self.events = {span.events[0].path: self.events[span.events[0].path] for span in self.spans}
         for span in self.spans:
@@ -107,13 +105,6 @@ class Writers:
         shapes = {tuple((e.site.command, e.content, e.source) for e in part) for part in parts}
         apart = all(a.site.excludes(b.site) for i, part in enumerate(parts) for a in part for (b, *_) in parts[:i])
         return parts if len(shapes) == 1 or apart else [events]
-
-    def _connected(self, spans: list[Span], wanted: set[Slot]) -> list[Span]:
-        """Without the parts that other configurations take, and that share no command with the fault."""
-        slots = {span: set(map(slot_of, span.events)) for span in spans}
-        while more := [span for span in spans if slots[span] & wanted and slots[span] - wanted]:
-            wanted = wanted.union(*(slots[span] for span in more))
-        return [span for span in spans if slots[span] & wanted]
 
     @cached_property
     def _callers(self) -> set[Command]:
@@ -287,6 +278,13 @@ class Writers:
         commands = self.index.tree.scripts[slot.command.source.path].commands
         writes = filter(None, map(_written_path, commands))
         return any(other.text == slot.text and not appends and other not in self.slots for other, appends in writes)
+
+
+def _without_careful(spans: list[Span]) -> list[Span]:
+    """Another configuration may write the file with a configure_file() of its own, which can stay."""
+    careful = [span for span in spans if [event.action for event in span.events] == [Action.UPDATE]]
+    shared = {event.site.command for span in spans if span not in careful for event in span.events}
+    return [span for span in spans if span not in careful or span.events[0].site.command in shared]
 
 
 def _is_elsewhere(frame: Frame, event: Event) -> bool:
