@@ -8,7 +8,7 @@ from typing import Literal
 
 from buildguard import paths
 from buildguard.findings import Finding, Place
-from buildguard.wording import listed
+from buildguard.wording import files_listed
 
 StepKind = Literal["compile", "link", "custom"]
 CauseKind = Literal["same-bytes", "changed-bytes", "changed-command", "missing-output", "always-runs"]
@@ -80,7 +80,7 @@ class Cause(Chain):
 
     @property
     def effect(self) -> str:
-        return _EFFECTS[self.kind].format(listed(self.files) or "a file")
+        return _EFFECTS[self.kind].format(files_listed(self.files) or "a file")
 
     @property
     def cacheable(self) -> bool:

@@ -15,6 +15,14 @@ def listed(names: Sequence[str], most: int = 2) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
+def files_listed(names: Sequence[str]) -> str:
+    """Many files of one folder are named by the folder."""
+    folders = {name.rpartition("/")[0] for name in names}
+    if len(names) > 2 and len(folders) == 1 and "" not in folders:
+        return f"{counted(len(names), 'file')} in {folders.pop()}"
+    return listed(names)
+
+
 def duration(seconds: float) -> str:
     if seconds >= 120:
         return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"

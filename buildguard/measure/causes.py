@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 
 from buildguard.findings import Place
 from buildguard.measure.blame import Blamed, difference_of
@@ -35,7 +36,7 @@ def fold(waste: Mapping[Step, Collection[Root]], blame: Callable[[Root], Blamed]
     # Of one line's roots, one whose content changed says most.
     for root in sorted(roots, key=lambda root: (not root.kind.startswith("changed"), root.path, root.added, root.step)):
         blamed = blame(root)
-        place = blamed.places[0] if blamed.places else None
+        place = replace(blamed.places[0], message="") if blamed.places else None
         key = line_of(place) if place else root.kind
         if key not in causes:
             difference = layout.show_text("\n".join(difference_of(root)))

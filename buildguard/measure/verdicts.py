@@ -45,7 +45,7 @@ def confirm(report: Report, levels: dict[str, str]) -> None:
         if id(cause.finding) not in standing:
             key = (cause.place.path, cause.place.line) if cause.place else cause.kind
             if key not in made:
-                place = replace(cause.place, message="") if cause.place else Place(f"{report.root}/CMakeLists.txt", 1)
+                place = cause.place or Place(f"{report.root}/CMakeLists.txt", 1)
                 message = f"{'this line' if cause.place else 'an unplaced cause'} {cause.effect}"
                 made[key] = audit_finding("measured-waste", message, place, cause.files)
                 made[key].related = cause.stack

@@ -9,7 +9,7 @@ from buildguard import paths
 from buildguard.report.json_format import SCHEMA_VERSION
 from buildguard.report.view import View, cost_of, printable
 from buildguard.results import Answer, Chain, Group
-from buildguard.wording import counted, listed
+from buildguard.wording import counted, files_listed, listed
 
 _MOST_GROUPS = 8
 _REASONS = {
@@ -25,7 +25,7 @@ _REASONS = {
 
 
 def group_line(group: Group, view: View) -> str:
-    line = f"{_REASONS[group.kind].format(listed(group.files))}: {cost_of(group)} ({listed(group.targets)})"
+    line = f"{_REASONS[group.kind].format(files_listed(group.files))}: {cost_of(group)} ({listed(group.targets)})"
     if group.place:
         line += f"; written by {view.where(group.place)}" + f" [{group.rule}]" * bool(group.rule)
     return printable(line).replace("\n", "\ufffd")

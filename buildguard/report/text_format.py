@@ -95,7 +95,7 @@ class Writer:
         cache = "a compiler cache can hide the compiles" if cause.cacheable else "a compiler cache may not help"
         cost = f"{cost_of(cause)} ({listed(cause.targets) or 'no target'}) in {listed(scenarios)}"
         yield from self.remark("cost", f"{cost}; {cache}" if cause.compiles else cost)
-        if len(cause.alone) < len(cause.steps):
+        if compiles_in(cause.alone) < cause.compiles or not cause.alone:
             seconds = total_seconds(cause.alone)
             saved = counted(compiles_in(cause.alone), "compile") + (f", {duration(seconds)}" if seconds else "")
             yield from self.remark("fixed alone", f"saves {saved}; the rest has other causes too")

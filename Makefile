@@ -1,0 +1,33 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+READY := $(VENV)/.ready
+# Last, so that the system's own cmake and ninja are the ones that run.
+export PATH := $(PATH):$(BIN)
+
+.PHONY: demo test check bench docs
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	command -v cmake > /dev/null || "$(BIN)/python" -m pip install --quiet cmake
+	command -v ninja > /dev/null || "$(BIN)/python" -m pip install --quiet ninja
+	touch $@
+
+# The sample has faults, so exit status 1 is the right result.
+demo: $(READY)
+	@cd sample_project && { "$(BIN)/buildguard" audit; test $$? -eq 1; }
+
+test: $(READY)
+	"$(BIN)/python" -m pytest --quiet --numprocesses logical --dist worksteal
+
+check: $(READY)
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
+
+bench: $(READY)
+	@status=0; for script in benchmarks/*_speed.py; do "$(BIN)/python" $$script || status=1; done; exit $$status
+
+docs: $(READY)
+	"$(BIN)/python" docs/make_rules_page.py > docs/rules.md

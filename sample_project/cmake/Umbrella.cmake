@@ -1,0 +1,11 @@
+# Makes kernels/<group>.h, which includes every header of the group.
+function(umbrella_header group)
+  set(base ${CMAKE_CURRENT_SOURCE_DIR}/include)
+  set(header ${PROJECT_BINARY_DIR}/include/kernels/${group}.h)
+  file(WRITE ${header} "#pragma once\n")
+  file(GLOB members CONFIGURE_DEPENDS ${base}/kernels/${group}/*.h)
+  foreach(member ${members})
+    string(REPLACE "${base}/" "" member "${member}")
+    file(APPEND ${header} "#include \"${member}\"\n")
+  endforeach()
+endfunction()

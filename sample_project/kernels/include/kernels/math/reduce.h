@@ -1,0 +1,4 @@
+#pragma once
+#include "common/tensor.h"
+
+float reduce_sum(const Tensor *tensor);

@@ -1,0 +1,3 @@
+#pragma once
+
+int profile_count_call(void);

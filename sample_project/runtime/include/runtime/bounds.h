@@ -1,0 +1,3 @@
+#pragma once
+
+#define LONGEST_NAME 32
