@@ -45,7 +45,9 @@ def _reader_places(project: Project, fault: Fault) -> Iterator[Place]:
 def _finding(project: Project, fault: Fault) -> Finding:
     rule = catalog.rule(fault.rule)
     subjects = list(dict.fromkeys(fault.subjects))
-    message = fault.message.replace("{is}", "is" if len(subjects) == 1 else "are").replace("{}", listed(subjects), 1)
+    one = len(subjects) == 1
+    message = fault.message.replace("{is}", "is" if one else "are").replace("{s}", "s" * one)
+    message = message.replace("{}", listed(subjects), 1)
     calls = [(caller, "called here") for site in (fault.site, *fault.sites) for caller in site.callers]
     labelled = {fault.site.command: ""}
     for command, label in (*fault.related, *calls):

@@ -12,6 +12,7 @@ SOURCE_SUFFIXES = frozenset(
     ".c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .asm .f .for .f90 .f95 .f03 .rc .ispc .swift .cppm .ixx".split()
 )
 HEADER_SUFFIXES = frozenset(".h .hh .hpp .hxx .h++ .cuh .inc .inl .ipp .tcc .tpp .txx .def .gen .fi".split())
+SCRIPT_SUFFIXES = frozenset(".py .pl .sh .rb .js .lua".split())
 CODE_SUFFIXES = SOURCE_SUFFIXES | HEADER_SUFFIXES
 
 

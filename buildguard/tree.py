@@ -66,11 +66,15 @@ class Tree:
         with open(path, "rb", buffering=0) as file:
             return file.read(min(os.fstat(file.fileno()).st_size, limits.FILE_BYTES) + 1)
 
-    def text(self, path: str) -> str:
+    def content(self, path: str) -> bytes:
+        """Empty for what cannot be read."""
         try:
-            return decode(self.read(path)) if self.is_file(path) else ""
+            return self.read(path) if self.is_file(path) else b""
         except OSError:
-            return ""
+            return b""
+
+    def text(self, path: str) -> str:
+        return decode(self.content(path))
 
     def script(self, path: str) -> Script | None:
         if path not in self.scripts and path not in self.broken and self.is_file(path):

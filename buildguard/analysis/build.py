@@ -27,23 +27,37 @@ class Build:
         self.model = model
         self.targets = [target for target in model.targets.values() if target.compiled]
         self._linked: dict[Target, list[Target]] = {}
+        self._libraries: dict[tuple[Target, str], list[Target]] = {}
         self._sources: dict[Target, list[str]] = {}
 
     def linked(self, target: Target) -> list[Target]:
         """The targets whose usage requirements this one takes on."""
         if target not in self._linked:
-            found: dict[Target, None] = {}
-            pending = list(dict.fromkeys(target.properties["LINK_LIBRARIES"]))
-            for name in pending:  # grows as libraries are found
-                if (other := self.model.target(name)) and other not in found:
-                    found[other] = None
-                    pending += dict.fromkeys(other.properties["INTERFACE_LINK_LIBRARIES"])
-            self._linked[target] = list(found)
+            found = self._named(target, "LINK_LIBRARIES")[:]
+            seen = set(found)
+            for other in found:  # grows as libraries are found
+                fresh = [library for library in self._named(other, "INTERFACE_LINK_LIBRARIES") if library not in seen]
+                seen.update(fresh)
+                found += fresh
+            self._linked[target] = found
         return self._linked[target]
 
+    def _named(self, target: Target, name: str) -> list[Target]:
+        if (target, name) not in self._libraries:
+            named = map(self.model.target, dict.fromkeys(target.properties[name]))
+            self._libraries[target, name] = list(dict.fromkeys(filter(None, named)))
+        return self._libraries[target, name]
+
     def effective(self, target: Target, name: str) -> list[str]:
-        inherited = (value for other in self.linked(target) for value in other.properties.get(f"INTERFACE_{name}", ()))
-        return list(dict.fromkeys([*target.properties[name], *inherited]))
+        values, key = list(target.properties[name]), f"INTERFACE_{name}"
+        if key in self._passed_on:
+            for other in self.linked(target):
+                values += other.properties.get(key, ())
+        return list(dict.fromkeys(values))
+
+    @cached_property
+    def _passed_on(self) -> set[str]:
+        return {key for target in self.model.targets.values() for key, values in target.properties.items() if values}
 
     def include_path(self, target: Target) -> list[str]:
         directory = target.directory

@@ -255,6 +255,11 @@ class Condition:
                 return self.holes.unset(text)
         return text
 
+    def _is_supported(self, left: str, right: str) -> bool:
+        """Whether this compares CMake's version with one that cmake_minimum_required() already asks for."""
+        running = self.holes.show(left[:9]).startswith(("${CMAKE_VERSION}", "${CMAKE_MAJOR_VERSION}."))
+        return running and is_known(right) and version(right) <= self.evaluator.model.minimum_version
+
     def _binary(self, left_word: Word, name: str, right_word: Word) -> Verdict:
         if name == "IS_NEWER_THAN":
             return self._open(name, left_word[0], right_word[0])
@@ -265,6 +270,8 @@ class Condition:
             right = right_word[0] if name == "MATCHES" else self._operand(right_word, is_left=False)
         if name == "MATCHES":
             self.evaluator.record_match(right, left)
+        elif name in ("VERSION_LESS", "VERSION_GREATER_EQUAL") and self._is_supported(left, right):
+            return name != "VERSION_LESS"
         try:
             if is_known(right):
                 return self._over_variants(name, lambda text: _compare(name, text, right), left, left, right)

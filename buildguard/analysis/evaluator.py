@@ -40,6 +40,7 @@ class Evaluator:
         self.job: Job | None = None
         self.working = BUILD
         self.deferred: dict[Directory, list[tuple[Command, Frame, str, list[str]]]] = {}
+        self.guessed: set[str] = set()  # folders whose subfolders stand in for an unknown list
         self.done: set[str] = set()  # folders whose project has been evaluated on its own
         self.assumed = frozenset[Test]()
         self.included: Counter[str] = Counter()  # files that are being evaluated now

@@ -17,7 +17,6 @@ from buildguard.analysis.tools import is_query
 from buildguard.analysis.values import HOLE, is_known
 
 _MOST_CANDIDATES = 300
-_SCRIPTS = (".py", ".pl", ".sh", ".rb", ".js", ".lua")
 _GENERATED = re.compile(r"(?:^|[-_.]|auto|code)gen(?:erated)?(?:$|[-_.])", re.I)
 
 
@@ -57,7 +56,9 @@ class Generators:
         if tree.is_file(path) or not paths.is_within(path, tree.root):
             return tree.is_checked_in(path)
         nearest = next(filter(tree.is_folder, paths.parents(path)), tree.root)
-        return paths.suffix(path) in _SCRIPTS or (nearest != paths.parent(path) and not tree.listing(nearest))
+        return paths.suffix(path) in paths.SCRIPT_SUFFIXES or (
+            nearest != paths.parent(path) and not tree.listing(nearest)
+        )
 
     def _of(self, events: list[Event]) -> Iterator[Output]:
         hints = hints_of(self.model, events)
@@ -106,6 +107,7 @@ class Generators:
     def _unprovided(self) -> list[str]:
         """Sources and command inputs that no known write provides."""
         needed = [*self.build.compiling, *(p for job in self.model.jobs for p in job.depends if "/" in p)]
+        needed = [path for path in needed if not self.model.target(paths.name(path))]
         own = (p for p in needed if p not in self.build.written and p not in self.build.declared)
         return [p for p in own if not self.model.tree.is_checked_in(p) or self._looks_generated(paths.parent(p))]
 
@@ -141,14 +143,16 @@ class Generators:
         inside = [base for base in self.readers.searching if paths.is_within(base, folder)]
         above = [base for base in paths.parents(folder) if base in self.readers.searching]
         prefixes = {folder[len(base) + 1 :] + "/": base for base in above}
-        starts = tuple(prefixes)
+        starts, named_in_full = tuple(prefixes), set(map(paths.name, hints.file_names))
+        derived = tuple(stem + ending for stem in stems for ending in (".pb", ".grpc", "_generated", "_types"))
         for spelled, quoted in self._unanswered if inside or above else ():
+            # A header in angle brackets is most often the system's, unless all speaks for this program.
+            name = paths.name(spelled)
+            hinted = is_hinted(spelled) if quoted else name.startswith(derived) or name in named_in_full
             if spelled.startswith(starts):
-                if not shared or is_hinted(spelled):
-                    yield next(
-                        paths.join(base, spelled) for start, base in prefixes.items() if spelled.startswith(start)
-                    )
-            elif inside and ((quoted and not shared) or is_hinted(spelled)) and "../" not in spelled:
+                if hinted or (not shared and (quoted or is_hinted(spelled))):
+                    yield next(paths.join(base, spelled) for at, base in prefixes.items() if spelled.startswith(at))
+            elif inside and (hinted or (quoted and not shared)) and "../" not in spelled:
                 yield paths.join(inside[0], spelled)
 
     def _named_in_script(self, hints: Hints, run: Event, folders: list[Event]) -> Iterator[str]:

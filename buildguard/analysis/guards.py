@@ -28,6 +28,17 @@ class Guards:
         """`comparisons` counts comparing with old content as a guard; `removals` lets a removal defeat one."""
         return any(self._is_real(guard, comparisons, removals) for guard in site.guards)
 
+    def runs_once(self, site: Site) -> bool:
+        """Behind a missing file or a cached flag, so that running CMake again would not help a stale result."""
+
+        def looks_at_inputs(test: Test) -> bool:
+            return test.operator not in ("EXISTS", "DEFINED", "TRUE") or any(
+                hole.tests for hole in self.model.holes.origins(*test.operands) if test.operator == "TRUE"
+            )
+
+        real = (guard for guard in site.guards if self._is_real(guard, False, True))
+        return any(not any(map(looks_at_inputs, guard.tests)) for guard in real)
+
     def removal(self, path: str, before: Site) -> Event | None:
         """A removal of the path that every run makes before this site."""
         # file(GENERATE) writes after all else has run.

@@ -146,6 +146,6 @@ class Model:
 
     def show(self, path: str) -> str:
         """A path for users: relative to the project, or below `<build>`."""
-        if paths.is_within(path, self.root):
+        if paths.is_within(path, self.tree.root):
             path = paths.relative(path, self.root)
         return self.holes.show(path).replace(BUILD, "<build>")

@@ -109,11 +109,15 @@ class Project:
 
     def inputs_in(self, text: str) -> Iterator[Input]:
         holes = self.model.holes
-        text = "".join(char for char in marks(text) if char in self._from_files or char not in self._users)
-        direct = set(holes.origins(text, through=lambda hole: hole.kind not in ("cache", "process")))
-        for hole in holes.origins(text):
+
+        def may_lead_to_file(hole: Hole) -> bool:
+            return hole.kind != "cache" and (hole.mark in self._from_files or hole.mark not in self._users)
+
+        direct = set(holes.origins(text, through=lambda hole: hole.kind != "process" and may_lead_to_file(hole)))
+        for hole in holes.origins(text, through=may_lead_to_file):
             if hole.kind == "file" and hole.site:
                 run = any(event.action is Action.RUN for event in self.model.by_path.get(hole.name, ()))
+                run |= paths.suffix(hole.name) in paths.SCRIPT_SUFFIXES
                 yield Input(hole.name, hole.site, run and hole not in direct)
 
     def inputs_of(self, path: str, seen: set[str] | None = None) -> Iterator[Input]:
@@ -125,6 +129,7 @@ class Project:
         writes = list(self.build.written.get(path, ()))
         if generator := self.generators.outputs.get(path):
             writes.append((generator, ""))
+        looked_at: set[str] = set()  # a file that is appended to a thousand times repeats itself
         for event, source in writes:
             if event.job:
                 continue
@@ -133,7 +138,9 @@ class Project:
                 used = (Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE)
                 found += [Input(e.path, e.site) for e in self.model.by_site[event.site] if e.action in used and e.path]
             else:
-                found += self.inputs_in(event.content)
+                fresh = [char for char in marks(event.content) if char not in looked_at]
+                looked_at.update(fresh)
+                found += self.inputs_in("".join(fresh))
             scripts = (frame for frame in event.site.frame.lineage() if frame.kind == "script" and frame.body)
             found += [Input(event.site.command.source.path, event.site) for _ in scripts][:1]
             for item in found:

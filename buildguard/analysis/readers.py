@@ -215,5 +215,5 @@ class Readers:
         """Unknown because we could not follow it, not because it comes from outside the project."""
         holes = self.model.holes
         return not is_known(text) and any(
-            hole.kind == "derived" for hole in holes.origins(text, through=lambda _: False)
+            hole.kind in ("derived", "file") for hole in holes.origins(text, through=lambda _: False)
         )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from buildguard import paths
 from buildguard.analysis.effect import Action
-from buildguard.analysis.model import Event, Model
+from buildguard.analysis.model import BUILD, Event, Model
 from buildguard.analysis.values import marks
 
 
@@ -18,7 +18,8 @@ class Removals:
         for event in model.events:
             if event.action in (Action.REMOVE, Action.RENAME):
                 path = event.path if event.action is Action.REMOVE else event.source
-                self._by_path[path].append(event)
+                if path != BUILD:  # only a value that we misjudged can lead there
+                    self._by_path[path].append(event)
                 for hole in map(model.holes.__getitem__, marks(paths.name(path))[:1]):
                     if hole.kind == "glob" and paths.is_within(hole.name, paths.parent(path)):
                         self._by_pattern[hole.name].append(event)

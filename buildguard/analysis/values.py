@@ -191,20 +191,23 @@ class Holes:
     def spread(self, items: Iterable[str]) -> list[str]:
         """Items with every list that may stand behind one of them spliced in."""
         result, seen = [], set[str]()
-        pending = list(items)[::-1]
-        while pending:
-            item = pending.pop()
+        for item in items:
             if len(item) != 1 or item < UNKNOWN:
                 result.append(item)
                 continue
-            parts = self._spread.get(item)
-            if parts is None:
-                parts = self._spread[item] = self._parts(item)
-            if parts == [item]:
-                result.append(item)
-            elif item not in seen:
-                seen.add(item)
-                pending += parts
+            if len(result) < _LONGEST_VARIED:  # a command may name one list twice
+                seen.clear()
+            pending = [item]
+            while pending:
+                item = pending.pop()
+                if len(item) == 1 and item >= UNKNOWN and item not in self._spread:
+                    self._spread[item] = self._parts(item)
+                parts = self._spread.get(item)
+                if parts is None or parts == [item]:
+                    result.append(item)
+                elif item not in seen:
+                    seen.add(item)
+                    pending += parts
         return result
 
     def _parts(self, char: str) -> list[str]:
@@ -212,14 +215,18 @@ class Holes:
         hole = self[char]
         options = self._set_options(hole)
         listed = any(not option or ";" in option for option in options)
-        if listed or (hole.kind == "choice" and (len(options) == 1 or self._nests(options))):
+        if listed or (hole.kind == "choice" and (len(options) == 1 or self._nests(char))):
             parts = [part for option in options for part in split_list(option)]
             # A long list is of files, and its arms mostly repeat each other. A short one may be a command line.
             return (list(dict.fromkeys(parts)) if len(parts) > 100 else parts)[::-1]
         return [char]
 
-    def _nests(self, options: tuple[str, ...]) -> bool:
-        return any((inner := self.lone(option)) and inner.kind == "choice" for option in options)
+    def _nests(self, char: str) -> bool:
+        """Whether a list may hide further down. Plain alternatives, such as programs, stay one item."""
+        if not any((inner := self.lone(option)) and inner.kind == "choice" for option in self[char].options):
+            return False
+        variants = self.variants(char)
+        return len(variants) >= _MOST_VARIANTS or any(not text or ";" in text or text == char for text in variants)
 
     def compute(self, function: Callable[..., str], *inputs: str, site: Site | None = None) -> str:
         """Apply a string function to each value that its one undecided input can have."""

@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from buildguard import paths
 from buildguard.analysis.includes import without_comments
@@ -10,8 +11,11 @@ from buildguard.analysis.values import Hole
 from buildguard.checks.changing import reaching, subject_of
 from buildguard.checks.fault import Fault, confidence
 from buildguard.checks.volatile_value import result_variable
+from buildguard.syntax.source import decode, encode
 
 _DEFINED = re.compile(r"(?:[-/]D[\s;]*|#\s*(?:cmake)?define(?:01)?\s+)(\w+)|(\w+)\s*(?:\[\s*\]\s*)?[={]")
+_RELEASE_NUMBER = re.compile(r"MAJOR|MINOR|MICRO|(?:VERSION_PATCH|PATCH_VERSION|_PATCH|PATCH_?LEVEL)$", re.I)
+_MOST_USED = 0.75  # where nearly every source uses the value, there is little to save
 _FOR_FLAGS = """\
 Take {macro} out of the shared flags, and define it only where it is used:
     set_property(SOURCE {users} APPEND PROPERTY COMPILE_DEFINITIONS "{macro}=\\"${{{variable}}}\\"")"""
@@ -32,31 +36,41 @@ def _names(project: Project, hole: Hole, sink: Sink) -> set[str]:
         if hole in holes.origins(piece) or (names and defined and not names.isdisjoint(re.findall(r"\w+", piece))):
             if not defined:
                 return set()
-            names.add(defined[1] or defined[2])
+            # The numbers that are cut from `git describe` change only with a tag.
+            if hole.mark in piece or not _RELEASE_NUMBER.search(defined[1] or defined[2]):
+                names.add(defined[1] or defined[2])
     return names
 
 
-def _users(project: Project, names: set[str], sources: set[str]) -> set[str]:
+def _users(project: Project, names: frozenset[str]) -> set[str]:
+    """The sources that name one of the macros, or include a header that does."""
     tree = project.model.tree
     pattern = re.compile(rf"\b(?:{'|'.join(sorted(names))})\b")
-    users = {source for source in sources if not tree.is_file(source)}  # generated, so we cannot look
+    words = [encode(name) for name in names]
+    users = set()
     for path in tree.code_files:
-        header = paths.suffix(path) in paths.HEADER_SUFFIXES
-        text = tree.text(path) if (path in sources or header) and not project.model.is_touched(path) else ""
-        if any(name in text for name in names) and pattern.search(without_comments(text)):
-            users |= {reader.source for reader in project.readers.of(path)} if header else {path}
-    return users & sources
+        data = tree.content(path)
+        if any(word in data for word in words) and not project.model.is_touched(path):
+            if pattern.search(without_comments(decode(data))):
+                users |= {path, *(reader.source for reader in project.readers.of(path))}
+    return users
 
 
 def check(project: Project) -> Iterator[Fault]:
     model = project.model
-    for hole, sink in reaching(project, "commit"):
+    users_of = cache(lambda names: _users(project, names))
+    flows = [
+        (hole, sink, [reader for reader in project.readers_of(sink) if reader.kind == "compile"])
+        for hole, sink in reaching(project, "commit")
+        if not sink.job
+    ]
+    for hole, sink, readers in sorted(flows, key=lambda flow: -len(flow[2])):
         assert hole.site
-        readers = [] if sink.job else [reader for reader in project.readers_of(sink) if reader.kind == "compile"]
         sources = {reader.source for reader in readers}
         names = _names(project, hole, sink) if len(sources) > 1 else set()
-        users = _users(project, names, sources) if names else sources
-        if users == sources:
+        # We cannot look into a generated source.
+        users = {s for s in sources if not names or not model.tree.is_file(s) or s in users_of(frozenset(names))}
+        if not names or len(users) > _MOST_USED * len(sources):
             continue
         subject = subject_of(project, sink)
         shown = [

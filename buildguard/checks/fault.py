@@ -37,7 +37,7 @@ Repair = Renewal | Declare | Watch | CacheWrite
 class Fault:
     site: Site
     severity: Severity
-    message: str  # `{}` stands for the subjects, and `{is}` for "is" or "are"
+    message: str  # `{}` stands for the subjects, `{is}` for "is" or "are", and `{s}` for a verb's ending
     label: str
     subjects: list[str]
     related: list[tuple[Command, str]] = field(default_factory=list)

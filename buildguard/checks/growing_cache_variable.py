@@ -58,7 +58,7 @@ def check(project: Project) -> Iterator[Fault]:
             yield Fault(
                 write.site,
                 confidence(readers, write.site),
-                "the cache variable {} grows on every CMake run",
+                "the cache variable {} grow{s} on every CMake run",
                 "adds to the value that the last run stored",
                 [name],
                 [(sink.site.command, "reaches the build here") for sink in sinks],

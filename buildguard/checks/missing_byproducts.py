@@ -12,7 +12,9 @@ def check(project: Project) -> Iterator[Fault]:
     for path, event in (*writes, *project.generators.outputs.items()):
         job = event.job
         if job and job.kind == "target" and job in build.by_default and path not in build.declared:
-            if readers := project.readers.of(path):
+            # A stand-in for a file that CMake has already made is never written.
+            spare = any(not other.job for other in model.writes(path)) and project.guards.runs_once(event.site)
+            if not spare and (readers := project.readers.of(path)):
                 yield Fault(
                     job.site,
                     "warning",

@@ -61,7 +61,7 @@ def check(project: Project) -> Iterator[Fault]:
         earlier.append(site)
         yield Fault(
             site,
-            "note" if item.printed else "warning",
+            "note" if item.printed or project.guards.runs_once(item.site) else "warning",
             "CMake does not run again after a change to {}",
             f"read here into {into}, which then stays as it was",
             [project.model.show(item.path)],

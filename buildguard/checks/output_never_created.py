@@ -80,7 +80,11 @@ def check(project: Project) -> Iterator[Fault]:
             continue
         for output in job.outputs[:200]:
             exempt = project.build.is_symbolic(output) or model.tree.is_file(output) or not is_known(output)
-            if not exempt and (verdict := _judge(project, job, output)):
+            if (
+                not exempt
+                and not (job.has_depfile and output.endswith(".d"))
+                and (verdict := _judge(project, job, output))
+            ):
                 written = [event.path for event in job.events if event.action in WRITES]
                 readers = [reader for path in job.outputs + written for reader in project.readers.of(path)]
                 message = "{} {is} never created, so this command runs on every build"

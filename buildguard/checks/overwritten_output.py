@@ -21,6 +21,8 @@ def check(project: Project) -> Iterator[Fault]:
                 # The same copy or script at both times gives the same file.
                 if event.source and any(other.source == event.source for other in job.events):
                     continue
+                if any(copy.source == output for other in job.events for copy in model.writes(other.source)):
+                    continue
                 if any(other.site.command is event.site.command for other in job.events):
                     continue
                 # A command that only touches its output orders the build, and has no content to lose.

@@ -14,7 +14,7 @@ from buildguard.analysis.effects import KEEP_TIMESTAMPS, READ_MODES, Context, ef
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import plan_of, referenced_names, without_generator_expressions
 from buildguard.analysis.keywords import EXECUTE_PROCESS, Keywords
-from buildguard.analysis.model import BUILD, Event
+from buildguard.analysis.model import BUILD, Event, Model
 from buildguard.analysis.sites import Directory, Site
 from buildguard.analysis.templates import configure
 from buildguard.analysis.values import Hole, marks
@@ -43,19 +43,29 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
         sources = [resolve(ev.frame.directory.source, v) for v in ev.holes.variants(effect.source) if v]
         ev.work += 4
         for written in ev.holes.variants(without_generator_expressions(effect.written)):
-            if not written and effect.action is not Action.RUN:
+            # A last part that may be empty would make this an effect on the whole folder.
+            emptied = written.endswith("/") and not effect.written.endswith("/")
+            if (emptied or not written) and effect.action is not Action.RUN:
                 continue
             path = written and resolve(effect.base, written)
             path = ev.holes.variants(path)[0]
             if site.command.name == "configure_file" and sources and _is_folder(ev, path):
                 path = f"{path}/{paths.name(sources[0])}"
             event = Event(effect, effect.action, path, site, ev.job, "".join(sources[:1]), effect.content, argument)
+            if effect.action is Action.RENAME and _keeps_time(model, event.source, path):
+                event.action = Action.MIRROR
             model.add(event)
             events.append(event)
     for event in events:
         if event.action is Action.RUN_CMAKE:
             _run_script(ev, event)
     return events
+
+
+def _keeps_time(model: Model, source: str, path: str) -> bool:
+    """Whether a file that is renamed was itself copied with its timestamp, from somewhere else."""
+    made = model.writes(source)
+    return bool(made) and made[-1].action is Action.MIRROR and made[-1].source != path
 
 
 def _is_folder(ev: Evaluator, path: str) -> bool:

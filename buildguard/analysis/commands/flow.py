@@ -11,11 +11,13 @@ from buildguard.analysis.effect import Action, Effect, resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import TEMPLATE_REFERENCE
 from buildguard.analysis.model import BUILD, Event
-from buildguard.analysis.sites import Directory, FrameKind
+from buildguard.analysis.sites import Directory, Frame, FrameKind, Guard, Test
 from buildguard.analysis.values import is_known, split_list
 from buildguard.syntax.blocks import parse
 from buildguard.syntax.reader import Command
 from buildguard.syntax.source import ParseError, Source
+
+_IF_LEFT = "add_subdirectory, if left"  # no project can call this
 
 
 def enter_directory(ev: Evaluator, directory: Directory) -> None:
@@ -35,6 +37,8 @@ def _add_subdirectory(ev: Evaluator, args: list[str]) -> None:
     places = [arg for arg in args if arg not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
     for written in ev.holes.variants(places[0]):
         source = resolve(current.source, written)
+        if (hole := ev.holes.lone(paths.name(source))) and hole.kind in ("derived", "file", "process"):
+            _guess_subdirectories(ev, current.source if source == hole.mark else paths.parent(source))
         if not ev.tree.is_file(f"{source}/CMakeLists.txt") or ev.included[f"{source}/CMakeLists.txt"]:
             continue
         if ev.done and paths.real(source) in ev.done:
@@ -43,6 +47,22 @@ def _add_subdirectory(ev: Evaluator, args: list[str]) -> None:
         wanted = current.in_default_build and "EXCLUDE_FROM_ALL" not in args
         binary = resolve(current.binary, inside)
         enter_directory(ev, Directory(source, binary, current, list(current.includes), in_default_build=wanted))
+
+
+def _guess_subdirectories(ev: Evaluator, folder: str) -> None:
+    """A list of folders that we could not follow most likely holds those that nothing else adds."""
+    site = ev.site()
+    guard = Guard((Test("?", (folder,)),), (), ev.command, site.order)
+    frame = Frame("arm", [], ev.frame.directory, ev.frame, None, guard, (), ev.frame.depth + 1)
+    if paths.is_within(folder, ev.tree.root) and folder not in ev.guessed:
+        ev.guessed.add(folder)
+        calls = [(ev.command, frame, _IF_LEFT, [f"{folder}/{name}"]) for name in sorted(ev.tree.listing(folder))]
+        ev.deferred.setdefault(frame.directory, []).extend(calls)
+
+
+def _add_if_left(ev: Evaluator, args: list[str]) -> None:
+    if f"{args[0]}/CMakeLists.txt" not in ev.model.files:
+        _add_subdirectory(ev, args)
 
 
 def _subdirs(ev: Evaluator, args: list[str]) -> None:
@@ -159,6 +179,7 @@ def _project(ev: Evaluator, args: list[str]) -> None:
 HANDLERS: dict[str, Handler] = {
     "add_subdirectory": _add_subdirectory,
     "subdirs": _subdirs,
+    _IF_LEFT: _add_if_left,
     "include": _include,
     "find_package": _find_package,
     "include_guard": _include_guard,
