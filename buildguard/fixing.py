@@ -26,7 +26,7 @@ class Options:
     move: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class Applied:
     key: Key
     finding: Finding
@@ -41,6 +41,7 @@ class Plan:
     changes: list[Change] = field(default_factory=list)
     applied: list[Applied] = field(default_factory=list)
     left: list[tuple[Finding, str]] = field(default_factory=list)  # each with the reason, if a rewrite was tried
+    gains: list[str] = field(default_factory=list)  # as measured
 
 
 @dataclass
@@ -120,8 +121,10 @@ def _without_overlap(candidates: Sequence[Applied]) -> list[Applied]:
     batch, taken = [], set[object]()
     for applied in candidates:
         rewrite = applied.rewrite
-        places: set[object] = {(paths.real(edit.source.path), edit.anchor.start) for edit in rewrite.edits}
-        places |= {*rewrite.outputs, *rewrite.inputs}
+        places: set[object] = {
+            (paths.real(edit.source.path), edit.anchor.start) for edit in rewrite.edits if not edit.shared
+        }
+        places |= {*rewrite.inputs, *(rewrite.outputs if applied.finding.category == "waste" else ())}
         if taken.isdisjoint(places):
             batch.append(applied)
             taken |= places

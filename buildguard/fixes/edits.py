@@ -30,6 +30,7 @@ class Edit:
     text: str = ""
     code: tuple[str, ...] = ()  # new lines, in lower case and nested with tabs
     position: Literal["before", "after", "instead"] = "instead"
+    shared: bool = False  # several rewrites may ask for the very same
 
     @property
     def source(self) -> Source:

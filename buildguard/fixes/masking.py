@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from buildguard import paths
 from buildguard.analysis.effect import Action, resolve
+from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Flags, Job, Target
 from buildguard.analysis.readers import Reader
 from buildguard.checks import missing_dependency
 from buildguard.checks.fault import Declare
 from buildguard.fixes import edits
 from buildguard.fixes.dependencies import declare
-from buildguard.fixes.index import Index
+from buildguard.fixes.edits import Edit
+from buildguard.fixes.index import Index, words_of
 from buildguard.fixes.programs import needs_of
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
 from buildguard.fixes.spelling import literal
@@ -72,32 +75,54 @@ def _files_in(index: Index, flags: Flags) -> list[str]:
     return [path for path in named if index.tree.is_file(path) or path in index.project.build.written]
 
 
-def _check_flags(index: Index, targets: set[Target], rewrite: Rewrite) -> None:
+@lru_cache(maxsize=1)
+def _flags_with_files(index: Index) -> list[tuple[Flags, str]]:
     """Linker scripts and response files, of which the build tool knows nothing."""
-    model, build = index.model, index.project.build
-    relinked = targets | {target for target in build.targets if not targets.isdisjoint(build.linked(target))}
-    linked = (Flags(" ".join(t.properties["LINK_LIBRARIES"]), t.site, t.name, for_linker=True) for t in relinked)
-    for flags in (*model.flags, *linked):
-        for path in _files_in(index, flags):
-            for target in relinked.intersection(build.targets_with(flags)):
-                if path in build.effective(target, "LINK_DEPENDS") or path in build.listed(target):
-                    continue
-                runs = sum(other.site.command is flags.site.command for other in model.flags)
-                if not flags.for_linker or flags.target != target.name or runs > 1 or "$" in model.show(target.name):
-                    name = model.show(target.name)
-                    raise Refusal(
-                        f"only this rebuild brings {model.show(path)} into {name}, which does not depend on it"
-                    )
-                spelled = literal(model, path, flags.site.frame)
-                code = f'set_property(TARGET {target.name} APPEND PROPERTY LINK_DEPENDS "{spelled}")'
-                rewrite.edits.append(edits.after(flags.site.command, [code]))
-    names = {target.name for target in relinked}
+    targets = index.project.build.targets
+    linked = (Flags(" ".join(t.properties["LINK_LIBRARIES"]), t.site, t.name, for_linker=True) for t in targets)
+    return [(flags, path) for flags in (*index.model.flags, *linked) for path in _files_in(index, flags)]
+
+
+def _link_depends(index: Index, flags: Flags, target: Target, path: str) -> Edit:
+    """After the command that gives the target its flags, or else after the one that defines it."""
+    model = index.model
+    own = flags.site.command.name in ("set_target_properties", "target_link_options") and not flags.public
+    site = flags.site if own else target.site
+    runs = {other.target for other in model.flags if other.site is site} if own else {target.name}
+    named = own or site.command.name in ("add_executable", "add_library")
+    if not flags.for_linker or not named or len(runs) > 1:
+        name = model.show(target.name)
+        raise Refusal(f"only this rebuild brings {model.show(path)} into {name}, which does not depend on it")
+    name = site.command.spelling(site.command.arguments[0])
+    code = f'set_property(TARGET {name} APPEND PROPERTY LINK_DEPENDS "{literal(model, path, site.frame)}")'
+    return replace(edits.after(site.command, [code]), shared=True)
+
+
+def _check_flags(index: Index, relinked: set[Target], rewrite: Rewrite) -> None:
+    build = index.project.build
+    for flags, path in _flags_with_files(index):
+        for target in filter(relinked.__contains__, build.targets_with(flags)):
+            archived = flags.for_linker and not target.executable and "STATIC" in words_of(target.site.command)
+            if not archived and path not in build.effective(target, "LINK_DEPENDS") + build.listed(target):
+                rewrite.edits.append(_link_depends(index, flags, target, path))
+
+
+def _check_link_steps(index: Index, relinked: set[Target], rewrite: Rewrite) -> None:
+    """PRE_LINK and POST_BUILD commands run only when their target is linked."""
+    model = index.model
     for job in model.jobs:
-        if job.kind == "event" and job.name in names:
-            used = (event.source or event.path for event in job.events if event.action is not Action.MAKE_FOLDER)
-            if own := [path for path in used if index.tree.is_file(path) or index.tree.is_folder(path)]:
-                place = where(job.site.command)
-                rewrite.doubts.append(f"the step at {place} uses {model.show(own[0])}, and runs only after a link")
+        target = model.target(job.name) if job.kind == "event" else None
+        if not target or target not in relinked:
+            continue
+        place = where(job.site.command)
+        words = (word for line in job.lines for word in line[1:] if word.startswith(TARGET_FILE))
+        others = {model.target(word.removeprefix(TARGET_FILE)) for word in words} - {target, None}
+        # An archive is not made again when a library that it names changes.
+        if others - set(index.project.build.linked(target) if target.executable else ()):
+            raise Refusal(f"only this rebuild makes the step at {place} take in the other targets that it uses")
+        used = (event.source or event.path for event in job.events if event.action is not Action.MAKE_FOLDER)
+        if own := [path for path in used if index.tree.is_file(path) or index.tree.is_folder(path)]:
+            rewrite.doubts.append(f"the step at {place} uses {model.show(own[0])}, and runs only after a link")
 
 
 def cover_what_was_masked(index: Index, rewrite: Rewrite) -> None:
@@ -115,4 +140,7 @@ def cover_what_was_masked(index: Index, rewrite: Rewrite) -> None:
                 missing.setdefault((job.site.command, "BYPRODUCTS"), []).append(Declare(job, "BYPRODUCTS", path))
     for repairs in filter(None, missing.values()):
         rewrite.edits += declare(index, repairs).edits
-    _check_flags(index, {reader.target for reader in readers if reader.target}, rewrite)
+    build, direct = index.project.build, {reader.target for reader in readers if reader.target}
+    relinked = direct | {target for target in build.targets if not direct.isdisjoint(build.linked(target))}
+    _check_flags(index, relinked, rewrite)
+    _check_link_steps(index, relinked, rewrite)

@@ -10,6 +10,8 @@ from typing import NamedTuple
 from buildguard import git, paths
 from buildguard.syntax.source import decode
 
+_CONTEXT = 3
+
 
 class Change(NamedTuple):
     path: str  # with no link in it
@@ -32,8 +34,25 @@ def _diff(change: Change, base: str) -> Iterator[str]:
     yield f"diff --git {old} {new}\n"
     yield "new file mode 100644\n--- /dev/null\n" if change.old is None else f"--- {old}{tab}\n"
     yield f"+++ {new}{tab}\n"
-    for line in list(difflib.unified_diff(_lines(change.old), _lines(change.new)))[2:]:
+    for line in _hunks(_lines(change.old), _lines(change.new)):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+
+
+def _alike(old: list[str], new: list[str]) -> int:
+    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
+
+
+def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+    """difflib's own format shows common lines such as `endif()` as changed, and is slow on long files."""
+    head = max(_alike(old, new) - _CONTEXT, 0)
+    tail = max(_alike(old[head:][::-1], new[head:][::-1]) - 2 * _CONTEXT, 0)
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    for group in difflib.SequenceMatcher(None, old, new, autojunk=len(new) > 5000).get_grouped_opcodes(_CONTEXT):
+        ranges = (group[0][1], group[-1][2]), (group[0][3], group[-1][4])
+        yield "@@ -{} +{} @@\n".format(*(f"{head + start + (end > start)},{end - start}" for start, end in ranges))
+        for kind, old_start, old_end, new_start, new_end in group:
+            yield from ((" " if kind == "equal" else "-") + line for line in old[old_start:old_end])
+            yield from ("+" + line for line in new[new_start:new_end] if kind != "equal")
 
 
 def unified(changes: Sequence[Change], folder: str) -> str:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from buildguard import paths
 from buildguard.analysis.model import BUILD, Event, Model
@@ -116,9 +117,23 @@ def literal(model: Model, path: str, frame: Frame) -> str:
     in_build = paths.is_within(path, BUILD)
     if not in_build and not paths.is_within(path, model.tree.root):
         raise Refusal(f"{model.show(path)} is outside the project")
-    folder = frame.directory.binary if in_build else frame.directory.source
-    variable = "${CMAKE_CURRENT_BINARY_DIR}" if in_build else "${CMAKE_CURRENT_SOURCE_DIR}"
-    return variable if path == folder else f"{variable}/{escape(paths.relative(path, folder))}"
+    tree = "BINARY" if in_build else "SOURCE"
+    folder, variable = frame.directory.binary if in_build else frame.directory.source, f"CMAKE_CURRENT_{tree}_DIR"
+    # Code that can run in any directory has to start from the top.
+    travels = any(outer.kind in ("function", "macro", "file") for outer in _within_directory(frame))
+    if (travels or not paths.is_within(path, folder)) and (name := _project_name(model)):
+        folder, variable = BUILD if in_build else model.root, f"{name}_{tree}_DIR"
+    return f"${{{variable}}}" + ("" if path == folder else f"/{escape(paths.relative(path, folder))}")
+
+
+def _within_directory(frame: Frame) -> Iterator[Frame]:
+    return takewhile(lambda outer: outer.kind != "directory", frame.lineage())
+
+
+def _project_name(model: Model) -> str:
+    top = model.tree.scripts.get(f"{model.root}/CMakeLists.txt")
+    names = {words_of(c)[0] for c in top.commands if c.name == "project" and c.arguments} if top else set()
+    return names.pop() if len(names) == 1 and re.fullmatch(r"[\w.+-]+", min(names), re.A) else ""
 
 
 def quoted(spellings: Sequence[str]) -> str:
