@@ -10,6 +10,7 @@ from buildguard import paths
 from buildguard.analysis.effect import WRITES, Action, resolve
 from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Event, Flags, Job, Model, Target
+from buildguard.analysis.sites import Directory
 from buildguard.analysis.values import is_known
 
 _FORCED = re.compile(r"""(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*(?:"([^"]+)"|([^\s";>]+))""")
@@ -18,6 +19,14 @@ _LANGUAGES = {
     "C": {".c"},
     "CXX": {".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".mm"},
     "CUDA": {".cu"},
+    "NVCC": {".cu"},
+    "HIP": {".hip"},
+    "RC": {".rc"},
+    "ASM": {".s", ".asm"},
+    "OBJC": {".m"},
+    "OBJCXX": {".mm"},
+    "Swift": {".swift"},
+    "ISPC": {".ispc"},
     "Fortran": {".f", ".for", ".f90", ".f95", ".f03"},
 }
 
@@ -115,8 +124,15 @@ class Build:
             return [owner] if owner and owner.compiled else []
         if flags.sources:
             return [target for source in flags.sources for target in self.compiling.get(source, ())]
-        directory = flags.site.frame.directory
-        return [target for target in self.targets if directory in target.directory.lineage()]
+        return self.targets if flags.cached else self._below.get(flags.site.frame.directory, [])
+
+    @cached_property
+    def _below(self) -> dict[Directory, list[Target]]:
+        found: dict[Directory, list[Target]] = {}
+        for target in self.targets:
+            for directory in target.directory.lineage():
+                found.setdefault(directory, []).append(target)
+        return found
 
     def compiled_with(self, flags: Flags) -> list[tuple[Target, str]]:
         suffixes = _LANGUAGES.get(flags.variable.split("_")[1]) if flags.variable else None

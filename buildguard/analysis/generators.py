@@ -29,13 +29,17 @@ def _fills_folder(event: Event) -> bool:
     return event.action in WRITES and event.effect.folder and not event.source
 
 
+def _closeness(path: str, event: Event) -> int:
+    return len(event.path) if paths.is_within(path, event.path) else len(paths.parent(path))
+
+
 class Generators:
     def __init__(self, readers: Readers) -> None:
         self.readers, self.build, self.model = readers, readers.build, readers.model
 
     @cached_property
     def outputs(self) -> dict[str, Event]:
-        """The first program that may have written a file is taken to be its writer."""
+        """Of the programs that may have written a file, the first of those that name it most closely is its writer."""
         found: dict[str, Event] = {}
         for events in self.model.by_site.values():
             if any(
@@ -43,7 +47,8 @@ class Generators:
                 for event in events
             ):
                 for path, event in self._of(events):
-                    found.setdefault(path, event)
+                    if path not in found or _closeness(path, event) > _closeness(path, found[path]):
+                        found[path] = event
         return found
 
     def _is_unexplained(self, path: str) -> bool:
@@ -121,12 +126,8 @@ class Generators:
     @cached_property
     def _globbed(self) -> list[tuple[str, int]]:
         """The unprovided files that a glob may have found, and when it last looked."""
-        by_path = self.model.by_path
-        looks = (
-            (p, [e.site.order for e in by_path.get(paths.parent(p), ()) if e.action is Action.LIST])
-            for p in self._unprovided
-        )
-        return [(path, max(orders)) for path, orders in looks if orders]
+        last = {event.path: event.site.order for event in self.model.events if event.action is Action.LIST}
+        return [(path, last[paths.parent(path)]) for path in self._unprovided if paths.parent(path) in last]
 
     def _read_under(self, folder: str, hints: Hints, events: list[Event]) -> Iterator[str]:
         named = (paths.name(e.path).partition(".")[0] for e in events if e.action in (Action.READ, Action.MENTION))
@@ -136,9 +137,13 @@ class Generators:
             stem = paths.name(path).partition(".")[0]
             return stem in hints.words or stem.startswith(stems)
 
+        def is_globbed_later(path: str) -> bool:
+            found = (hole.site for hole in self.model.holes.origins(path) if hole.kind == "glob")
+            return not events[0].job and any(site and site.order > events[0].site.order for site in found)
+
         shared = folder in self._project_folders or bool(self.model.written_under.get(folder, {}).keys() - {folder})
         for path in self._unprovided:
-            if paths.is_within(path, folder) and (not shared or not is_known(path) or is_hinted(path)):
+            if paths.is_within(path, folder) and (not shared or is_hinted(path) or is_globbed_later(path)):
                 yield path
         inside = [base for base in self.readers.searching if paths.is_within(base, folder)]
         above = [base for base in paths.parents(folder) if base in self.readers.searching]

@@ -78,6 +78,7 @@ class Flags:
     public: bool = False
     deduplicated: bool = True
     for_linker: bool = False
+    cached: bool = False  # a cache entry reaches every directory
 
 
 @dataclass(slots=True, eq=False)

@@ -89,7 +89,7 @@ class Project:
                 if char not in found:
                     found[char] = []
                     hole = self.model.holes[char]
-                    pending += [(char, "".join(hole.options + hole.inputs))] * (hole.kind != "cache")
+                    pending += [(char, "".join(self.model.holes.parts_of(hole)))] * (hole.kind != "cache")
                 found[char].append(user)
         return found
 

@@ -90,6 +90,7 @@ class Holes:
         self._all = [Hole("derived")]
         self._unset: dict[str, str] = {}
         self._variants: tuple[dict[str, list[str]], dict[str, list[str]]] = {}, {}  # likely, exact
+        self._inner: dict[Hole, list[str]] = {}
         self._spread: dict[str, list[str]] = {}
 
     def add(self, hole: Hole) -> str:
@@ -245,17 +246,21 @@ class Holes:
         self, *texts: str, through: Callable[[Hole], bool] = lambda hole: hole.kind != "cache"
     ) -> Iterator[Hole]:
         """Every hole that the texts were made from. A cache entry hides its history, since it keeps its first value."""
-        seen: set[str] = set()
-        pending = list(texts)
-        while pending:
-            text = pending.pop()
-            for char in () if text.isascii() else HOLE.findall(text):
-                if char not in seen:
-                    seen.add(char)
-                    hole = self[char]
-                    yield hole
-                    if through(hole):
-                        pending += hole.options + hole.inputs
+        pending = list(dict.fromkeys(marks("".join(texts))))
+        seen = set(pending)
+        for char in pending:  # grows as holes are opened
+            hole = self[char]
+            yield hole
+            if (hole.options or hole.inputs) and through(hole):
+                if fresh := [part for part in self.parts_of(hole) if part not in seen]:
+                    seen.update(fresh)
+                    pending += fresh
+
+    def parts_of(self, hole: Hole) -> list[str]:
+        """The marks in a hole's options and inputs."""
+        if hole not in self._inner:
+            self._inner[hole] = list(dict.fromkeys(marks("".join(hole.options + hole.inputs))))
+        return self._inner[hole]
 
     def show(self, text: str) -> str:
         def describe(match: re.Match[str]) -> str:

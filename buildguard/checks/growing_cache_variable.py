@@ -22,12 +22,13 @@ def _previous(project: Project, write: CacheWrite) -> Hole | None:
             return hole.kind == "choice"
         return is_known(hole.name) and not any(hole.name in text for text in holes.variants(added))
 
+    tested = []
     for hole in holes.origins(write.value, through=keeps_input):
         counted |= hole.name == COUNTED_UP
-        if hole.kind in ("unset", "cache") and hole.name == write.name:
-            own = hole
-        elif hole.tests and any(h.name == write.name for t in hole.tests for h in holes.origins(*t.operands)):
-            return None  # it was extended only after a look at what it holds
+        own = hole if hole.kind in ("unset", "cache") and hole.name == write.name else own
+        tested += [operand for test in hole.tests for operand in test.operands]
+    if own and any(hole.name == write.name for hole in holes.origins(*set(tested))):
+        return None  # it was extended only after a look at what it holds
     if own and not counted:
         longer = (variant.strip(" ;") for variant in holes.variants(write.value, exact=True))
         return own if any(len(text) > 1 and own in holes.origins(text) for text in longer) else None
@@ -36,7 +37,8 @@ def _previous(project: Project, write: CacheWrite) -> Hole | None:
 
 def _sinks(project: Project, write: CacheWrite, own: Hole) -> list[Sink]:
     if FLAG_VARIABLE.fullmatch(write.name):
-        return [Sink("", write.site, Flags("", write.site, variable=write.name, for_linker="LINKER" in write.name))]
+        flags = Flags("", write.site, variable=write.name, for_linker="LINKER" in write.name, cached=True)
+        return [Sink("", write.site, flags)]
     # CMake drops repeated options and definitions, so only raw flags and files change.
     return [sink for sink in project.sinks_of(own) if not (sink.flags and sink.flags.deduplicated)]
 

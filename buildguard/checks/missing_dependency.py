@@ -47,6 +47,11 @@ def _always_runs(project: Project, job: Job, covered: set[str]) -> bool:
     return phony or any(map(project.build.is_symbolic, (*job.outputs, *covered)))
 
 
+def _is_covered(project: Project, path: str, covered: set[str]) -> bool:
+    """To depend on a template is as good as to depend on what CMake makes of it."""
+    return path in covered or any(event.source in covered for event in project.model.writes(path) if not event.job)
+
+
 def _may_hide(project: Project, item: str, missing: list[str]) -> bool:
     """Whether a partly unknown dependency may be one of the missing files. What the project never sets is not."""
     if is_known(item) or project.model.is_touched(item) or item in project.build.declared:
@@ -62,7 +67,7 @@ def check(project: Project) -> Iterator[Fault]:
         if job.kind != "command" or job.has_depfile or job not in project.build.in_use:
             continue
         covered = _covered(project, job)
-        missing = [path for path in used_files(project, job) if path not in covered]
+        missing = [path for path in used_files(project, job) if not _is_covered(project, path, covered)]
         missing += [tool.name for tool in project.build.tools_of(job) if tool.name not in covered]
         if not missing or _always_runs(project, job, covered):
             continue

@@ -21,7 +21,8 @@ def check(project: Project) -> Iterator[Fault]:
                 # The same copy or script at both times gives the same file.
                 if event.source and any(other.source == event.source for other in job.events):
                     continue
-                if any(copy.source == output for other in job.events for copy in model.writes(other.source)):
+                origins = (model.writes(other.source) for other in job.events if other.source)
+                if any(copy.source == output or copy.content == event.content != "" for w in origins for copy in w):
                     continue
                 if any(other.site.command is event.site.command for other in job.events):
                     continue

@@ -41,7 +41,7 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
     for effect in effects:
         argument = arguments[effect.index] if effect.index is not None and effect.index < len(arguments) else None
         sources = [resolve(ev.frame.directory.source, v) for v in ev.holes.variants(effect.source) if v]
-        ev.work += 4
+        ev.work += 2
         for written in ev.holes.variants(without_generator_expressions(effect.written)):
             # A last part that may be empty would make this an effect on the whole folder.
             emptied = written.endswith("/") and not effect.written.endswith("/")

@@ -48,13 +48,13 @@ def _filtered(ev: Evaluator, items: list[str]) -> list[str]:
 
 def _edit(ev: Evaluator, mode: str, items: list[str], args: list[str]) -> list[str]:
     if mode == "INSERT":
-        at = int(args[0])
+        at = int(args[0]) if is_known(args[0]) else len(items)
         return [*items[:at], *args[1:], *items[at:]]
     if mode == "REMOVE_ITEM":
         unwanted = set(args)
         return _filtered(ev, [item for item in items if item not in unwanted])
     if mode == "REMOVE_AT":
-        dropped = {int(arg) % len(items) for arg in args} if items else set()
+        dropped = {int(arg) % len(items) for arg in args if is_known(arg)} if items else set()
         return [item for index, item in enumerate(items) if index not in dropped]
     if mode == "REMOVE_DUPLICATES":
         return _filtered(ev, list(dict.fromkeys(items)))

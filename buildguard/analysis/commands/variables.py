@@ -27,10 +27,11 @@ def current(ev: Evaluator, name: str) -> str:
     return value
 
 
-def _note_flags(ev: Evaluator, name: str, value: str) -> None:
+def _note_flags(ev: Evaluator, name: str, value: str, cached: bool = False) -> None:
     if "_FLAGS" in name and FLAG_VARIABLE.fullmatch(name) and not name.startswith("CMAKE_REQUIRED") and not ev.job:
         added = value.replace(ev.variables.get(name), "", 1)
-        ev.model.flags.append(Flags(added, ev.site(), variable=name, deduplicated=False, for_linker="LINKER" in name))
+        flags = Flags(added, ev.site(), variable=name, deduplicated=False, for_linker="LINKER" in name, cached=cached)
+        ev.model.flags.append(flags)
 
 
 def store_in_cache(ev: Evaluator, name: str, value: str, forced: bool = False, internal: bool = False) -> None:
@@ -42,7 +43,7 @@ def store_in_cache(ev: Evaluator, name: str, value: str, forced: bool = False, i
         variables.set(name, UNSET)
     ev.model.cache_writes.append(CacheWrite(name, value, forced, site, internal))
     if forced:
-        _note_flags(ev, name, value)
+        _note_flags(ev, name, value, cached=True)
         if variables.scope.find(name) is not None:
             variables.set(name, UNSET)
     else:
