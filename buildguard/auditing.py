@@ -57,9 +57,8 @@ def project_folder(given: str) -> str:
 
 def scripts_of(found: Survey, options: BuildOptions) -> list[str]:
     """The files that say what else a scratch copy needs."""
-    own = f"{options.wrapper.configure or ''} {options.wrapper.build or ''}".split() if options.wrapper else []
     names = ("CMakePresets.json", "CMakeUserPresets.json", config.NAME)
-    others = [f"{found.tree.root}/{name}" for name in names] + [paths.join(found.config.folder, word) for word in own]
+    others = [f"{found.tree.root}/{name}" for name in names] + (options.wrapper.named_files if options.wrapper else [])
     return [*found.reached, *filter(os.path.isfile, others)]
 
 

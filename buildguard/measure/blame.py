@@ -8,18 +8,18 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from buildguard import paths
 from buildguard.analysis.tools import Tools
 from buildguard.findings import Finding, Place
-from buildguard.measure.cache import read_text
 from buildguard.measure.graph import Graph
 from buildguard.measure.linted import VALUE_RULES, Line, Linted, line_of, stack_of
 from buildguard.measure.options import Wrapper
 from buildguard.measure.roots import Root
 from buildguard.measure.trace import Call, Trace
 from buildguard.measure.traced import Traced, differing
+from buildguard.measure.wrapper_lines import first_line, wrapper_line
 
 _MOST_CALLS, _MOST_DIFFERENCE = 400, 12
+_OUTSIDE = "this happens in the project's own commands, outside CMake"
 
 
 @dataclass
@@ -87,37 +87,25 @@ class Blame:
 
     def _step(self, output: str, graph: Graph, traces: Sequence[Trace]) -> list[Place]:
         edge = graph.producer.get(output)
-        call = self.traced(traces[-1]).step(edge.outputs, edge.target, edge.always) if edge and traces else None
-        return self.stack(call) if call else self.linted.step(edge) if edge else []
+        if not edge:
+            return []
+        is_traced = traces and not self.linted.is_inner(output)
+        call = self.traced(traces[-1]).step(edge.outputs, edge.target, edge.always) if is_traced else None
+        return self.stack(call) if call else self.linted.step(edge)
 
     def _file(self, root: Root, traces: Sequence[Trace]) -> Blamed:
-        if traces and root.change:
+        if traces and root.change and not root.by_build:
             calls, others = self.traced(traces[-1]).writers(root.change)
             if places := self._places(calls):
                 return Blamed(places, [stack[0] for call in others if (stack := self.stack(call))])
-        if self.wrapper and (traces or not self.linted.finding_about(root.path)):
-            if not (self.linted.inner and self.linted.writer(root.path)):
-                return self._in_wrapper(root)
-        return Blamed(self.linted.writer(root.path))
+        is_known = self.linted.finding_about(root.path)
+        if self.wrapper and (place := wrapper_line(self.wrapper, root) or (not is_known and self._wrapper_setting())):
+            return Blamed([place], remark=_OUTSIDE)
+        # Where a trace shows no writer, a line that only could be one is not blamed.
+        return Blamed(self.linted.writer(root.path) if is_known or not traces else [])
 
-    def _in_wrapper(self, root: Root) -> Blamed:
-        assert self.wrapper
-        words = f"{self.wrapper.configure or ''} {self.wrapper.build or ''}".split()
-        scripts = [paths.join(self.wrapper.folder, word.strip("\"';")) for word in words]
-        files = [path for path in scripts if os.path.isfile(path)] + [self.linted.survey.config.path]
-        removes = r"\b(?:rm|rmtree|remove_directory|clean)\b|--fresh"
-        named = [
-            rf"(?<![\w.-]){re.escape(paths.name(path))}\b" for path in (root.path, paths.parent(root.path)) if path
-        ]
-        patterns = [removes] if root.kind == "missing-output" else named or map(re.escape, _cores(root.added))
-        names = [re.escape(word.lstrip("-D").partition("=")[0]) + "=" for word in root.added if "=" in word]
-        for pattern in (*names, *patterns, r"^\s*(?:configure|build):"):
-            for file in files:
-                for number, text in enumerate(read_text(file).split("\n"), 1):
-                    if re.search(pattern, text) and not text.lstrip().startswith("#"):
-                        remark = "this happens in the project's own commands, outside CMake"
-                        return Blamed([Place(file, number, 1, "", text.rstrip("\r"))], remark=remark)
-        return Blamed()
+    def _wrapper_setting(self) -> Place | None:
+        return first_line([self.linted.survey.config.path], [r"^\s*(?:configure|build):"])
 
     def _command(self, root: Root, graph: Graph, traces: Sequence[Trace]) -> Blamed:
         """The lines that handled the changed words, and did so differently in the run before."""
@@ -127,6 +115,8 @@ class Blame:
             if trace and not calls and (cores := _cores(words)):
                 calls = [call for call in differing(trace, other, cores) if call.name not in ("if", "message")]
         calls.sort(key=lambda call: not (call.name == "set" and call.args[-1:] == ["FORCE"]))
+        # These only load the cached flags.
+        calls = [call for call in calls if not any(c.name in ("project", "enable_language") for c in call.lineage())]
         stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
         places = [replace(stack[0], message="passed on here") for stack in stacks[1:]]
         places = [*stacks[0], *places] if stacks else []
@@ -168,8 +158,9 @@ class Blame:
         elif stacks:
             blamed.candidates += [stack[0] for stack in stacks[1:]]
             blamed.places = [*stacks[0], *sinks, *blamed.places[1:]]
-        elif self.wrapper and not blamed.places:
-            vars(blamed).update(vars(self._in_wrapper(root)))
+        elif self.wrapper and not root.path:
+            if place := wrapper_line(self.wrapper, root) or (not blamed.places and self._wrapper_setting()):
+                blamed.places, blamed.remark = [place, *sinks], _OUTSIDE
 
     def _join_finding(self, blamed: Blamed, root: Root, traces: Sequence[Trace]) -> None:
         if not blamed.places:
@@ -180,7 +171,7 @@ class Blame:
         is_own = about and (about in near or here == line_of(about.place))
         finding = about if is_own else next((f for f in near if line_of(f.place) == here), None)
         finding = finding or next((f for f in near if f.rule == "repeated-external-step"), None)
-        if not finding and about and any(paths.is_within(root.path, folder) for folder in self.linted.inner):
+        if not finding and about and self.linted.is_inner(root.path):
             finding = about
         blamed.finding = finding
         if finding and line_of(finding.place) != here:

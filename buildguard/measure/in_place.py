@@ -111,8 +111,9 @@ class InPlace:
             self.skipped.append(f"the headers of {counted(unbuilt, 'source')} that this folder has not built yet")
         durations = self.folder.tool.durations()
         first, last = self._rerun_and_undo(progress)
-        blame = cache(lambda root: self.blame.of(root, last.graph, self.traces))
         reached = last.graph.follow(last.files, last.edges, follows)
+        recurring = {*last.files.values(), *last.edges.values()}
+        blame = cache(lambda root: self.blame.of(root, last.graph, self.traces[: None if root in recurring else 1]))
         if first is not last:
             for edge, roots in self._settling(first, last).items():
                 reached.setdefault(last.graph.producer.get(edge.output, edge), set()).update(roots)
@@ -185,7 +186,7 @@ class InPlace:
         waste, drift = set[Root](), list[str]()
         for root in dict.fromkeys([*files.values(), *edges.values()]):
             finding = self.blame.of(root, first.graph, self.traces[:1]).finding if len(drift) < 20 else None
-            if finding and finding.rule == "read-before-cached":
+            if root.kind == "missing-output" or (finding and finding.rule == "read-before-cached"):
                 waste.add(root)
             elif len(drift) < 20:
                 compiles = sum(root in roots and edge.kind == "compile" for edge, roots in reached.items())

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import time
 from collections.abc import Callable
@@ -26,6 +27,7 @@ from buildguard.wording import counted
 
 @dataclass(eq=False)
 class Round:
+    binary: str
     graph: Graph
     runs: dict[Edge, Run]
     old_graph: Graph
@@ -51,7 +53,7 @@ class Lab:
         self.monitor = Monitor(folders, lambda path, stamp: scratch.stamps.get(path) == stamp)
         self.folders: list[BuildFolder] = []
         self.last: Round | None = None
-        self._configured_at = 0.0
+        self._configured_at = self._built_at = 0.0
 
     @property
     def layout(self) -> Layout:
@@ -83,9 +85,10 @@ class Lab:
                 remove(edge.output)
         return self.round()
 
-    def pause(self, seconds: float = 1.1) -> None:
+    def pause(self) -> None:
         """file(COPY), string(TIMESTAMP) and some file systems count in whole seconds."""
-        time.sleep(max(self._configured_at + seconds - time.time(), 2 * CLOCK_TICK))
+        later = max(self._configured_at + 1, math.ceil(self._built_at)) + 2 * CLOCK_TICK
+        time.sleep(max(later - time.time(), 2 * CLOCK_TICK))
 
     def round(self, configure: bool = False) -> Round:
         """Whatever the caller changed since the last round counts as part of this one."""
@@ -94,10 +97,13 @@ class Lab:
             self.pause()
             self._configure()
         configured = self.monitor.update()
-        self.pause(0)
+        time.sleep(2 * CLOCK_TICK)  # so that a timestamp tells the configure from the build
         runs, built = self._build()
+        self._built_at = time.time() if runs else self._built_at
         traces = list(self.driver.traces)
-        self.last = Round(self.graph, runs, old_graph, old_states, configured, built, traces, self.last)
+        self.last = Round(
+            self.driver.binary, self.graph, runs, old_graph, old_states, configured, built, traces, self.last
+        )
         if self.last.previous and self.last.previous.previous:
             self.last.previous.previous.previous = None  # no cause lies further back
         return self.last
@@ -126,10 +132,10 @@ class Lab:
             tool.before_build()
 
         def take(line: str) -> None:
-            for tool in tools[:1]:
+            for tool in tools:
                 tool.saw(line, time.time())
 
-        self.driver.build(any(isinstance(tool, Make) for tool in tools[:1]), take)
+        self.driver.build(any(isinstance(tool, Make) for tool in tools), take)
         if self.driver.configures_in_build:
             self._configured_at = time.time()
         built = self.monitor.update()

@@ -46,6 +46,9 @@ class Linted:
     def project(self) -> Project | None:
         return self.project_at(self.layout.source)
 
+    def is_inner(self, path: str) -> bool:
+        return any(paths.is_within(path, folder) for folder in self.inner)
+
     def _named(self, path: str) -> list[tuple[Model, str]]:
         """The models that may know a file, each with its name there."""
         inner = [(source, binary) for binary, source in self.inner.items() if paths.is_within(path, binary)]

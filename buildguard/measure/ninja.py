@@ -13,7 +13,7 @@ from buildguard.errors import BuildguardError
 from buildguard.measure.cache import read_text
 from buildguard.measure.graph import Edge, Graph, Resolver
 from buildguard.measure.ninja_manifest import Manifest
-from buildguard.measure.snapshot import mtime_of
+from buildguard.measure.snapshot import CLOCK_TICK, mtime_of
 from buildguard.measure.tool import Run
 
 _DEPS_SIGNATURE = b"# ninjadeps\n"
@@ -111,5 +111,5 @@ class Ninja:
         for entry in fresh:
             if graph.is_built(entry.output):
                 seconds = round(entry.end - entry.start, 3)
-                runs[graph.producer[entry.output]] = Run(began + entry.start, began + entry.end, seconds)
+                runs[graph.producer[entry.output]] = Run(began + entry.start, began + entry.end + CLOCK_TICK, seconds)
         return runs

@@ -25,6 +25,12 @@ class Wrapper:
     configure: str | None
     build: str | None
 
+    @property
+    def named_files(self) -> list[str]:
+        """Each word of the commands as a path; those that exist are their scripts."""
+        words = f"{self.configure or ''} {self.build or ''}".split()
+        return [paths.join(self.folder, word.strip("\"';")) for word in words]
+
 
 @dataclass(frozen=True)
 class BuildOptions:

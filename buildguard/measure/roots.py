@@ -24,6 +24,7 @@ class Root:
     added: tuple[str, ...] = ()
     deliberate: bool = False  # by way of an output that is not meant to exist
     change: Change | None = field(default=None, compare=False)
+    by_build: bool = False  # while the build ran, and not by CMake
 
 
 def root_of(change: Change, step: str = "") -> Root:
@@ -38,6 +39,8 @@ def changed_command(old: str, new: str, edge: Edge) -> Root:
 
 
 def changed_recipe(change: Change, edge: Edge) -> Root:
+    if change.same_bytes:
+        return root_of(change)
     old, new = (os.fsdecode((state and state.text) or b"") for state in (change.before, change.after))
     # flags.make lists the flags of single sources in comments, with semicolons between them.
     return changed_command(old.replace(";", " "), new.replace(";", " "), edge)
@@ -90,14 +93,19 @@ class Explanation:
             if not os.path.lexists(output):
                 roots = {Root("missing-output", output, edge.output)}  # nothing else needs to have happened
                 break
-            if output in self.round.configured and not self.round.configured[output].after and not command:
-                roots.add(root_of(self.round.configured[output]))
+            removal = self.round.configured.get(output)
+            # CMake itself removes the output of a custom command that has changed.
+            if removal and not removal.after and not (command and edge.kind == "custom"):
+                roots = {root_of(removal)}
         yield from roots or self._older_reasons(edge, reads, made)
 
     def _older_reasons(self, edge: Edge, reads: list[str], made: int) -> Iterator[Root]:
         """An input that the last build renewed too late for this step, or one that is newer for good."""
         states, previous = self.round.old_states, self._previous
         if not previous:
+            return
+        if absent := [path for path in edge.headers if path not in states and not os.path.exists(path)]:
+            yield Root("missing-output", absent[0])
             return
         newer = [path for path in reads if made and path in states and states[path].stamp.mtime > made]
         own = edge.output if edge.kind == "custom" else ""
@@ -129,12 +137,13 @@ class Explanation:
         if not change:
             yield from self.of_edge(writer) if writer else [Root("missing-output", path)]
             return
-        writer = writer or self._undeclared_writer(change)
+        is_by_cmake = self._is_by_cmake(change)
+        writer = writer or (None if is_by_cmake else self._undeclared_writer(change))
         roots = self.of_edge(writer) if writer else ()
         if not roots:
-            yield root_of(
-                change if change.before else replace(change, before=change.after), writer.output if writer else ""
-            )
+            # Of a file from the first build no earlier content is known.
+            known = change if change.before else replace(change, before=change.after)
+            yield replace(root_of(known, writer.output if writer else ""), by_build=not is_by_cmake)
         for root in roots:
             if root.deliberate:
                 kind: CauseKind = "always-runs" if change.same_bytes or not change.before else "changed-bytes"
@@ -148,14 +157,12 @@ class Explanation:
         steps = ((edge, run) for edge, run in self.round.runs.items() if edge.kind == "custom" or edge.extra)
         return [Suspect(edge, run.start, run.end, (edge.extra or edge.command).split()) for edge, run in steps]
 
+    def _is_by_cmake(self, change: Change) -> bool:
+        """A build runs CMake when a configure input has changed, and a project's own script may always do so."""
+        mark = self.round.built.get(f"{self.round.binary}/CMakeFiles/cmake.check_cache")
+        return bool(mark and mark.after and change.after and change.after.stamp.ctime <= mark.after.stamp.mtime)
+
     def _undeclared_writer(self, change: Change) -> Edge | None:
-        is_by_cmake = any(
-            trace.start <= when <= trace.end for trace in self.round.traces[-1:] for when in _times(change)
-        )
-        found = [] if is_by_cmake else likeliest(change, self._suspects)
+        found = likeliest(change, self._suspects)
         # Make does not say when a step ends, so of several the last to start is the likeliest.
         return max(found, key=lambda suspect: suspect.start).subject if found else None
-
-
-def _times(change: Change) -> list[float]:
-    return [change.after.stamp.ctime / 1e9 + 0.01] if change.after else []

@@ -21,8 +21,10 @@ body { font: 15px/1.5 system-ui, sans-serif; color: var(--ink); background: var(
 h1 { font-size: 1.45em; line-height: 1.3; margin: .2em 0; } h2 { font-size: 1.1em; margin: 1.8em 0 .5em; }
 h3 { font-size: 1em; margin: 0; } p { margin: .3em 0; } .soft { color: var(--soft); }
 .failed, .removed { color: var(--waste); } .passed, .added { color: var(--added); }
-article { background: var(--card); border: 1px solid var(--rule); border-radius: 6px; padding: .8em 1em; margin: .8em 0; }
-pre { font: 13px/1.45 ui-monospace, monospace; background: var(--page); padding: .6em; margin: .5em 0; overflow-x: auto; }
+article { background: var(--card); border: 1px solid var(--rule); border-radius: 6px; padding: .8em 1em;
+  margin: .8em 0; }
+pre { font: 13px/1.45 ui-monospace, monospace; background: var(--page); padding: .6em; margin: .5em 0;
+  overflow-x: auto; }
 svg { width: 100%; } svg text { font: 13px system-ui, sans-serif; fill: var(--ink); paint-order: stroke;
   stroke: var(--page); stroke-width: 3px; stroke-linejoin: round; } svg rect { fill: var(--waste); }
 svg path { fill: var(--waste); opacity: .22; } svg path:hover { opacity: .5; } svg .head { fill: var(--soft); }
@@ -92,7 +94,8 @@ def _repair(finding: Finding) -> Iterator[str]:
     for word, fix in fixes:
         if fix:
             summary = _tag("summary", f"{word} ({fix.safety}): {fix.title}")
-            yield f"<details{' open' * (word == 'Fix')}>{summary}{_tag('p', fix.reason, 'soft')}{_diff(fix.diff)}</details>"
+            yield "<details open>" if word == "Fix" else "<details>"
+            yield f"{summary}{_tag('p', fix.reason, 'soft')}{_diff(fix.diff)}</details>"
     if not finding.fix:
         yield _tag("pre" if "\n" in finding.advice else "p", f"Fix: {finding.advice}")
 

@@ -65,9 +65,9 @@ def _node(column: int, name: str, top: float, height: float, amount: str) -> Ite
 def graph(report: Report, causes: Sequence[Cause], timed: bool) -> str:
     flows = _flows(report, causes, timed)
     columns: list[dict[str, float]] = [{}, {}, {}]
-    for column, links, end in ((0, flows[0], 0), (1, flows[0], 1), (2, flows[1], 1)):
+    for column, links, side in ((0, flows[0], 0), (1, flows[0], 1), (2, flows[1], 1)):
         for pair, weight in links.items():
-            columns[column][pair[end]] = columns[column].get(pair[end], 0) + weight
+            columns[column][pair[side]] = columns[column].get(pair[side], 0) + weight
     scale = _HEIGHT / (sum(columns[0].values()) or 1)
     tops: list[dict[str, float]] = [{}, {}, {}]
     nodes, bands, bottom = list[str](), list[str](), 0.0

@@ -38,7 +38,8 @@ def _finding(report: Report, finding: Finding) -> dict[str, Any]:
         "new": finding.new,
         "fingerprint": finding.fingerprint,
     }
-    return data | ({"measured": finding.measured or "untested"} if report.command == "audit" else {})
+    measured = {"measured": finding.measured or "untested", "measurement": finding.measurement}
+    return data | (measured if report.command == "audit" else {})
 
 
 def _cause(report: Report, cause: Cause) -> dict[str, Any]:

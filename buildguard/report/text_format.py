@@ -10,7 +10,7 @@ from buildguard.results import Cause, Report, Scenario, Step, compiles_in, total
 from buildguard.wording import counted, duration, listed
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "margin": "34", "+": "32", "-": "31"}
-_MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _LINE_WIDTH = 4, 6, 6, 150
+_MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _MOST_OTHERS, _LINE_WIDTH = 4, 5, 5, 4, 150
 
 
 class Writer:
@@ -161,7 +161,9 @@ def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
     explained = {id(cause.finding) for scenario in report.scenarios for cause in scenario.causes}
     others = [f for f in report.findings if f.rule == "foreign-source" and not view.notes][:3]
     others = [f for f in view.shown(report) if id(f) not in explained] + others
-    for finding in others if view.verbose else others[:8]:
+    others.sort(key=lambda finding: finding.category != "contract")
+    most = max(_MOST_OTHERS, sum(finding.category == "contract" for finding in others))
+    for finding in others if view.verbose else others[:most]:
         if view.verbose or finding.category == "contract":
             yield from writer.finding(finding)
         else:

@@ -1,0 +1,60 @@
+"""`audit --quick` counts and blames as the full audit does, and compiles only what it must."""
+
+import shlex
+
+import pytest
+from audits import REVISION, blamed, both_tools, compiles, scenario
+from support import CLEAN, FIRST_LINE, WASTEFUL
+
+
+@pytest.fixture
+def quick(tmp_path):
+    """Returns the report, and the names of the sources that were really compiled."""
+    compiler, log = tmp_path / "cc", tmp_path / "compiler.log"
+    compiler.write_text(f'#!/bin/sh\necho "$@" >> {shlex.quote(str(log))}\nexec cc "$@"\n')
+    compiler.chmod(0o755)
+
+    def run(made, *arguments):
+        report = made.report("audit", "--quick", *arguments, env={"CC": compiler})
+        calls = [line.split() for line in log.read_text().splitlines() if " -c " in line and "cmTC_" not in line]
+        return report, {word.rpartition("/")[2] for words in calls for word in words if word.endswith(".c")}
+
+    return run
+
+
+@both_tools
+def test_nothing_is_compiled_or_timed(project, quick, generator):
+    code = WASTEFUL + "add_library(part STATIC size.c)\ntarget_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})\n"
+    code += 'set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "OWN=1 env")\ntarget_link_libraries(app part)\n'
+    report, compiled = quick(project(code), "-G", generator, "--scenario", "reconfigure")
+    assert (compiles(report), blamed(report)) == ((3, 3), [("same-bytes", "CMakeLists.txt", FIRST_LINE)])
+    assert [step["seconds"] for step in scenario(report)["steps"]] == [None] * 5
+    assert not compiled
+
+
+@both_tools
+def test_a_generator_that_the_build_runs_is_really_built(project, quick, generator):
+    code = "add_library(text STATIC text.c)\nadd_executable(emit emit.c)\ntarget_link_libraries(emit text)\n"
+    code += "add_custom_command(OUTPUT config.h COMMAND emit > config.h)\ntarget_sources(app PRIVATE config.h)\n"
+    files = {
+        "text.c": 'const char *text = "#define SIZE 8";\n',
+        "emit.c": "#include <stdio.h>\nextern const char *text;\nint main(void) { return puts(text) < 0; }\n",
+    }
+    report, compiled = quick(project(code, files), "-G", generator, "--scenario", "noop")
+    assert (compiles(report, "noop"), compiled) == ((0, 0), {"text.c", "emit.c"})
+
+
+def test_a_build_that_needs_a_hidden_program_is_made_for_real_and_says_so(project):
+    code = CLEAN + "add_custom_target(run ALL COMMAND sh ${CMAKE_SOURCE_DIR}/run.sh)\nadd_dependencies(run app)\n"
+    done = project(code, {"run.sh": "./app\n"}).buildguard("audit", "--quick", "--scenario", "noop", ok=(0,))
+    assert "real builds, since the build fails with stand-ins" in done.stdout
+
+
+def test_a_commit_is_judged_by_the_object_not_by_the_text(project, quick):
+    code = CLEAN + REVISION + 'add_compile_definitions(REVISION="${revision}")\n'
+    files = {
+        "other.c": "const char *revision = REVISION;\nint other(void) { return 0; }\n",
+        "size.c": "static inline const char *unused(void) { return REVISION; }\nint size(void) { return 8; }\n",
+    }
+    report, _ = quick(project(code, files).commit(), "--scenario", "commit")
+    assert compiles(report, "commit") == (3, 2)
