@@ -6,12 +6,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from buildguard import paths
+from buildguard.analysis.effect import WRITES, Action
 from buildguard.diagnosis import Diagnosis, diagnose
 from buildguard.findings import Finding
 from buildguard.fixes import MOVE, rewrite_for, texts_after
 from buildguard.fixes.layout import cmake_format
 from buildguard.fixes.patch import Change
 from buildguard.fixes.rewrite import Refusal, Rewrite
+from buildguard.fixes.staging import SUFFIX
 from buildguard.linting import Selection
 from buildguard.survey import Survey, survey
 from buildguard.syntax.source import encode
@@ -80,6 +82,16 @@ class _State:
     def written(self) -> set[str]:
         return {project.model.show(path) for project in self.found.projects for path in project.build.written}
 
+    def unpublished(self) -> set[str]:
+        """The files that nothing copies or reads after their last write."""
+        found = {}
+        for project in self.found.projects:
+            for event in project.model.events:
+                if event.action in WRITES:
+                    found[project.model, event.path] = True
+                found.pop((project.model, event.path if event.action is Action.READ else event.source), None)
+        return {model.show(path) for model, path in found}
+
     def after(self, batch: Sequence[Applied]) -> _State:
         texts = texts_after([applied.rewrite for applied in batch], cmake_format)
         by_file = {paths.real(path): text for path, text in texts.items()}
@@ -93,6 +105,10 @@ def _objection(before: _State, after: _State, batch: Sequence[Applied]) -> str:
     for complaint, finding in after.complaints().items():
         if complaint not in old:
             return f"after the rewrite, {finding.message}"
+    # Shared code may also serve another project of the tree, whose writes have to be published too.
+    for path in sorted(after.unpublished() - before.written()):
+        if path.endswith(SUFFIX):
+            return f"some writes to {path} would never be published"
     remaining = [item.finding for item in after.items]
     for applied in batch:
         assert applied.item.project
@@ -147,9 +163,6 @@ class Planner:
             excluded = self.rejections.methods.get(key, set()) | (set() if self.options.move else {MOVE})
             try:
                 rewrite = rewrite_for(item, excluded)
-                if MOVE in rewrite.methods and not self.options.unsafe:
-                    rewrite = rewrite_for(item, excluded | {MOVE})
-                    rewrite.remark = "moving it to build time needs --unsafe"
                 if excluded_file := next(filter(state.found.config.excludes, _files(rewrite)), None):
                     raise Refusal(f"it would change {paths.relative(excluded_file, self.scope)}, which is excluded")
             except Refusal as refusal:
@@ -170,10 +183,19 @@ class Planner:
         if not objection:
             return result, batch
         if len(batch) == 1:
+            if batch[0].finding.category == "stale" and (both := self._with_follow_ups(state, result, batch[0])):
+                return both
             self.rejections.add(batch[0], objection)
             return state, []
         result, kept = self._try(state, batch[: len(batch) // 2])
         return (result, kept) if kept else self._try(state, batch[len(batch) // 2 :])
+
+    def _with_follow_ups(self, state: _State, result: _State, first: Applied) -> tuple[_State, list[Applied]] | None:
+        """A new dependency may be on a file that is renewed on every run. Then both are repaired, or neither."""
+        known = {_key(item.finding) for item in state.items}
+        more = _without_overlap(list(self._candidates(result, lambda key: key not in known)))
+        result, kept = self._try(result, more) if more else (result, [])
+        return (result, [first, *kept]) if kept and not _objection(state, result, [first]) else None
 
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         state, plan = self.start, Plan(self.scope)

@@ -52,6 +52,12 @@ FIXED = {
         + USES,
         {"r.py": READER},
     ),
+    "missing input is itself renewed": (
+        "CMakeLists.txt",
+        'file(WRITE @B/n.txt "41")\n'
+        "add_custom_command(OUTPUT config.h COMMAND python3 @S/generate.py n.txt -o config.h DEPENDS generate.py)\n"
+        + USES,
+    ),
     "read in a loop": (
         "size.txt",
         "foreach(name two size)\n  file(STRINGS ${name}.txt SIZE)\nendforeach()\n"
@@ -84,6 +90,15 @@ MOVED = {
     + f"function(generate out)\n  execute_process(COMMAND {GENERATE} -o ${{out}})\nendfunction()\n"
     + "generate(@B/config.h)\n"
     + APP,
+    "in a loop": TOP
+    + f"foreach(name config other)\n  execute_process(COMMAND {GENERATE} -o @B/${{name}}.h)\nendforeach()\n"
+    + APP
+    + "target_compile_options(app PRIVATE -include @B/other.h)\n",
+    "shell line": f'execute_process(COMMAND sh -c "{GENERATE} > @B/config.h")\n',
+    "cmake script": (
+        "execute_process(COMMAND ${CMAKE_COMMAND} -DIN=@S/size.txt -DOUT=@B/config.h -P @S/e.cmake)\n",
+        {"e.cmake": 'file(READ ${IN} size)\nfile(WRITE ${OUT} "#define SIZE ")\nfile(APPEND ${OUT} ${size})\n'},
+    ),
     "a source": (
         TOP + "execute_process(COMMAND sed -f @S/wrap.sed @S/size.txt OUTPUT_FILE @B/size.c)\n"
         "add_executable(app main.c @B/size.c other.c)\n",
@@ -94,6 +109,7 @@ MOVED = {
 # The reason why the generator stays at configure time, and the project.
 NOT_MOVED = {
     "read by CMake": ("at configure time", RUN + "file(STRINGS @B/config.h lines)\n"),
+    "environment": ("environment", "set(ENV{PYTHONPATH} @S)\n" + RUN),
     "globbed": ("at configure time", RUN + "file(GLOB headers @B/*.h)\n"),
     "tested": ("at configure time", RUN + "if(EXISTS @B/config.h)\n  add_definitions(-DHAVE)\nendif()\n"),
     "result is used": (

@@ -103,6 +103,40 @@ SAFE = {
     "read when complete": OPEN + 'file(READ @B/config.h text)\nfile(WRITE @B/copy.txt "${text}")\n',
     "a query in between": OPEN + "execute_process(COMMAND uname OUTPUT_VARIABLE name)\n" + MORE,
     "checked in": (OPEN.replace("@B", "@S") + MORE.replace("@B", "@S"), {"config.h": "old"}),
+    "read at generate time": OPEN + "file(GENERATE OUTPUT copy.txt INPUT @B/config.h)\n" + MORE,
+    "patched in the build tree": """
+        if(NOT EXISTS @B/config.h)
+          file(WRITE @B/config.h "#define SIZE 1")
+        endif()
+        file(READ @B/config.h text)
+        string(REGEX REPLACE "[0-9]+" 41 text "${text}")
+        file(WRITE @B/config.h "${text}")""",
+    "copies in both arms": (
+        "if(BIG)\n  execute_process(COMMAND cp @S/fixed.h @B/config.h)\nelse()\n"
+        "  execute_process(COMMAND ${CMAKE_COMMAND} -E copy @S/in.h @B/config.h)\nendif()\n",
+        {"in.h": "#define SIZE 41\n"},
+    ),
+    "rename with a result": OPEN.replace(".h", ".new") + "file(RENAME @B/config.new @B/config.h RESULT done)\n",
+    "break out of a search": """
+        foreach(n 41 2)
+          file(WRITE @B/config.h "#define SIZE ${n}\\n")
+          if(n GREATER 5)
+            break()
+          endif()
+        endforeach()""",
+    "same function in two directories": (
+        'function(stub)\n  file(WRITE ${CMAKE_CURRENT_SOURCE_DIR}/${ARGV0} "#define SIZE 41")\nendfunction()\n'
+        "stub(config.h)\nadd_subdirectory(part)\n",
+        {"part/CMakeLists.txt": "stub(part.c)\nadd_library(part part.c)\n"},
+    ),
+    "file(CONFIGURE), then more": 'file(CONFIGURE OUTPUT config.h CONTENT "#define SIZE 41\\n")\n' + MORE,
+    "input read from two directories": (
+        'add_subdirectory(part)\nfile(READ size.txt n)\nfile(WRITE @B/config.h "#define SIZE ${n}")\n',
+        {
+            "part/CMakeLists.txt": "if(NOT LEAN)\n  file(READ ../size.txt n)\n"
+            '  file(WRITE @B/part.c "int part = ${n};")\n  add_library(part @B/part.c)\nendif()\n'
+        },
+    ),
     "bracket path": 'file(WRITE [[config.h]] "#define SIZE 41")\n',
     "folder with a space": 'file(WRITE "@B/my gen/config.h" "#define SIZE 41")\ninclude_directories("@B/my gen")\n',
     "output file": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE config.h WORKING_DIRECTORY @B)\n",
@@ -200,6 +234,29 @@ LEFT = {
         "may use",
         OPEN + "execute_process(COMMAND sh @S/r.sh WORKING_DIRECTORY @B)\n" + MORE,
         {"r.sh": "wc config.h\n"},
+    ),
+    "copied halfway": ("copied or moved", OPEN + "file(COPY @B/config.h DESTINATION @B/draft)\n" + MORE),
+    "timestamp is compared": (
+        "counts on",
+        OPEN + "if(@B/config.h IS_NEWER_THAN @B/table.txt)\n"
+        f"  execute_process(COMMAND {GENERATE} OUTPUT_FILE @B/table.txt)\nendif()\n",
+    ),
+    "trigger for a compile": (
+        "force a rebuild",
+        'file(WRITE @B/again "")\nset_source_files_properties(other.c PROPERTIES OBJECT_DEPENDS @B/again)\n',
+    ),
+    "archive merged after the link": (
+        "other targets",
+        'file(WRITE @B/stub.c "")\nadd_library(all STATIC @B/stub.c)\nadd_library(part STATIC other.c)\n'
+        "add_custom_command(TARGET all POST_BUILD COMMAND ar qL $<TARGET_FILE:all> $<TARGET_FILE:part>)\n",
+    ),
+    "helper serves another project": (
+        "never be published",
+        OPEN + "include(add.cmake)\nadd(@B/config.h)\n",
+        {
+            "add.cmake": 'function(add path)\n  file(APPEND ${path} "// more")\nendfunction()\n',
+            "demo/CMakeLists.txt": "project(other)\ninclude(../add.cmake)\nadd(@B/notes.txt)\n",
+        },
     ),
     "touch forces a rebuild": ("force a rebuild", "file(TOUCH @S/size.c)\n"),
     "trigger for a command": (

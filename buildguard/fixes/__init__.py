@@ -111,7 +111,8 @@ def texts_after(rewrites: Sequence[Rewrite], formatter: edits.Formatter | None =
     except (ValueError, ParseError) as error:
         raise Refusal(f"the result would not be valid CMake: {error}") from None
     for rewrite in rewrites:
-        texts |= rewrite.new_files
+        for path, text in rewrite.new_files.items():
+            texts[path] = f"{(formatter and formatter(path, text.rstrip(), 0)) or text.rstrip()}\n"
     return {path: encode(text) for path, text in texts.items()}
 
 
@@ -126,7 +127,7 @@ def describe_fixes(item: Diagnosis, root: str) -> None:
     finding = item.finding
     try:
         finding.fix = _describe(rewrite_for(item), root)
-        if finding.rule == "configure-time-codegen" and MOVE in (moved := rewrite_for(item, ())).methods:
+        if finding.category == "waste" and MOVE in (moved := rewrite_for(item, ())).methods:
             finding.alternative = _describe(moved, root)
     except Refusal as refusal:
         if not finding.fix:

@@ -92,7 +92,7 @@ def _process(index: Index, event: Event) -> list[Edit] | None:
     if tool not in ("cmake -e copy", "cmake -e copy_directory", "cmake -e rename", "cp", "mv"):
         return None
     word, operands = _call_of(event)
-    if tool == "cmake -e copy" or (tool == "cmake -e copy_directory" and index.supports(3, 26)):
+    if tool == "cmake -e copy" or (tool == "cmake -e copy_directory" and index.supports(event.site, 3, 26)):
         return [_reword(command, word, f"{word.text}_if_different")]
     if any(operand.text.startswith("-") for operand in operands) or len(operands) != 2:
         return None

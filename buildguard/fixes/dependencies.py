@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from buildguard import paths
-from buildguard.analysis.effect import Action
 from buildguard.analysis.keywords import CUSTOM_COMMAND
 from buildguard.analysis.model import Event, Job
 from buildguard.analysis.sites import Frame
@@ -94,7 +94,7 @@ def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
     if model.target(item) and is_known(item):
         return [item]
     if repair.keyword == "BYPRODUCTS":
-        if not index.supports(3, 2):
+        if not index.supports(job.site, 3, 2):
             raise Refusal("BYPRODUCTS needs CMake 3.2, and the project supports older ones")
         if index.tree.is_checked_in(item):
             raise Refusal(f"{model.show(item)} is checked in, and `clean` would delete a byproduct")
@@ -140,8 +140,13 @@ def watch(index: Index, repairs: Sequence[Watch], literally: bool = False) -> Re
     command = repairs[0].site.command
     if any(in_script(repair.site.frame) for repair in repairs):
         raise Refusal("a script cannot make CMake run again")
-    built = (e for e in index.by_command[command] if e.action is Action.READ and e.path in index.project.build.declared)
-    literally = literally or any(built)
+    events = index.by_command[command]
+    # Ninja refuses a file that is listed under two spellings, and would never settle on one that the build writes.
+    roundabout = re.search(r"\.\.|//|/\./", command.text + " ".join(event.effect.written for event in events))
+    built = (write.job for event in events for write in index.model.writes(event.source or event.path))
+    literally = (
+        literally or bool(roundabout) or any(built) or any(e.path in index.project.build.declared for e in events)
+    )
     code, listed = [], []
     for repair in repairs:
         folder = _copied_folder(index, repair)

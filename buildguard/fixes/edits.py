@@ -18,6 +18,8 @@ Formatter: TypeAlias = Callable[[str, str, int], str | None]
 
 _REST_OF_LINE = re.compile(r"(?:[ \t]*+#\[(=*)\[.*?\]\1\])*+[^\r\n]*+", re.S)
 _NESTING = re.compile(r"^([ \t]*)(?:if|foreach|function|macro)[ \t]*\(.*\)\s*\n\1([ \t]+)\w", re.I | re.M)
+ANY_COMMENT = re.compile(r"[ \t]*(#)(?!.*\]=*\])")  # but not the end of a bracket comment
+_SILENCER = re.compile(r"[ \t]*(#)\s*buildguard\s*:", re.I)
 _KEYWORD = re.compile("[A-Z_]+")
 _NAME = re.compile(r"^(\t*)(\w+)\(")
 
@@ -76,8 +78,15 @@ def _line_end(statement: Statement) -> int:
     return match.end()
 
 
-def before(statement: Statement, code: Sequence[str]) -> Edit:
-    return Edit(head_of(statement), statement.start, statement.start, code=tuple(code), position="before")
+def before(statement: Statement, code: Sequence[str], comments: re.Pattern[str] = _SILENCER) -> Edit:
+    """Comments of this kind on the lines above stay with the statement."""
+    source, start = head_of(statement).source, statement.start
+    while (line := line_start(source, start)) > source.start:
+        comment = comments.match(source.text, line_start(source, line - 1), line)
+        if not comment:
+            break
+        start = comment.start(1)
+    return Edit(head_of(statement), start, start, code=tuple(code), position="before")
 
 
 def after(statement: Statement, code: Sequence[str]) -> Edit:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import count
 
 from buildguard import paths
+from buildguard.analysis.conditions import version
 from buildguard.analysis.effect import Action
 from buildguard.analysis.model import Event
 from buildguard.analysis.project import Project
@@ -56,8 +58,13 @@ class Index:
             found[paths.name(path)].append(path)
         return found
 
-    def supports(self, *version: int) -> bool:
-        return self.model.minimum_version >= version
+    def supports(self, site: Site, *wanted: int) -> bool:
+        """A subdirectory with a lower minimum of its own is also built by itself."""
+        files = {site.command.source.path, *(f"{d.source}/CMakeLists.txt" for d in site.frame.directory.lineage())}
+        commands = (c for path in files if path in self.tree.scripts for c in self.tree.scripts[path].commands)
+        stated = (words_of(c)[1:2] for c in commands if c.name == "cmake_minimum_required")
+        own = [version(text.partition("...")[0]) for texts in stated for text in texts if text[:1].isdigit()]
+        return min([self.model.minimum_version, *own]) >= wanted
 
     def copies_of(self, path: str) -> list[Event]:
         """The copies of a file, or of a folder that holds it."""
@@ -72,25 +79,27 @@ class Index:
                 ):
                     yield event
 
+    def _free(self, stem: str, suffix: str, owner: Command | None, is_taken: Callable[[str], bool]) -> str:
+        for name in (f"{stem}_{number}{suffix}" if number > 1 else stem + suffix for number in count(1)):
+            if not is_taken(name) and (not owner or self._claims.setdefault(name, owner) is owner):
+                break
+        return name
+
     def claim(self, name: str, owner: Command) -> str:
         """A name under CMakeFiles that neither the project nor another rewrite uses."""
         taken = {paths.name(path) for path in self.model.by_path if "/CMakeFiles/" in path}
         stem, dot, suffix = name.rpartition(".")
-        number = 1
-        while name in taken or self._claims.setdefault(name, owner) is not owner:
-            number += 1
-            name = f"{stem}_{number}{dot}{suffix}"
-        return name
+        return self._free(stem, dot + suffix, owner, taken.__contains__)
 
-    def fresh_name(self, wanted: str) -> str:
-        """A name for a variable or target that the project does not use."""
+    def fresh_name(self, wanted: str, owner: Command | None = None) -> str:
+        """A name that the project does not use. One with an owner is kept from other rewrites too."""
         stem = re.sub(r"\W+", "_", wanted, flags=re.A).strip("_").lower()
-        texts = [self.tree.scripts[path].source.text for path in self.model.files if path in self.tree.scripts]
-        name, number = stem, 1
-        while any(name in text and re.search(rf"\b{name}\b", text) for text in texts):
-            number += 1
-            name = f"{stem}_{number}"
-        return name
+        return self._free(stem, "", owner, self._words.__contains__)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        scripts = (script for path, script in self.tree.scripts.items() if path in self.model.files)
+        return {word for script in scripts for word in re.findall(r"\w+", script.source.text.lower())}
 
 
 @lru_cache(maxsize=1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.resources import files as package_files
 
 from buildguard import paths
@@ -45,6 +46,9 @@ def _spelled(index: Index, span: Span, renewal: Renewal) -> str | None:
                 continue
             rest = renewal.path[len(event.path) :]
             wiped = event.action is Action.REMOVE and rest
+            directory = event.site.frame.directory
+            if not wiped and event.path in (BUILD, index.model.root, directory.binary, directory.source):
+                return named + HOLE.sub("*", escape(rest))  # a folder that holds much else
             return named + ("/*" if wiped else f"/*{paths.suffix(rest)}" if rest else "")
     return None
 
@@ -116,7 +120,9 @@ def keep_timestamps(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None
         if in_call:  # there, the list directory is the caller's
             top = index.tree.scripts[edits.head_of(first).source.path].body
             definition = next(s for s in top if s.start <= first.start < s.end)
-            rewrite.edits.append(edits.after(definition, [f'include("{include}")']))
+            rewrite.edits.append(
+                replace(edits.before(definition, [f'include("{include}")'], edits.ANY_COMMENT), shared=True)
+            )
         opening = [f'include("{include}")'] * (not in_call) + [f"{KEEP_TIMESTAMPS}({quoted(patterns)})"]
         rewrite.edits += [edits.before(first, opening), *span.ending_with(index, ["keep_timestamps_end()"], whole=True)]
     return rewrite

@@ -12,6 +12,7 @@ from buildguard.analysis.effect import Action, resolve
 from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Flags, Job, Target
 from buildguard.analysis.readers import Reader
+from buildguard.analysis.sites import Guard
 from buildguard.checks import missing_dependency
 from buildguard.checks.fault import Declare
 from buildguard.fixes import edits
@@ -50,6 +51,29 @@ def _check_sources(index: Index, files: Sequence[str], readers: list[Reader], re
             rewrite.doubts.append(f"{index.model.show(path)} uses {clock[0]}, which is no longer renewed on each run")
         if ("incbin" in text or "INCBIN" in text) and _EMBEDS.search(text):
             raise Refusal(f"{index.model.show(path)} embeds a file with .incbin, which only this rebuild brings in")
+
+
+def _check_triggers(index: Index, path: str) -> None:
+    """Uses of a file's timestamp, as opposed to its content."""
+    model, build, name = index.model, index.project.build, paths.name(path)
+    for guard in _timestamp_guards(index):
+        if any(test.operator == "IS_NEWER_THAN" and path in test.operands for test in guard.tests):
+            raise Refusal(f"the condition at {where(guard.command)} counts on {model.show(path)} being renewed")
+    readers = index.project.readers.of(path)
+    declared = any(path in properties.get("OBJECT_DEPENDS", ()) for properties in model.source_properties.values())
+    if declared or any(r.target and path in build.effective(r.target, "LINK_DEPENDS") for r in readers):
+        texts = [flags.text for flags in model.flags] + [index.tree.text(reader.source) for reader in readers]
+        texts += [item for reader in readers if reader.target for item in reader.target.properties["LINK_LIBRARIES"]]
+        if not any(r.include or r.job or r.source == path for r in readers) and not any(name in t for t in texts):
+            raise Refusal(f"nothing reads {model.show(path)}, which is there to force a rebuild")
+
+
+@lru_cache(maxsize=1)
+def _timestamp_guards(index: Index) -> list[Guard]:
+    scripts = (script for path, script in index.tree.scripts.items() if path in index.model.files)
+    if not any("IS_NEWER_THAN" in script.source.text for script in scripts):
+        return []
+    return list({guard: None for site in index.model.by_site for guard in site.guards})
 
 
 def _check_command(index: Index, job: Job, files: Sequence[str], rewrite: Rewrite) -> list[Declare]:
@@ -134,6 +158,7 @@ def cover_what_was_masked(index: Index, rewrite: Rewrite) -> None:
     for job in dict.fromkeys(reader.job for reader in readers if reader.job):
         missing.setdefault(job.site.command, []).extend(_check_command(index, job, files, rewrite))
     for path in files:
+        _check_triggers(index, path)
         # Ninja takes in an undeclared output one build late, or, once it is no longer renewed, later still.
         for job in {event.job for event in index.model.writes(path) if event.job}:
             if job.kind == "target" and path not in index.project.build.declared and index.project.readers.of(path):

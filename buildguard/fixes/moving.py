@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 
 from buildguard import paths
-from buildguard.analysis.effect import Action
+from buildguard.analysis.effect import WRITES, Action
 from buildguard.analysis.keywords import CUSTOM_COMMAND, EXECUTE_PROCESS, Keywords
 from buildguard.analysis.model import Event, Target
 from buildguard.analysis.renewals import Renewal
-from buildguard.analysis.sites import Frame, Site
+from buildguard.analysis.sites import Directory, Frame, Site
 from buildguard.analysis.values import is_known
 from buildguard.fixes import edits
 from buildguard.fixes.dependencies import check_declared, spell
@@ -18,33 +18,70 @@ from buildguard.fixes.edits import Edit, nested, only_if
 from buildguard.fixes.index import USES, Index, common_frame, in_script, position_in, statement_of, words_of
 from buildguard.fixes.programs import needs_of
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
-from buildguard.fixes.spelling import absolute, base_of, label_for, literal, quoted, slot_of
+from buildguard.fixes.spelling import REFERENCE, Slot, base_of, could_be, label_for, quoted
 from buildguard.syntax.blocks import Block, Statement, walk
 from buildguard.syntax.reader import Command
 
 _STREAMS = {"INPUT_FILE": "<", "OUTPUT_FILE": ">", "ERROR_FILE": "2>"}
 _RESULTS = ("RESULT_VARIABLE", "RESULTS_VARIABLE", "ERROR_VARIABLE", "OUTPUT_VARIABLE")
+_UNSTEADY = ("clock", "random", "commit")
 _SHELL_WORDS = frozenset({"<", ">", ">>", "<<", "|", "||", "&&", "&>", "1>", "2>", "2>&1", "1>&2"})
 
 
-def _check_outputs(index: Index, renewal: Renewal) -> None:
-    path, site, shown = renewal.path, renewal.cause.site, index.model.show(renewal.path)
+def _process_of(site: Site) -> tuple[Command, Frame]:
+    """The command that starts the program, which for a write in a child script is not the write itself."""
+    command, frame = site.command, site.frame
+    for outer in site.frame.lineage():
+        if outer.kind == "script" and outer.parent and isinstance(outer.opener, Command):
+            command, frame = outer.opener, outer.parent
+    return command, frame
+
+
+def _runs_of(index: Index, command: Command) -> dict[Site, list[Event]]:
+    """Each run of a process, with all that it does."""
+    runs: dict[Site, list[Event]] = {}
+    site = None
+    for event in index.model.events:
+        site = event.site if event.site.command is command else site
+        if site and _process_of(event.site)[0] is command:
+            runs.setdefault(site, []).append(event)
+    return runs
+
+
+def _output(index: Index, site: Site, path: str) -> str:
+    """A script is usually given its output as -DNAME=path."""
+    slots = (Slot.whole(site.command, argument).text for argument in site.command.arguments)
+    given = [text.partition("=")[2] for text in slots if text.startswith("-D")]
+    named = [text for text in given if text.startswith("$") and "/" in text and could_be(text, path)]
+    return named[0] if len(named) == 1 else spell(index, site.command, site.frame, path)
+
+
+def _check_outputs(index: Index, renewal: Renewal, site: Site) -> None:
+    path, shown = renewal.path, index.model.show(renewal.path)
     if renewal.cause.path != path or renewal.cause.effect.folder or not is_known(paths.name(path)):
         raise Refusal("CMake needs the files at configure time, since only the generator knows their names")
+    if renewal.cause.action is Action.APPEND:
+        raise Refusal(f"the program only appends to {shown}")
     if index.tree.is_checked_in(path):
         raise Refusal(f"{shown} is checked in, and `clean` would delete it")
     for event in (*index.model.by_path[path], *index.copies_of(path), *index.listings_of(path)):
         needs_it = event.action in USES or event.source or event.action is Action.LIST
-        if event.site.command is site.command or event.site.command.name == "install" or event.site.excludes(site):
+        if (
+            _process_of(event.site)[0] is site.command
+            or event.site.command.name == "install"
+            or event.site.excludes(site)
+        ):
             continue
         if not event.job or not needs_it:
             raise Refusal(f"CMake needs {shown} at configure time, at {where(event.site.command)}")
         if path not in event.job.depends or event.job.site.frame.directory is not site.frame.directory:
             raise Refusal(f"the command at {where(event.site.command)} counts on {shown} being there already")
-    words = (paths.name(path), slot_of(renewal.cause).text)
+    words = (paths.name(path), _output(index, site, path))
     for command in (
         c for file in index.model.files if (script := index.tree.scripts.get(file)) for c in script.commands
     ):
+        if command.name == "set" and command.text.partition("(")[2].lstrip().startswith("ENV{"):
+            raise Refusal(f"the build would not have the environment that is set at {where(command)}")
         probes = command.name.startswith(("check_", "try_")) or (command.name == "if" and "EXISTS" in command.text)
         if probes and any(word in command.text for word in words):
             raise Refusal(f"CMake needs {shown} at configure time, at {where(command)}")
@@ -97,31 +134,32 @@ def _command_line(command: Command, keywords: Keywords) -> str:
     return spelled(lines[0].start, len(lines[0].values)) + stream(*_STREAMS)
 
 
-def _inputs(index: Index, sites: list[Site], outputs: Sequence[str]) -> tuple[list[str], list[str]]:
+def _inputs(index: Index, runs: dict[Site, list[Event]], outputs: Sequence[str]) -> tuple[list[str], list[str]]:
     """The files that the generator reads, and their spellings."""
     files, spellings = [], []
-    for site in sites:
-        events = index.model.by_site[site]
+    for site, events in runs.items():
         needs = needs_of(index, events, [words_of(site.command)[1:]])
         if needs.unlisted:
             raise Refusal(f"DEPENDS cannot say when the generator has to run again, as {needs.unlisted}")
         own = [path for path in needs.files if path not in outputs]
+        if needs.unread and not own:
+            raise Refusal("the generator names no input, so nothing would make it run again")
+        if any(hole.kind in _UNSTEADY for hole in index.model.holes.origins(*(event.content for event in events))):
+            raise Refusal("what the generator writes changes with the time or the commit")
         for path in own:
             check_declared(index, path, site.frame)
         files += own
         spellings.append([spell(index, site.command, site.frame, path) for path in own])
-    if not files:
-        raise Refusal("the generator names no input, so nothing would make it run again")
     if any(own != spellings[0] for own in spellings):
         raise Refusal("the calls of this command read different files, which it does not name itself")
     return files, spellings[0]
 
 
-def _users(index: Index, renewals: Sequence[Renewal]) -> list[Target]:
+def _users(index: Index, renewals: Sequence[Renewal], home: Directory) -> list[Target]:
     """The targets that do not get the command by listing its output among their sources."""
     users: dict[Target, None] = {}
     for renewal in renewals:
-        readers, home = index.project.readers.of(renewal.path), renewal.cause.site.frame.directory
+        readers = index.project.readers.of(renewal.path)
         if not all(reader.sure and (reader.target or reader.job) for reader in readers):
             raise Refusal(f"not every target that uses {index.model.show(renewal.path)} is known")
         listing = [t for t in index.project.build.targets if renewal.path in index.project.build.listed(t)]
@@ -146,25 +184,27 @@ def _place_after(site: Site, target: Target) -> tuple[Frame, Statement]:
     return frame, statement
 
 
-def _attach(index: Index, renewals: Sequence[Renewal], outputs: list[str], code: list[str]) -> list[Edit]:
-    users, site = _users(index, renewals), renewals[0].cause.site
-    if not users:
-        return []
-    once = len({renewal.cause.site for renewal in renewals}) == 1
-    first = users[0]
-    direct = len(users) == 1 and first.directory is site.frame.directory and index.supports(3, 1)
-    if direct and first.site.order < site.order and site.implies(first.site):
+def _attach(index: Index, users: list[Target], sites: list[Site], outputs: list[str], code: list[str]) -> list[Edit]:
+    """Adds to the code of the command, and returns the edits for targets that are defined after it."""
+    site, first = sites[0], users[0]
+    direct = len(users) == 1 and first.directory is site.frame.directory and index.supports(site, 3, 1)
+    if direct and all(first.site.order < own.order and own.implies(first.site) for own in sites):
         code.append(f"target_sources({first.name} PRIVATE {quoted(outputs)})")
         return []
-    if not once:
-        raise Refusal("the command runs several times, for targets that are defined later or elsewhere")
-    if direct and first.site.order > site.order and first.site.implies(site) and not site.callers:
-        frame, statement = _place_after(site, first)
-        if frame is first.site.frame:
-            named = [literal(index.model, renewal.path, frame) for renewal in renewals]
-            return [edits.after(statement, [f"target_sources({first.name} PRIVATE {quoted(named)})"])]
+    frame, statement = _place_after(site, first)
+    if direct and first.site.order > sites[-1].order and frame is first.site.frame:
+        fixed = all(name.endswith("_BINARY_DIR") for output in outputs for name in REFERENCE.findall(output))
+        if fixed and first.site.implies(site):
+            return [edits.after(statement, [f"target_sources({first.name} PRIVATE {quoted(outputs)})"])]
+        if len(sites) > 1:
+            name = index.fresh_name("generated_files", site.command)
+            code.append(f"set_property(DIRECTORY APPEND PROPERTY {name.upper()} {quoted(outputs)})")
+            fetch = f"get_property({name} DIRECTORY PROPERTY {name.upper()})"
+            return [edits.after(statement, [fetch, f"target_sources({first.name} PRIVATE ${{{name}}})"])]
+    if len(sites) > 1:
+        raise Refusal("the command runs several times, for several targets or for one in another directory")
     # One target owns the command, or several would run it at the same time.
-    owner = index.fresh_name(f"generate_{label_for(renewals[0].path)}")
+    owner = index.fresh_name(f"generate_{label_for(outputs[0])}", site.command)
     code.append(f"add_custom_target({owner} DEPENDS {quoted(outputs)})")
     later = []
     for target in users:
@@ -179,32 +219,38 @@ def _attach(index: Index, renewals: Sequence[Renewal], outputs: list[str], code:
     return later
 
 
-def _outputs(index: Index, causes: list[Event]) -> list[str]:
-    return list(dict.fromkeys(absolute(index, slot_of(cause)) for cause in causes))
-
-
 def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    causes = [renewal.cause for renewal in renewals]
-    site, files = causes[0].site, [renewal.path for renewal in renewals]
-    command = site.command
-    if command.name != "execute_process" or not all(r.by_program for r in renewals) or in_script(site.frame):
+    command, frame = _process_of(renewals[0].cause.site)
+    if command.name != "execute_process" or in_script(frame) or renewals[0].cause.job:
         return None
-    if any(cause.action is Action.EDIT or cause.effect.tool == "redirect" for cause in causes):
+    if any(renewal.cause.action in (Action.EDIT, Action.TOUCH, Action.RENAME, Action.REMOVE) for renewal in renewals):
         return None
-    for renewal in renewals:
-        _check_outputs(index, renewal)
-    sites = list(dict.fromkeys(event.site for event in index.by_command[command]))
-    if set(sites) != {cause.site for cause in causes} or len(files) < len(sites):
-        raise Refusal("some calls of this command make files that the build does not ask for")
+    runs, files = _runs_of(index, command), [renewal.path for renewal in renewals]
+    spellings = []
+    for site, events in runs.items():
+        own = [renewal for renewal in renewals if renewal.cause in events]
+        for renewal in own:
+            _check_outputs(index, renewal, site)
+        if not own or any(event.action in WRITES and event.path not in files for event in events):
+            raise Refusal("the command also makes files that the build does not ask for")
+        spellings.append([_output(index, site, renewal.path) for renewal in own])
+    sites, outputs = list(runs), spellings[0]
+    if (
+        any(own != outputs for own in spellings)
+        or len({site.frame.directory for site in sites}) > 1
+        or len(set(files)) < len(files)
+    ):
+        raise Refusal("the calls of this command differ in ways that it does not name itself")
     keywords = Keywords(words_of(command), EXECUTE_PROCESS)
-    checks = _failure_checks(index, site, keywords.all(*_RESULTS))
-    inputs, depends = _inputs(index, sites, files)
-    outputs = _outputs(index, causes)
-    lines = [f"OUTPUT {quoted(outputs)}", f"COMMAND {_command_line(command, keywords)}", f"DEPENDS {quoted(depends)}"]
+    checks = _failure_checks(index, sites[0], keywords.all(*_RESULTS))
+    inputs, depends = _inputs(index, runs, files)
+    lines = [f"OUTPUT {quoted(outputs)}", f"COMMAND {_command_line(command, keywords)}"]
+    lines += [f"DEPENDS {quoted(depends)}"] * bool(depends)
     if "WORKING_DIRECTORY" in keywords:
         lines.append(f'WORKING_DIRECTORY "{base_of(command)}"')
     code = ["add_custom_command(", *nested([*lines, "VERBATIM)"])]
-    attached = _attach(index, renewals, outputs, code)
+    users = _users(index, renewals, frame.directory)
+    attached = _attach(index, users, sites, outputs, code) if users else []
     return Rewrite(
         "generate at build time with add_custom_command",
         [edits.instead(command, code), *map(edits.drop, checks), *attached],

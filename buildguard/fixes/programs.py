@@ -38,10 +38,13 @@ def _modules(index: Index, script: str, text: str) -> Iterator[str]:
             yield from filter(index.tree.is_file, (f"{stem}.py", f"{stem}/__init__.py"))
 
 
-def _named_files(index: Index, text: str) -> Iterator[str]:
+def _named_files(index: Index, text: str, folders: set[str]) -> Iterator[str]:
     for name in dict.fromkeys(_FILE_NAME.findall(text)):
         if "." in name or (name.isupper() and re.search(rf"[\"'/]{name}[\"']", text)):
-            yield from index.files_named.get(name, ())
+            found = index.files_named.get(name, [])
+            # Of several files with one name, those whose folder the script names too, or that are beside it.
+            near = (p for p in found if paths.parent(p) in folders or paths.name(paths.parent(p)) in text)
+            yield from list(near) or found if len(found) > 1 else found
 
 
 def needs_of(index: Index, events: Sequence[Event], lines: Sequence[Sequence[str]]) -> Needs:
@@ -72,7 +75,8 @@ def needs_of(index: Index, events: Sequence[Event], lines: Sequence[Sequence[str
                 needs.unread = model.show(event.effect.tool)
     needs.text = "\n".join(texts)
     outputs = {paths.name(path) for path in own}
-    named = [path for path in _named_files(index, needs.text) if paths.name(path) not in outputs]
+    folders = {place for e in events if e.action is Action.RUN for place in (e.effect.base, paths.parent(e.path))}
+    named = [path for path in _named_files(index, needs.text, folders) if paths.name(path) not in outputs]
     needs.files = list(dict.fromkeys([*needs.files, *named]))
     programs = {paths.name(model.holes.show(line[0])).lower() for line in lines if line and "-E" not in line[1:2]}
     asked = [name for name in _ASKS_THE_WORLD if name in programs or f"${{{name}_executable}}" in programs]

@@ -70,7 +70,8 @@ def slot_of(event: Event) -> Slot:
     elif event.effect.tool == "redirect":
         lines = (Slot.whole(command, a) for a in command.arguments if a.kind == "quoted" and "\n" not in a.text)
         found = [line.part(*m.span(m.lastindex or 0)) for line in lines for m in _REDIRECT.finditer(line.text)]
-        if len(found := [slot for slot in found if could_be(slot.text, written)]) == 1:
+        found = [slot for slot in found if could_be(slot.text, written) and not re.search(r"\$(?!\{)", slot.text)]
+        if len(found) == 1 and command.text.count(found[0].text) == 1 and "cd " not in command.text:
             return found[0]
     raise Refusal(f"no single argument at {where(command)} holds the path")
 

@@ -20,7 +20,7 @@ from buildguard.fixes.spelling import REFERENCE, Slot, absolute, is_relative, la
 from buildguard.fixes.writers import Writers, can_be_staged
 from buildguard.syntax.blocks import Block, Statement
 
-_SUFFIX = ".tmp"
+SUFFIX = ".tmp"
 
 
 def publish(staged: str, destination: str) -> str:
@@ -54,15 +54,17 @@ def compare_first(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     if command.name != "file" or words[0] != "WRITE" or len(words) != 3 or command.arguments[2].kind != "quoted":
         return None
     variable = REFERENCE.fullmatch(words[2])
-    alone = all(
-        e.site.command is command or e.action is Action.READ for w in events for e in index.model.by_path[w.path]
-    )
+    others = [e for w in events for e in index.model.by_path[w.path] if e.site.command is not command]
+    alone = all(e.action is Action.READ or index.project.guards.settles(e.site) for e in others)
     in_macro = any(frame.kind == "macro" for event in events for frame in event.site.frame.lineage())
     if not variable or in_macro or not alone or not _has_plain_text(events):
         return None
     # A file that is read first is edited in place, and so it is there.
-    read_first = all(index.model.by_path[event.path][0].action is Action.READ for event in events)
-    if not all(index.tree.is_checked_in(event.path) for event in events):
+    reads = [event for event in others if event.action is Action.READ and event.site.command.name == "file"]
+    read_first = all(
+        any(r.path == w.path and r.site.order < w.site.order and w.site.implies(r.site) for r in reads) for w in events
+    )
+    if not read_first and not all(index.tree.is_checked_in(event.path) for event in events):
         return None
     opening = _if_different(index, absolute(index, slot_of(events[0])), variable[1], not read_first)
     files = [event.path for event in events]
@@ -76,8 +78,7 @@ class _Staging:
         self.rewrite = Rewrite(
             "write a staging file and copy it if different", [], writers.doubts, self.files, published=self.files
         )
-        self.starts = {e.site.command for s in writers.spans for e in s.events if e.action is not Action.APPEND}
-        self.starts -= {e.site.command for s in writers.spans for e in s.events if e.action is Action.REMOVE}
+        self.starts = {e.site.command for span in writers.spans for e in span.events if _is_sure_to_start(e)}
         self.slots = dict(writers.slots)
         self._drop_removals()
         self.certain = {span: span.starts_with(self.starts) for span in writers.spans}
@@ -116,7 +117,7 @@ class _Staging:
 
     def _is_exposed(self, path: str) -> bool:
         """Whether a staging file beside it would be litter, or be picked up with its neighbours."""
-        beside = path + _SUFFIX
+        beside = path + SUFFIX
         picked_up = any(self.index.listings_of(beside)) or self.index.copies_of(beside)
         return not paths.is_within(path, BUILD) or bool(picked_up) or beside in self.model.by_path
 
@@ -134,14 +135,14 @@ class _Staging:
         else:
             called = [call.name for call in events[0].site.callers[:1]]
             name = "_".join([*called, label_for(slot_of(events[0]).text)])
-        name = self.index.claim(name + _SUFFIX, events[0].site.command)
+        name = self.index.claim(name + SUFFIX, events[0].site.command)
         one_directory = all(e.site.frame.directory is span.frame.directory for span in spans for e in span.events)
         same_code = len(self.slots) == len({slot_of(event) for event in events})
         folder = "${CMAKE_CURRENT_BINARY_DIR}" if one_directory and same_code else "${CMAKE_BINARY_DIR}"
         return f"{folder}/CMakeFiles/{name}"
 
     def _staged(self, spelling: str) -> str:
-        return self.shared or spelling + _SUFFIX
+        return self.shared or spelling + SUFFIX
 
     def _redirect(self, slot: Slot) -> Edit:
         events = (
@@ -163,7 +164,7 @@ class _Staging:
         if not all(span.events[0].site.frame is span.frame for span in peers):
             return None
         slot = slot_of(peers[0].events[0])
-        name = self.index.fresh_name(f"{label_for(slot.text)}_path")
+        name = self.index.fresh_name(f"{label_for(slot.text)}_path", slot.command)
         self.rewrite.edits.append(edits.before(slot.command, [f'set({name} "{absolute(self.index, slot)}")']))
         return f"${{{name}}}"
 
@@ -175,7 +176,10 @@ class _Staging:
         if any(event.action is Action.REMOVE for event in events) or any(map(_may_continue_old_file, spans)):
             raise Refusal("the path is no longer known where the last write ends")
         starts = dict.fromkeys(slot_of(event) for event in events if event.action is not Action.APPEND)
-        files, name = self.index.fresh_name("staged_files"), self.index.fresh_name("staged_file")
+        files, name = (
+            self.index.fresh_name("staged_files", events[0].site.command),
+            self.index.fresh_name("staged_file"),
+        )
         noted = f"PROPERTY {files.upper()}"
         for slot in starts:
             code = f'set_property(GLOBAL APPEND {noted} "{absolute(self.index, slot)}")'
@@ -244,6 +248,12 @@ class _Staging:
                 edit for span in together for edit in span.ending_with(self.index, code, bool(unnamed))
             ]
         return self.rewrite
+
+
+def _is_sure_to_start(event: Event) -> bool:
+    """A download or a program can fail and leave no file, and CMake goes on."""
+    fallible = event.effect.tool not in ("", "OUTPUT_FILE", "ERROR_FILE") or "DOWNLOAD" in words_of(event.site.command)
+    return event.action not in (Action.APPEND, Action.REMOVE) and not fallible
 
 
 def _by_file(spans: list[Span]) -> list[list[Span]]:

@@ -22,6 +22,9 @@ from buildguard.syntax.reader import Command
 STREAMS = ("OUTPUT_FILE", "ERROR_FILE", "redirect")
 _STARTS = (Action.WRITE, Action.UPDATE, Action.COPY, Action.RENAME, Action.REMOVE)
 _LOOKS_AT_FILES = frozenset({"file", "execute_process", "configure_file", "include", "try_compile", "try_run"})
+_CMAKES_OWN = re.compile(
+    r"(?:add|target|set|get|cmake)_\w+|set|list|string|message|install|source_group|write_file|if|elseif|foreach|while"
+)
 _FILE_TESTS = frozenset({"EXISTS", "IS_READABLE", "IS_WRITABLE", "IS_SYMLINK", "IS_NEWER_THAN"})
 
 
@@ -186,7 +189,11 @@ class Writers:
         path, spellings = span.events[0].path, {slot_of(event).text for event in span.events}
         name, shown = paths.name(path), self.model.show(path)
         uses = [e for e in self.model.by_path[path] if e.action in USES] + self.index.copies_of(path)
-        readers = {e.site.command for e in uses if e.job is span.events[0].job and span.holds(e.site)}
+        uses = [e for e in uses if e.job is span.events[0].job and span.holds(e.site) and not _is_late(e.site.command)]
+        readers = {event.site.command for event in uses}
+        for event in uses:
+            if event.source and (event.action in (Action.MIRROR, Action.RENAME) or paths.name(event.path) == name):
+                raise Refusal(f"{shown} is copied or moved at {where(event.site.command)} while it is being written")
         for event in self.index.listings_of(path):
             if event.site.command.name != "install" and span.holds(event.site):
                 raise Refusal(f"the glob at {where(event.site.command)} runs while {shown} is being written")
@@ -195,11 +202,14 @@ class Writers:
         opener = span.events[0].site.command
         for command in dict.fromkeys([*span.commands(), *readers]):
             words = words_of(command)
-            if command.name.startswith(("check_", "try_")) and is_known(name) and name in command.text:
+            if command.name.startswith(("check_", "try_", "find_")) and is_known(name) and name in command.text:
                 raise Refusal(f"the check at {where(command)} may read {shown} while it is being written")
+            foreign = command.name not in self.index.definitions and not _CMAKES_OWN.fullmatch(command.name)
+            if foreign and command.name not in _LOOKS_AT_FILES and not spellings.isdisjoint(words):
+                self.doubts.append(f"{command.name}() at {where(command)} gets {shown} before it is complete")
             tests = command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(words)
             passed = command.source is opener.source and command.start < opener.start and command not in heads
-            unseen = command.name in _LOOKS_AT_FILES and not self.index.by_command[command]
+            unseen = command.name in _LOOKS_AT_FILES and not self.index.by_command[command] and not _is_late(command)
             if command in readers or (not passed and (tests or unseen)):
                 found = list(self._naming(command, spellings, path))
                 if command in readers and not found:
@@ -278,6 +288,10 @@ class Writers:
         commands = self.index.tree.scripts[slot.command.source.path].commands
         writes = filter(None, map(_written_path, commands))
         return any(other.text == slot.text and not appends and other not in self.slots for other, appends in writes)
+
+
+def _is_late(command: Command) -> bool:
+    return command.name == "file" and words_of(command)[:1] == ["GENERATE"]
 
 
 def _without_careful(spans: list[Span]) -> list[Span]:
