@@ -26,6 +26,7 @@ _MOST_ROUNDS = 50
 class Options:
     unsafe: bool = False
     move: bool = False
+    dry: bool = False  # nothing will be written, so findings keep their lines
 
 
 @dataclass(eq=False)
@@ -207,7 +208,10 @@ class Planner:
             plan.applied += kept
         by_file = {paths.real(path): text for path, text in state.overlay.items()}
         plan.changes = [Change(path, self._old(path), text) for path, text in sorted(by_file.items())]
-        plan.left = [(i.finding, self._reasons.get(_key(i.finding), "")) for i in state.items if self.wanted(i)]
+        for item in filter(self.wanted, state.items):
+            key = _key(item.finding)
+            finding = self._original.get(key, item.finding) if self.options.dry else item.finding
+            plan.left.append((finding, self._reasons.get(key, "")))
         return plan
 
     def _old(self, real: str) -> bytes | None:

@@ -91,7 +91,7 @@ def fix(
     if not verify and any((generator, preset, defines, like, targets, jobs, timeout)):
         raise BuildguardError("-G, --preset, -D, --like, --target, -j and --timeout are for --verify")
     selection = Selection.of(paths or [])
-    planners = planners_for(selection, Options(unsafe, prefer is Form.custom_command))
+    planners = planners_for(selection, Options(unsafe, prefer is Form.custom_command, diff))
     if verify:
         from buildguard import verifying
         from buildguard.measure.options import BuildOptions

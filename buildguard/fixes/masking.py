@@ -122,11 +122,19 @@ def _link_depends(index: Index, flags: Flags, target: Target, path: str) -> Edit
     return replace(edits.after(site.command, [code]), shared=True)
 
 
+def _is_linked(target: Target) -> bool:
+    return target.executable or not {"SHARED", "MODULE"}.isdisjoint(words_of(target.site.command))
+
+
+def _is_archive(target: Target) -> bool:
+    return not _is_linked(target) and not {"STATIC", "OBJECT"}.isdisjoint(words_of(target.site.command))
+
+
 def _check_flags(index: Index, relinked: set[Target], rewrite: Rewrite) -> None:
     build = index.project.build
     for flags, path in _flags_with_files(index):
         for target in filter(relinked.__contains__, build.targets_with(flags)):
-            archived = flags.for_linker and not target.executable and "STATIC" in words_of(target.site.command)
+            archived = flags.for_linker and _is_archive(target)
             if not archived and path not in build.effective(target, "LINK_DEPENDS") + build.listed(target):
                 rewrite.edits.append(_link_depends(index, flags, target, path))
 
@@ -142,7 +150,10 @@ def _check_link_steps(index: Index, relinked: set[Target], rewrite: Rewrite) -> 
         words = (word for line in job.lines for word in line[1:] if word.startswith(TARGET_FILE))
         others = {model.target(word.removeprefix(TARGET_FILE)) for word in words} - {target, None}
         # An archive is not made again when a library that it names changes.
-        if others - set(index.project.build.linked(target) if target.executable else ()):
+        build = index.project.build
+        makers = filter(None, map(build.declared.get, build.listed(target)))
+        covered = {model.target(item.removeprefix(TARGET_FILE)) for maker in makers for item in maker.depends}
+        if others - covered - set(build.linked(target) if _is_linked(target) else ()):
             raise Refusal(f"only this rebuild makes the step at {place} take in the other targets that it uses")
         used = (event.source or event.path for event in job.events if event.action is not Action.MAKE_FOLDER)
         if own := [path for path in used if index.tree.is_file(path) or index.tree.is_folder(path)]:
@@ -166,6 +177,6 @@ def cover_what_was_masked(index: Index, rewrite: Rewrite) -> None:
     for repairs in filter(None, missing.values()):
         rewrite.edits += declare(index, repairs).edits
     build, direct = index.project.build, {reader.target for reader in readers if reader.target}
-    relinked = direct | {target for target in build.targets if not direct.isdisjoint(build.linked(target))}
+    relinked = direct | {t for t in build.targets if not _is_archive(t) and not direct.isdisjoint(build.linked(t))}
     _check_flags(index, relinked, rewrite)
     _check_link_steps(index, relinked, rewrite)
