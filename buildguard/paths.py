@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 SOURCE_SUFFIXES = frozenset(
@@ -49,6 +49,15 @@ def parents(path: str) -> Iterator[str]:
         path = path.rpartition("/")[0]
         if path:
             yield path
+
+
+def by_folder(items: Iterable[str]) -> dict[str, list[str]]:
+    """The paths at or below each folder."""
+    found: dict[str, list[str]] = {}
+    for path in items:
+        for folder in (path, *parents(path)):
+            found.setdefault(folder, []).append(path)
+    return found
 
 
 def suffix(path: str) -> str:

@@ -11,13 +11,12 @@ from dataclasses import dataclass, field
 
 from buildguard import config, git, paths
 from buildguard.analysis.expand import TEMPLATE_REFERENCE
-from buildguard.analysis.project import Project, evaluate_project, evaluate_stray
+from buildguard.analysis.project import Project, evaluate_project, evaluate_stray, may_have_faults
 from buildguard.config import Config
 from buildguard.findings import Finding, Place
 from buildguard.tree import Tree, is_cmake_file
 
 _DECLARES_PROJECT = re.compile(r"^[ \t\ufeff]*project\s*\(", re.I | re.M)
-_HAS_EFFECTS = re.compile(r"WRITE|APPEND +[\"$]|TOUCH|COPY|RENAME|COMMAND|FORCE|TIMESTAMP|GIT_REPOSITORY|write_file")
 _PLACEHOLDER = re.compile(r"\{\{|\{%|<%|%\w+%|^\s*\$\{\w+\}", re.M)
 
 
@@ -99,7 +98,7 @@ def survey(folder: str, overlay: Mapping[str, bytes] | None = None, settings: Co
         if path not in seen and is_left(path):
             seen.add(path)
             script = tree.script(path)
-            if script and _HAS_EFFECTS.search(script.source.text):
+            if script and may_have_faults(script.source.text):
                 add(evaluate_stray(tree, path, tools))
     result.files = sorted(seen)
     return result

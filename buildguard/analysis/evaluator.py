@@ -45,7 +45,7 @@ class Evaluator:
         self.assumed = frozenset[Test]()
         self.included: Counter[str] = Counter()  # files that are being evaluated now
         self.replaced: dict[str, tuple[Site, ...]] = {}  # results of string(REPLACE), with the calls that made them
-        self.work, self.allowance, self.commands_read = 0, limits.WORK, 0
+        self.work, self.allowance, self.earned = 0, limits.WORK, 0
         self.forks = 0
         self.order = 0
         self.abandoned: dict[Frame, list[tuple[Changes, tuple[Test, ...]]]] = {}  # what early exits had set
@@ -226,9 +226,9 @@ class Evaluator:
         self.work += 2
         if path not in self.model.files:
             self.model.files.add(path)
-            count = len(script.commands) if script else 0
-            self.commands_read += count
-            self.allowance += limits.WORK_PER_COMMAND * count
+            if script and self.model.reached:
+                self.earned += limits.WORK_PER_COMMAND * len(script.commands)
+                self.allowance += limits.WORK_PER_COMMAND * len(script.commands)
         elif self.exhausted():
             return
         if not script or self.included[path] > 1:

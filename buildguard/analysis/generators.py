@@ -66,6 +66,12 @@ class Generators:
         )
 
     def _of(self, events: list[Event]) -> Iterator[Output]:
+        job = events[0].job
+        if job and job.kind in ("command", "event") and not self.build.always_runs(job):
+            # It runs only when it must, so all that matters is that no other program gets the blame.
+            named = (event for event in events if event.action is Action.MENTION and paths.suffix(event.path))
+            yield from (Output(event.path, event) for event in named if self._is_unexplained(event.path))
+            return
         hints = hints_of(self.model, events)
         run = next((event for event in events if event.action is Action.RUN), None)
         opened = self._opened(run, hints) if run else []
@@ -112,9 +118,17 @@ class Generators:
     def _unprovided(self) -> list[str]:
         """Sources and command inputs that no known write provides."""
         needed = [*self.build.compiling, *(p for job in self.model.jobs for p in job.depends if "/" in p)]
-        needed = [path for path in needed if not self.model.target(paths.name(path))]
+        needed = [path for path in dict.fromkeys(needed) if not self.model.target(paths.name(path))]
         own = (p for p in needed if p not in self.build.written and p not in self.build.declared)
         return [p for p in own if not self.model.tree.is_checked_in(p) or self._looks_generated(paths.parent(p))]
+
+    @cached_property
+    def _unprovided_under(self) -> dict[str, list[str]]:
+        return paths.by_folder(self._unprovided)
+
+    @cached_property
+    def _searched_under(self) -> dict[str, list[str]]:
+        return paths.by_folder(self.readers.searching)
 
     @cached_property
     def _unanswered(self) -> list[tuple[str, bool]]:
@@ -141,11 +155,11 @@ class Generators:
             found = (hole.site for hole in self.model.holes.origins(path) if hole.kind == "glob")
             return not events[0].job and any(site and site.order > events[0].site.order for site in found)
 
-        shared = folder in self._project_folders or bool(self.model.written_under.get(folder, {}).keys() - {folder})
-        for path in self._unprovided:
-            if paths.is_within(path, folder) and (not shared or is_hinted(path) or is_globbed_later(path)):
+        shared = folder in self._project_folders or folder in self.model.written_under
+        for path in self._unprovided_under.get(folder, ()):
+            if not shared or is_hinted(path) or is_globbed_later(path):
                 yield path
-        inside = [base for base in self.readers.searching if paths.is_within(base, folder)]
+        inside = self._searched_under.get(folder, [])
         above = [base for base in paths.parents(folder) if base in self.readers.searching]
         prefixes = {folder[len(base) + 1 :] + "/": base for base in above}
         starts, named_in_full = tuple(prefixes), set(map(paths.name, hints.file_names))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -22,6 +23,18 @@ from buildguard.analysis.sites import Site
 from buildguard.analysis.tools import Tool
 from buildguard.analysis.values import Hole, marks
 from buildguard.tree import Tree
+
+_LONGEST_CHAIN = 500  # of files that are made from each other
+_TARGET = re.compile(r"add_(?:\w+_)?(?:library|executable)|target_sources")
+_EFFECT = re.compile(r"write|append|touch|copy|rename|command|force|timestamp|random|read|strings|cache")
+_NOTEWORTHY = re.compile(r"file[ \t]*\(\s*(?:write|touch)|output_file|git_repository|add_custom_command")
+_GROWING = re.compile(r"flags\w*+\}[^()]{0,200}?\sforce")
+
+
+def may_have_faults(text: str) -> bool:
+    """Whether code that no project reaches is worth evaluating. Without a target, few rules have anything to say."""
+    text = text.lower()
+    return bool((_TARGET.search(text) and _EFFECT.search(text)) or _NOTEWORTHY.search(text) or _GROWING.search(text))
 
 
 class Sink(NamedTuple):
@@ -50,6 +63,7 @@ class Project:
         self.guards = Guards(model)
         self.generators = Generators(self.readers)
         self.renewals = Renewals(self.generators, self.guards)
+        self._inputs: dict[str, list[Input]] = {}
 
     @cached_property
     def sinks(self) -> list[Sink]:
@@ -126,6 +140,14 @@ class Project:
         if path in seen:
             return
         seen.add(path)
+        if path not in self._inputs:
+            self._inputs[path] = list(dict.fromkeys(self._direct_inputs(path)))
+        for item in self._inputs[path]:
+            if item.path != path and len(seen) < _LONGEST_CHAIN:
+                yield item
+                yield from self.inputs_of(item.path, seen)
+
+    def _direct_inputs(self, path: str) -> Iterator[Input]:
         writes = list(self.build.written.get(path, ()))
         if generator := self.generators.outputs.get(path):
             writes.append((generator, ""))
@@ -143,10 +165,7 @@ class Project:
                 found += self.inputs_in("".join(fresh))
             scripts = (frame for frame in event.site.frame.lineage() if frame.kind == "script" and frame.body)
             found += [Input(event.site.command.source.path, event.site) for _ in scripts][:1]
-            for item in found:
-                if item.path != path:
-                    yield item
-                    yield from self.inputs_of(item.path, seen)
+            yield from found
 
 
 def _start(tree: Tree, root: str, tools: Sequence[Tool], reached: bool, allowance: int) -> Evaluator:
@@ -168,7 +187,7 @@ def _start(tree: Tree, root: str, tools: Sequence[Tool], reached: bool, allowanc
 def _finish(evaluator: Evaluator) -> Project:
     if evaluator.variables.overflowed:
         evaluator.model.gaps[f"a value grew past {limits.VALUE_LENGTH:,} characters and was treated as unknown"] = None
-    evaluator.model.work = max(evaluator.work - limits.WORK_PER_COMMAND * evaluator.commands_read, 0)
+    evaluator.model.work = max(evaluator.work - evaluator.earned, 0)
     return Project(evaluator.model)
 
 
@@ -187,8 +206,11 @@ def evaluate_stray(tree: Tree, path: str, tools: Sequence[Tool] = ()) -> Project
     """A file that no project includes. Its functions are called once, with unknown arguments."""
     evaluator = _start(tree, paths.parent(path), tools, False, limits.WORK_PER_PROJECT)
     evaluator.include(path)
+    evaluator.allowance = max(evaluator.allowance, evaluator.work + limits.WORK_PER_PROJECT // 2)
     for function in list(evaluator.functions.values()):
-        if not function.called:
-            evaluator.command = function.clause.head
+        head, body = function.clause.head, function.clause.body
+        own = head.source.path == path and body
+        if own and not function.called and may_have_faults(head.source.text[head.end : body[-1].end]):
+            evaluator.command = head
             evaluator.call(function, [evaluator.holes.unset(name) for name in function.parameters])
     return _finish(evaluator)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 from typing import Literal
 
@@ -70,6 +71,12 @@ def split_list(text: str, keep_empty: bool = False) -> list[str]:
     return items if keep_empty or "" not in items else [item for item in items if item]
 
 
+@cache
+def _ranked(rows: int, columns: int) -> list[tuple[int, int]]:
+    """The first options of both come first, so that the cut loses neither altogether."""
+    return sorted(product(range(rows), range(columns)), key=sum)[:_MOST_VARIANTS]
+
+
 def _combine(text: str, known: dict[str, list[str]], exact: bool) -> list[str]:
     found = [text]
     for char in dict.fromkeys(marks(text)) if len(text) <= _LONGEST_VARIED else ():
@@ -79,9 +86,10 @@ def _combine(text: str, known: dict[str, list[str]], exact: bool) -> list[str]:
                 return [text]
             if len(found[0]) + text.count(char) * max(map(len, options)) > 2 * _LONGEST_VARIED:
                 break
-            # The first options of every mark come first, so that the cut loses no mark altogether.
-            ranked = sorted(product(range(len(found)), range(len(options))), key=sum)[:_MOST_VARIANTS]
-            found = [found[old].replace(char, options[new]) for old, new in ranked]
+            if len(found) == 1:
+                found = [found[0].replace(char, option) for option in options]
+                continue
+            found = [found[old].replace(char, options[new]) for old, new in _ranked(len(found), len(options))]
     return list(dict.fromkeys(found))
 
 
@@ -224,10 +232,12 @@ class Holes:
 
     def _nests(self, char: str) -> bool:
         """Whether a list may hide further down. Plain alternatives, such as programs, stay one item."""
-        if not any((inner := self.lone(option)) and inner.kind == "choice" for option in self[char].options):
-            return False
-        variants = self.variants(char)
-        return len(variants) >= _MOST_VARIANTS or any(not text or ";" in text or text == char for text in variants)
+        choices = [self[char]]
+        for choice in choices:  # grows as choices are opened
+            if len(choices) > _MOST_VARIANTS or any(not option or ";" in option for option in choice.options):
+                return True
+            choices += [inner for inner in map(self.lone, choice.options) if inner and inner.kind == "choice"]
+        return False
 
     def compute(self, function: Callable[..., str], *inputs: str, site: Site | None = None) -> str:
         """Apply a string function to each value that its one undecided input can have."""
