@@ -81,7 +81,7 @@ def both(left: Verdict, right: Verdict) -> Verdict:
     return Open((left.tests + right.tests)[-_MOST_TESTS:], (left.if_true + right.if_true)[-_MOST_TESTS:])
 
 
-def _compare(name: str, left: str, right: str) -> bool:
+def compare(name: str, left: str, right: str) -> bool:
     if name == "IN_LIST":
         return left in split_list(right, keep_empty=True)
     if name == "MATCHES":
@@ -152,13 +152,17 @@ class Condition:
         return self.words[self.at - 1]
 
     def _expression(self) -> Verdict:
-        # CMake gives AND and OR the same precedence.
-        verdict = self._term()
+        terms, joiners = [self._term()], []
         while (joiner := self._keyword()) in ("AND", "OR"):
             self.at += 1
-            other = self._term()
-            verdict = both(verdict, other) if joiner == "AND" else negate(both(negate(verdict), negate(other)))
-        return verdict
+            joiners.append(joiner)
+            terms.append(self._term())
+        # CMake gives AND and OR the same precedence, and joins neighbours in pairs until one is left.
+        while joiners:
+            pairs = zip(terms[::2], terms[1::2], joiners[::2], strict=False)
+            joined = [both(a, b) if how == "AND" else negate(both(negate(a), negate(b))) for a, b, how in pairs]
+            terms, joiners = joined + terms[2 * len(joined) :], joiners[1::2]
+        return terms[0]
 
     def _term(self) -> Verdict:
         keyword = self._keyword()
@@ -274,9 +278,9 @@ class Condition:
             return name != "VERSION_LESS"
         try:
             if is_known(right):
-                return self._over_variants(name, lambda text: _compare(name, text, right), left, left, right)
+                return self._over_variants(name, lambda text: compare(name, text, right), left, left, right)
             if is_known(left):
-                return self._over_variants(name, lambda text: _compare(name, left, text), right, left, right)
+                return self._over_variants(name, lambda text: compare(name, left, text), right, left, right)
         except Undecided:
             pass
         return self._open(name, left, right)

@@ -231,6 +231,8 @@ class Evaluator:
                 self.allowance += limits.WORK_PER_COMMAND * len(script.commands)
         elif self.exhausted():
             return
+        if self.included[path] > 1 and not self.forks:
+            self.gap("this file includes itself")
         if not script or self.included[path] > 1:
             return
         names = ("CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR")

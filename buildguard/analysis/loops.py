@@ -32,5 +32,5 @@ def foreach_rounds(args: list[str], variables: Variables) -> tuple[list[str], It
             if word in ("LISTS", "ITEMS"):
                 mode = word
             else:
-                items += split_list(variables.get(word)) if mode == "LISTS" else [word]
+                items += split_list(variables.get(word), keep_empty=True) if mode == "LISTS" else [word]
     return names, ((item,) for item in holes.spread(items))

@@ -24,7 +24,6 @@ from buildguard.analysis.tools import Tool
 from buildguard.analysis.values import Hole, marks
 from buildguard.tree import Tree
 
-_LONGEST_CHAIN = 500  # of files that are made from each other
 _TARGET = re.compile(r"add_(?:\w+_)?(?:library|executable)|target_sources")
 _EFFECT = re.compile(r"write|append|touch|copy|rename|command|force|timestamp|random|read|strings|cache")
 _NOTEWORTHY = re.compile(r"file[ \t]*\(\s*(?:write|touch)|output_file|git_repository|add_custom_command")
@@ -134,18 +133,21 @@ class Project:
                 run |= paths.suffix(hole.name) in paths.SCRIPT_SUFFIXES
                 yield Input(hole.name, hole.site, run and hole not in direct)
 
-    def inputs_of(self, path: str, seen: set[str] | None = None) -> Iterator[Input]:
+    def inputs_of(self, path: str) -> Iterator[Input]:
         """What a file that is generated at configure time is made from, through any intermediate files."""
-        seen = set() if seen is None else seen
-        if path in seen:
-            return
-        seen.add(path)
-        if path not in self._inputs:
-            self._inputs[path] = list(dict.fromkeys(self._direct_inputs(path)))
-        for item in self._inputs[path]:
-            if item.path != path and len(seen) < _LONGEST_CHAIN:
-                yield item
-                yield from self.inputs_of(item.path, seen)
+        seen, level = {path}, [path]
+        for _ in range(limits.FILE_CHAIN):
+            for made in level:
+                if made not in self._inputs:
+                    self._inputs[made] = [
+                        item for item in dict.fromkeys(self._direct_inputs(made)) if item.path != made
+                    ]
+            found = [item for made in level for item in self._inputs[made]]
+            yield from found
+            level = [name for name in dict.fromkeys(item.path for item in found) if name not in seen]
+            seen.update(level)
+            if not level:
+                return
 
     def _direct_inputs(self, path: str) -> Iterator[Input]:
         writes = list(self.build.written.get(path, ()))

@@ -8,7 +8,7 @@ from functools import cached_property, reduce
 from operator import or_
 from typing import Literal, NamedTuple
 
-from buildguard import paths
+from buildguard import limits, paths
 from buildguard.analysis.build import Build
 from buildguard.analysis.effect import Action
 from buildguard.analysis.includes import Directive, directives, index_of
@@ -38,14 +38,20 @@ class Readers:
         self.build, self.model = build, build.model
         self._bit = {target: 1 << index for index, target in enumerate(build.targets)}
         self._known: dict[str, list[Reader]] = {}
+        self._depth = 0
         self._shadowed: dict[tuple[str, str], int] = {}
         self._includers: dict[str, list[tuple[Directive, int]]] = {}
         self._include_paths: dict[Target, list[str]] = {}
 
     def of(self, path: str) -> list[Reader]:
         if path not in self._known:
+            if self._depth >= limits.FILE_CHAIN:
+                self.model.gaps[f"only {limits.FILE_CHAIN} steps of a chain of generated files were followed"] = None
+                return []
             self._known[path] = []  # ends cycles of copies and commands
+            self._depth += 1
             self._known[path] = list(dict.fromkeys(self._find(path)))
+            self._depth -= 1
         return self._known[path]
 
     def _find(self, path: str) -> Iterator[Reader]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from buildguard import limits
 from buildguard.analysis.commands.strings import regex_replace
@@ -42,6 +42,14 @@ def _transform(item: str, action: str, args: list[str]) -> str:
     return {"TOLOWER": item.lower(), "TOUPPER": item.upper(), "STRIP": item.strip()}.get(action, item)
 
 
+def _selected(items: list[str], selector: list[str]) -> Container[int]:
+    if selector[:1] == ["AT"] and items:
+        return {int(word) % len(items) for word in selector[1:] if word.lstrip("-").isdigit()}
+    if selector[:1] == ["REGEX"]:
+        return {at for at, item in enumerate(items) if regex(selector[1], item).search(item)}
+    return range(len(items))
+
+
 def _filtered(ev: Evaluator, items: list[str]) -> list[str]:
     return [ev.holes.filtered(item) if len(item) == 1 and item >= UNKNOWN else item for item in items]
 
@@ -68,7 +76,9 @@ def _edit(ev: Evaluator, mode: str, items: list[str], args: list[str]) -> list[s
             if name:
                 ev.variables.set(name, item)
         return items
-    return sorted(items) if mode == "SORT" else items[::-1] if mode == "REVERSE" else items
+    return (
+        sorted(items, reverse="DESCENDING" in args) if mode == "SORT" else items[::-1] if mode == "REVERSE" else items
+    )
 
 
 def _list(ev: Evaluator, args: list[str]) -> None:
@@ -91,7 +101,11 @@ def _list(ev: Evaluator, args: list[str]) -> None:
         ev.variables.set(rest[1], rest[0].join(items))
     elif mode == "TRANSFORM":
         output = rest[rest.index("OUTPUT_VARIABLE") + 1] if "OUTPUT_VARIABLE" in rest else name
-        ev.variables.set(output, ";".join(_transform(item, rest[0], rest[1:]) for item in ev.holes.spread(items)))
+        items = ev.holes.spread(items)
+        ev.work += len(items) >> 2
+        chosen = _selected(items, rest[{"APPEND": 2, "PREPEND": 2, "REPLACE": 3}.get(rest[0], 1) :])
+        changed = (_transform(item, rest[0], rest[1:]) if at in chosen else item for at, item in enumerate(items))
+        ev.variables.set(output, ";".join(changed))
     else:
         ev.variables.set(name, ";".join(_edit(ev, mode, items, rest)))
 
@@ -101,7 +115,7 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
     ast.Div: lambda a, b: abs(a) // abs(b) * (1 if a * b > 0 else -1),
-    ast.Mod: operator.mod,
+    ast.Mod: lambda a, b: abs(a) % abs(b) * (1 if a > 0 else -1),
     ast.BitAnd: operator.and_,
     ast.BitOr: operator.or_,
     ast.BitXor: operator.xor,

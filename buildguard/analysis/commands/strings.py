@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from buildguard import limits
 from buildguard.analysis.commands.variables import assign, current
+from buildguard.analysis.conditions import compare
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.patterns import Undecided, regex
 from buildguard.analysis.sites import Site
@@ -14,9 +15,13 @@ from buildguard.analysis.templates import configure
 from buildguard.analysis.values import UNKNOWN, Hole, is_known, marks
 
 
+class _TooLong(Undecided):
+    pass
+
+
 def _bounded(size: int) -> None:
     if size > limits.VALUE_LENGTH:
-        raise Undecided
+        raise _TooLong
 
 
 def _replace(old: str, new: str, text: str) -> str:
@@ -45,6 +50,9 @@ _FUNCTIONS: dict[str, Callable[..., str]] = {
     "SUBSTRING": lambda text, start, count: text[int(start) :][: None if int(count) < 0 else int(count)],
     "MAKE_C_IDENTIFIER": lambda text: re.sub(r"^(?=\d)|\W", "_", text),
     "REPEAT": _repeat,
+    "COMPARE": lambda how, left, right: str(
+        int(compare(f"STR{how.removeprefix('NOT')}", left, right) ^ ("NOT" in how))
+    ),
 }
 
 
@@ -147,7 +155,8 @@ def _string(ev: Evaluator, args: list[str]) -> None:
             _regex(ev, args[1:])
         else:
             assign(ev, output, _value(ev, args, output))
-    except (Undecided, ValueError, IndexError, TypeError):
+    except (Undecided, ValueError, LookupError, TypeError, OverflowError) as error:
+        ev.variables.overflowed |= isinstance(error, _TooLong)
         ev.variables.set(output, ev.holes.derived(*args))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from buildguard.analysis import shell
 from buildguard.analysis.effect import Action, Effect, resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.keywords import Keywords
@@ -153,7 +154,9 @@ def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
 
 def _separate_arguments(ev: Evaluator, args: list[str]) -> None:
     text = args[-1] if len(args) > 2 else ev.variables.get(args[0])
-    ev.variables.set(args[0], ";".join(text.split()))
+    ev.variables.set(
+        args[0], ";".join(shell.split(text) if len(args) > 1 and re.search("[\"']", text) else text.split())
+    )
 
 
 HANDLERS: dict[str, Handler] = {

@@ -1,0 +1,163 @@
+"""The linter as a whole: what it looks at, how sure it is, and how users quieten it."""
+
+import pytest
+from lint_support import findings, loud, spelled_out
+from support import CLEAN, FIRST_LINE, WASTEFUL
+
+WRITE = ("unconditional-write", "CMakeLists.txt", FIRST_LINE)
+HELPER = {"Emit.cmake": f"function(emit)\n  {WASTEFUL}endfunction()\n"}
+CALLS_HELPER = "include(Emit.cmake)\nemit()\n"
+
+
+def severities(made):
+    return [(finding.rule, finding.severity) for finding in findings(made.source)]
+
+
+def reported(made, *args):
+    return [(found["rule"], found["path"]) for found in made.report("lint", *args)["findings"]]
+
+
+@pytest.mark.parametrize(
+    ("code", "severity"),
+    [
+        (WASTEFUL, "error"),
+        (f"if(WIN32)\n{WASTEFUL}endif()\n", "warning"),
+        (CLEAN + WASTEFUL.replace("config.h", "unused.h"), "note"),
+    ],
+)
+def test_severity_says_how_sure_we_are(project, code, severity):
+    assert severities(project(code)) == [("unconditional-write", severity)]
+
+
+def test_one_fault_is_one_finding_with_its_other_places(project):
+    code = spelled_out("include(Emit.cmake)\nemit()\nemit()\nfile(APPEND $B/config.h x)\n")
+    (finding,) = findings(project(code, HELPER).source)
+    places = [(place.path.rpartition("/")[2], place.line, place.message.split(",")[0]) for place in finding.related]
+    assert (finding.place.path.endswith("/Emit.cmake"), finding.place.line, finding.place.column) == (True, 2, 3)
+    assert ("CMakeLists.txt", FIRST_LINE + 1, "called here") in places
+    assert ("CMakeLists.txt", FIRST_LINE + 3, "also appended to here") in places
+    assert places[-1][2] == "included here"
+
+
+def test_a_replacement_shows_the_chain_from_read_to_write(project):
+    code = spelled_out(
+        'file(READ config.h.in text)\nstring(REPLACE @SIZE@ 8 text "${text}")\nfile(WRITE $B/config.h "${text}")\n'
+    )
+    (finding,) = (found for found in findings(project(code).source) if found.category == "waste")
+    assert [(place.line, place.message) for place in finding.related[:2]] == [
+        (FIRST_LINE, "read here"),
+        (FIRST_LINE + 1, "the text is edited here"),
+    ]
+
+
+def test_single_files_are_judged_within_their_project(project):
+    made = project(CALLS_HELPER + "include(Other.cmake)\n", {**HELPER, "Other.cmake": "set(a 1)\n"})
+    assert reported(made, "Emit.cmake") == reported(made, "CMakeLists.txt") == [("unconditional-write", "Emit.cmake")]
+    assert reported(made, "Other.cmake") == []
+
+
+def test_files_that_nothing_reaches_are_checked_with_less_confidence(project):
+    stray = spelled_out(
+        "function(stub name)\nfile(WRITE $B/${name}.c x)\nadd_library(${name} $B/${name}.c)\nendfunction()\n"
+    )
+    assert severities(project(CLEAN, {"Stub.cmake": stray})) == [("unconditional-write", "warning")]
+
+
+def test_skips_build_folders_caches_and_ignored_files(project):
+    files = {f"{folder}/bad.cmake": "oops(" for folder in ("build", "scratch", "ignored", "kept")}
+    marks = {"build/CMakeCache.txt": "", "scratch/CACHEDIR.TAG": "", ".gitignore": "ignored/\n"}
+    assert loud(project(CLEAN, files | marks).commit().source) == {("syntax-error", "kept/bad.cmake", 1)}
+
+
+def test_an_example_that_links_back_to_its_project_repeats_nothing(project):
+    made = project(WASTEFUL, {"example/CMakeLists.txt": "project(example C)\nadd_subdirectory(library)\n"})
+    (made.source / "example/library").symlink_to("..")
+    assert loud(made.source) == {WRITE}
+
+
+def test_a_file_that_does_not_parse_leaves_the_rest_analysed(project):
+    made = project(WASTEFUL + "include(Broken.cmake)\n", {"Broken.cmake": 'set(a)\nset(b "c)\n'})
+    assert loud(made.source) == {WRITE, ("syntax-error", "Broken.cmake", 2)}
+
+
+@pytest.mark.parametrize("text", ["@PACKAGE_INIT@\nset(a 1)\n", "#cmakedefine A\nint a = {{ b }};\n"])
+def test_a_template_that_only_looks_like_cmake_fails_nothing(project, text):
+    assert findings(project(CLEAN, {"Config.cmake": text}).source) == []
+
+
+def test_runs_none_of_the_projects_code(project):
+    made = project(
+        CLEAN + "execute_process(COMMAND touch ran WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\nfile(TOUCH ran)\n"
+    )
+    made.buildguard("lint", ok=(0,), env={"PATH": ""})
+    assert not (made.source / "ran").exists()
+
+
+IGNORE = "# buildguard: ignore[unconditional-write] written once in practice"
+
+
+@pytest.mark.parametrize(
+    ("code", "files"),
+    [
+        (f"{IGNORE}\n{WASTEFUL}", {}),
+        (f"{WASTEFUL.strip()}  {IGNORE}\n", {}),
+        (WASTEFUL.replace(" ", f" {IGNORE}\n", 1), {}),
+        (CALLS_HELPER.replace("emit()", f"emit() {IGNORE}"), HELPER),
+    ],
+    ids=["above", "beside", "inside", "at the call"],
+)
+def test_a_comment_silences_a_finding_from_any_of_its_places(project, code, files):
+    assert findings(project(code, files).source) == []
+
+
+@pytest.mark.parametrize(
+    ("comment", "message"),
+    [
+        ("ignore[volatile-value]", "nothing here triggers `volatile-value`"),
+        ("ignore[unconditional-writ]", "unconditional-write"),
+        ("ignore", "names no rule"),
+    ],
+)
+def test_a_comment_that_silences_nothing_is_reported(project, comment, message):
+    unused, standing = findings(project(f"# buildguard: {comment}\n{WASTEFUL}").source)
+    assert (unused.rule, standing.rule) == ("unused-suppression", "unconditional-write")
+    assert message in unused.message
+
+
+def test_a_comment_in_a_string_is_no_suppression(project):
+    assert len(loud(project(f'set(a "{IGNORE}")\n{WASTEFUL}').source)) == 1
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [
+        ("rules: {unconditional-write: warning}", ["warning"]),
+        ("rules: {unconditional-write: off}", []),
+        ("exclude: [Emit.cmake]", []),
+        ("exclude: [other/]", ["error"]),
+    ],
+)
+def test_configuration_sets_severities_and_excludes(project, settings, expected):
+    made = project(CALLS_HELPER, {**HELPER, ".buildguard.yaml": settings})
+    assert [severity for _, severity in severities(made)] == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ("outputs: [--into]", ["error"]),
+        ("writes: [config.h]", ["error"]),
+        ("outputs: [--into], keeps_unchanged: true", []),
+    ],
+)
+def test_configuration_describes_the_projects_own_generators(project, fields, expected):
+    code = spelled_out("execute_process(COMMAND mkconfig --into $B/config.h WORKING_DIRECTORY $B)\n")
+    made = project(code, {".buildguard.yaml": f"generators: [{{name: mkconfig, operands: none, {fields}}}]"})
+    assert [severity for _, severity in severities(made)] == expected
+
+
+def test_a_mistake_in_the_configuration_gets_its_line_and_the_nearest_key(project):
+    made = project(CLEAN, {".buildguard.yaml": "exclude: []\nrules:\n  volatile-valeu: off\n"})
+    message = made.buildguard("lint", ok=(2,)).stderr
+    assert ".buildguard.yaml:3" in message
+    assert "volatile-value" in message

@@ -1,0 +1,71 @@
+"""Files and paths as people really have them give the same findings as clean ones."""
+
+import codecs
+import re
+
+import pytest
+from lint_support import findings, loud
+from support import FIRST_LINE, HEAD, WASTEFUL
+
+TOP = HEAD + "# NOTE\ninclude(Emit.cmake)\nemit(config.h)\n"
+EMIT = """\
+function(emit name)  # NOTE
+  # buildguard: ignore[missing-configure-depends] never changes
+  file(READ config.h.in text)
+  string(REPLACE "@SIZE@" "8
+" text "${text}")
+  file(WRITE ${CMAKE_BINARY_DIR}/${name} "${text}")
+endfunction()
+"""
+SETTINGS = "# NOTE\nrules:\n  replace-and-write: warning\n"
+SOURCE = '#include "config.h"\n/* NOTE */\n'
+SAVED = {
+    "clean": lambda text: text.encode(),
+    "BOM": lambda text: codecs.BOM_UTF8 + text.encode(),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "mixed line endings": lambda text: text.replace("\n", "\r\n", 2).encode(),
+    "Latin-1": lambda text: text.replace("NOTE", "d\u00e9j\u00e0 vu").encode("latin-1"),
+    "GBK": lambda text: text.replace("NOTE", "\u751f\u6210\u5934\u6587\u4ef6\u4e57").encode("gbk"),
+    "tabs": lambda text: re.sub(r"(?m)^  (?=\w+\(|#)", "\t", text).encode(),
+    "upper case": lambda text: re.sub(r"\w+\(", lambda match: match[0].upper()[:-1] + " (", text).encode(),
+    "no final newline": lambda text: text.rstrip().encode(),
+}
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_same_findings_however_the_files_were_saved(project, save):
+    texts = {"CMakeLists.txt": TOP, "Emit.cmake": EMIT, ".buildguard.yaml": SETTINGS, "size.c": SOURCE, "main.c": ""}
+    (finding,) = findings(project(files={name: save(text) for name, text in texts.items()}).source)
+    assert (finding.rule, finding.severity, finding.place.line) == ("replace-and-write", "warning", 6)
+    assert finding.related[-1].path.endswith("/size.c")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_wide_encodings_get_a_message_that_names_the_cause(project, encoding):
+    (finding,) = findings(project(files={"CMakeLists.txt": TOP.encode(encoding)}).source)
+    assert (finding.rule, finding.severity) == ("syntax-error", "error")
+    assert encoding[:6].upper() in finding.message
+
+
+@pytest.mark.parametrize("name", ["with space", "it's", "cost$5", "pr\u00f6j\u4e2d", "a[1]", "c++ (old)", "x#y@z"])
+def test_same_findings_in_any_folder(project, name):
+    code = 'file(GLOB found "${CMAKE_SOURCE_DIR}/*.h.in")\nif(found)\n' + WASTEFUL + "endif()\nadd_subdirectory(sub)\n"
+    files = {"sub/CMakeLists.txt": 'file(TOUCH "${CMAKE_CURRENT_SOURCE_DIR}/../other.c")\n'}
+    assert loud(project(code, files, name=name).source) == {
+        ("unconditional-write", "CMakeLists.txt", FIRST_LINE + 2),
+        ("unconditional-write", "sub/CMakeLists.txt", 1),
+    }
+
+
+def test_follows_a_symlinked_folder_and_survives_a_loop(project, tmp_path):
+    made = project("add_subdirectory(linked)\nfile(GLOB_RECURSE all *.c)\n", {"real/CMakeLists.txt": WASTEFUL})
+    (made.source / "linked").symlink_to("real")
+    (made.source / "real/up").symlink_to("..")
+    (made.source / "self").symlink_to("self")
+    assert [(rule, line) for rule, _, line in loud(made.source)] == [("unconditional-write", 1)]
+
+
+def test_reports_in_an_ascii_locale(project):
+    made = project(WASTEFUL.replace("\\n", " /* \u00e9 */\\n"), name="pr\u00f6j")
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "error[unconditional-write]" in made.buildguard("lint", ok=(1,), env=env).stdout
