@@ -17,6 +17,7 @@ from buildguard.syntax.source import Source
 from buildguard.wording import listed
 
 _MOST_RELATED = 40
+_AUDIT_ONLY = {"measured-waste", "foreign-source", "broken-contract"}
 
 
 @dataclass
@@ -92,7 +93,7 @@ def diagnose(
     suppressions = Suppressions(survey.tree.scripts.values())
     silenced = {id(item) for item in found if suppressions.silence(item.finding)}
     enabled = set(select or catalog.rule_ids()) - set(ignore)
-    found += map(Diagnosis, suppressions.unused(enabled - {"measured-waste"}))
+    found += map(Diagnosis, suppressions.unused(enabled - _AUDIT_ONLY))
     configs: dict[str, config.Config] = {}
     for item in found:
         finding = item.finding

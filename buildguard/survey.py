@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from buildguard import config, git, paths
-from buildguard.analysis.expand import TEMPLATE_REFERENCE
 from buildguard.analysis.project import Project, evaluate_project, evaluate_stray, may_have_faults
 from buildguard.config import Config
 from buildguard.findings import Finding, Place
 from buildguard.tree import Tree, is_cmake_file
 
 _DECLARES_PROJECT = re.compile(r"^[ \t\ufeff]*project\s*\(", re.I | re.M)
-_PLACEHOLDER = re.compile(r"\{\{|\{%|<%|%\w+%|^\s*\$\{\w+\}", re.M)
+_PLACEHOLDER = re.compile(r"\{\{|\{%|<%|%\w+%|@[A-Za-z_][\w.+/-]*+@|^[ \t]*+\$\{\w+\}", re.M)
+_SCAFFOLD = re.compile(r"\w*+(?:\{\{|\{%|\{#|<%)")
 
 
 @dataclass
@@ -33,9 +33,9 @@ class Survey:
         templates = {source for project in self.projects for source in project.copied}
         for path, (source, error) in self.tree.broken.items():
             used = path in self.reached and not path.endswith(".in")
-            if path in templates or (
-                not used and (TEMPLATE_REFERENCE.search(source.text) or _PLACEHOLDER.search(source.text))
-            ):
+            # Only a project generator fills these in, so the file is a template even where another includes it.
+            scaffold = _SCAFFOLD.match(source.text, error.offset) or "{{" in path[len(self.tree.root) :]
+            if path in templates or scaffold or (not used and _PLACEHOLDER.search(source.text)):
                 continue
             place = Place.at(source, error.offset, message="this file was not analysed")
             yield Finding(
@@ -98,7 +98,7 @@ def survey(folder: str, overlay: Mapping[str, bytes] | None = None, settings: Co
         if path not in seen and is_left(path):
             seen.add(path)
             script = tree.script(path)
-            if script and may_have_faults(script.source.text):
+            if script and may_have_faults(script.commands):
                 add(evaluate_stray(tree, path, tools))
     result.files = sorted(seen)
     return result

@@ -85,6 +85,15 @@ def test_a_template_that_only_looks_like_cmake_fails_nothing(project, text):
     assert findings(project(CLEAN, {"Config.cmake": text}).source) == []
 
 
+def test_a_template_of_a_whole_project_fails_nothing(project):
+    files = {"new/CMakeLists.txt": "project({{name}})\ninclude(More.cmake)\n", "new/More.cmake": "{% if tests %}\n"}
+    assert findings(project(CLEAN, files).source) == []
+
+
+def test_a_comment_for_a_rule_of_the_audit_is_not_unused(project):
+    assert findings(project(f"# buildguard: ignore[foreign-source] shared on purpose\n{CLEAN}").source) == []
+
+
 def test_runs_none_of_the_projects_code(project):
     made = project(
         CLEAN + "execute_process(COMMAND touch ran WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\nfile(TOUCH ran)\n"

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
 from buildguard import limits
 from buildguard.analysis.values import UNKNOWN, split_list
-from buildguard.syntax.reader import Argument, Command
+from buildguard.syntax.reader import Command
 
 _SPECIAL = re.compile(r"\\(.)|\$(ENV|CACHE|)\{|(\})", re.S)
 _ONE_REFERENCE = re.compile(r"([^$\\]*)\$\{([\w.+/-]+)\}([^$\\]*)")
@@ -33,12 +34,17 @@ def plan_of(command: Command) -> list[Plan]:
     """Worked out once, since commands in loops and functions run many times."""
     if not command.plans:
         template = command.source.path.endswith(".in")
-        command.plans = [_plan(argument, template) for argument in command.arguments]
+        words = command.plain_words()
+        if words is None:
+            command.plans = [_plan(argument.text, argument.kind, template) for argument in command.arguments]
+        else:
+            command.plans = [_plan(word, "plain", template) for word in words]
     return command.plans
 
 
-def _plan(argument: Argument, template: bool) -> Plan:
-    parts, splits = _compile(argument, template), argument.kind == "plain"
+@lru_cache(maxsize=8192)
+def _plan(text: str, kind: str, template: bool) -> Plan:
+    parts, splits = _compile(text, kind, template), kind == "plain"
     if isinstance(parts, str):
         return split_list(parts) if splits and ";" in parts else [parts], "", [], splits
     only = parts[0]
@@ -47,12 +53,11 @@ def _plan(argument: Argument, template: bool) -> Plan:
     return None, "", parts, splits
 
 
-def _compile(argument: Argument, template: bool) -> str | Parts:
+def _compile(text: str, kind: str, template: bool) -> str | Parts:
     """In a template, `@NAME@` reads the variable `@NAME`."""
-    text = argument.text
     if template:
         text = TEMPLATE_REFERENCE.sub(r"${@\1}", text)
-    if argument.kind == "bracket" or ("$" not in text and "\\" not in text):
+    if kind == "bracket" or ("$" not in text and "\\" not in text):
         return text
     if simple := _ONE_REFERENCE.fullmatch(text):
         return [part for part in (simple[1], Reference("", simple[2]), simple[3]) if part]

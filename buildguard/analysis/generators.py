@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from buildguard import paths
 from buildguard.analysis.effect import WRITES, Action
-from buildguard.analysis.includes import index_of
+from buildguard.analysis.includes import SYSTEM_HEADERS, index_of
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.readers import Readers
 from buildguard.analysis.scripts import Hints, hints_of
@@ -134,7 +134,7 @@ class Generators:
     def _unanswered(self) -> list[tuple[str, bool]]:
         """The includes that no file of the project answers, and whether each is quoted."""
         index = index_of(self.model.tree)
-        missing = (index[name] for name in index if not self.readers.exists_somewhere(name))
+        missing = (index[n] for n in index if n not in SYSTEM_HEADERS and not self.readers.exists_somewhere(n))
         return sorted({(directive.spelled, directive.quoted) for directives in missing for directive in directives})
 
     @cached_property

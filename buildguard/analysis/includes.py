@@ -16,6 +16,13 @@ _OTHER = re.compile(r"""(?im)^[ \t]*[#%.]?include[ \t]*(["'<])([^"'>\n]+)""")  #
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?', re.S)
 _DISABLED = re.compile(r"#if 0[ \t\r]*+\n(?:[^#]++|#[ \t]*+(?!if|el|endif))*+")
 _FARTHEST = 2000  # how far back a comment's start is looked for
+# Projects sometimes include these in quotes.
+SYSTEM_HEADERS = frozenset(
+    f"{name}.h"
+    for name in "assert complex ctype dirent dlfcn errno fcntl fenv float immintrin intrin inttypes io limits locale "
+    "malloc math memory omp pthread setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string "
+    "strings threads time unistd wchar wctype windows".split()
+)
 _OTHER_SUFFIXES = frozenset({".f", ".for", ".f90", ".f95", ".f03", ".fi", ".asm", ".s"})
 
 

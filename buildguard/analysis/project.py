@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -22,18 +22,30 @@ from buildguard.analysis.renewals import Renewals
 from buildguard.analysis.sites import Site
 from buildguard.analysis.tools import Tool
 from buildguard.analysis.values import Hole, marks
+from buildguard.syntax.blocks import walk
+from buildguard.syntax.reader import Command
 from buildguard.tree import Tree
 
-_TARGET = re.compile(r"add_(?:\w+_)?(?:library|executable)|target_sources")
-_EFFECT = re.compile(r"write|append|touch|copy|rename|command|force|timestamp|random|read|strings|cache")
-_NOTEWORTHY = re.compile(r"file[ \t]*\(\s*(?:write|touch)|output_file|git_repository|add_custom_command")
-_GROWING = re.compile(r"flags\w*+\}[^()]{0,200}?\sforce")
+_DECLARES = re.compile(r"(?:\w+_)?add_(?:\w+_)?(?:library|executable)|target_sources")
+_COMPILES_NOTHING = re.compile(r"\(\s*\S+\s+(?:\w+\s+)?(?:IMPORTED|INTERFACE|ALIAS)\b")
+_NOTEWORTHY = {
+    "file": re.compile(r"\(\s*(?:WRITE|TOUCH)"),
+    "execute_process": re.compile(r"OUTPUT_FILE"),
+    "set": re.compile(r"FLAGS\w*+\}[^()]{0,200}?\sFORCE"),
+    **dict.fromkeys(("externalproject_add", "write_file", "add_custom_command"), re.compile("")),
+}
 
 
-def may_have_faults(text: str) -> bool:
+def may_have_faults(commands: Iterable[Command]) -> bool:
     """Whether code that no project reaches is worth evaluating. Without a target, few rules have anything to say."""
-    text = text.lower()
-    return bool((_TARGET.search(text) and _EFFECT.search(text)) or _NOTEWORTHY.search(text) or _GROWING.search(text))
+    for command in commands:
+        if pattern := _NOTEWORTHY.get(command.name):
+            if pattern.search(command.source.text, command.open, command.end):
+                return True
+        elif command.name.endswith(("library", "executable", "sources")) and _DECLARES.fullmatch(command.name):
+            if not _COMPILES_NOTHING.match(command.source.text, command.open):
+                return True
+    return False
 
 
 class Sink(NamedTuple):
@@ -210,9 +222,8 @@ def evaluate_stray(tree: Tree, path: str, tools: Sequence[Tool] = ()) -> Project
     evaluator.include(path)
     evaluator.allowance = max(evaluator.allowance, evaluator.work + limits.WORK_PER_PROJECT // 2)
     for function in list(evaluator.functions.values()):
-        head, body = function.clause.head, function.clause.body
-        own = head.source.path == path and body
-        if own and not function.called and may_have_faults(head.source.text[head.end : body[-1].end]):
+        head = function.clause.head
+        if head.source.path == path and not function.called and may_have_faults(walk(function.clause.body)):
             evaluator.command = head
             evaluator.call(function, [evaluator.holes.unset(name) for name in function.parameters])
     return _finish(evaluator)

@@ -17,6 +17,7 @@ _HEAD = re.compile(rf"{_GAP}(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t]*+(\(){_RUN})?", re
 _BODY = re.compile(_RUN, re.S)
 _BRACKET = re.compile(r"#?\[(=*)\[")
 _PLAIN = r'\$\([A-Za-z0-9_]*+\)|[^ \t\r\n()#\\"$]++|\$|\\.'
+_NOT_PLAIN = re.compile(r"[^ \t\r\n!$-'*-Z^-~]")
 _TOKEN = re.compile(
     rf"(?P<bracket>#?\[(?P<level>=*+)\[.*?\](?P=level)\])|(?P<comment>#[^\n]*+)|(?P<quoted>{_QUOTED})"
     rf'|(?P<plain>[()]|(?:{_PLAIN})(?:{_PLAIN}|"(?:{_PLAIN}|[ \t])*+")*+)',
@@ -46,6 +47,11 @@ class Command:
         if self._arguments is None:
             self._arguments = list(_split(self.source.text, self.open + 1, self.end - 1))
         return self._arguments
+
+    def plain_words(self) -> list[str] | None:
+        """The arguments' texts, if white space alone separates them. Several times faster than `arguments`."""
+        inside = self.source.text[self.open + 1 : self.end - 1]
+        return None if _NOT_PLAIN.search(inside) else inside.split()
 
     @property
     def text(self) -> str:
