@@ -85,7 +85,7 @@ class _Audit:
         report.findings += foreign_sources(graph, blame, traces)
         verdicts.confirm(report, self.config.rules)
         verdicts.refute(self.diagnoses, report, graph, self.layout, lambda p: blame.is_traced(p, traces), cold)
-        verdicts.apply_levels(report, self.config)
+        verdicts.apply_settings(report, self.survey)
         if not traces:
             report.skipped.append(
                 "CMake's trace (it needs 3.17, and a cmake found on PATH); lines come from the linter"

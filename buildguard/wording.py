@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from buildguard import paths
+
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + "s" * (number != 1)
@@ -16,10 +18,12 @@ def listed(names: Sequence[str], most: int = 2) -> str:
 
 
 def files_listed(names: Sequence[str]) -> str:
-    """Many files of one folder are named by the folder."""
-    folders = {name.rpartition("/")[0] for name in names}
-    if len(names) > 2 and len(folders) == 1 and "" not in folders:
-        return f"{counted(len(names), 'file')} in {folders.pop()}"
+    """Many files are named by the folder that holds them all."""
+    folder = (
+        next((f for f in paths.parents(names[0]) if all(paths.is_within(n, f) for n in names)), "") if names else ""
+    )
+    if len(names) > 2 and folder not in ("", "<build>"):
+        return f"{counted(len(names), 'file')} in {folder}"
     return listed(names)
 
 

@@ -70,6 +70,12 @@ BLAME = {
         "reconfigure",
         ("changed-command", 1, 3),
     ),
+    "a setting that only the first configure makes": (
+        CLEAN + "if(NOT DONE)\n  set_target_properties(app PROPERTIES POSITION_INDEPENDENT_CODE ON)\nendif()\n"
+        'set(DONE ON CACHE INTERNAL "")\n',
+        "reconfigure",
+        ("changed-command", 2, 3),
+    ),
     "output never made": (
         "add_custom_command(OUTPUT stamp config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
         "target_sources(app PRIVATE stamp config.h)\n",
@@ -244,3 +250,17 @@ def test_a_kept_build_starts_warm_and_follows_the_users_edits(project):
 )
 def test_bad_requests_are_refused(project, arguments, message):
     assert message in project(CLEAN).buildguard("audit", *arguments, ok=(2,)).stderr
+
+
+@both_tools
+def test_of_two_busy_targets_the_one_that_names_the_folder_is_blamed(project, generator):
+    script = 'sleep 0.2; mkdir -p "$1"; echo "#define SIZE 8" > "$1/config.h"; sleep 0.2\n'
+    code = "".join(
+        f"add_custom_target({name})\nadd_dependencies(app {name})\n"
+        f"add_custom_command(TARGET {name} POST_BUILD\n"
+        f"  COMMAND sh ${{CMAKE_SOURCE_DIR}}/emit.sh ${{CMAKE_BINARY_DIR}}/{name})\n"
+        for name in ("used", "used_not")
+    )
+    made = project(code + "include_directories(${CMAKE_BINARY_DIR}/used)\n", {"emit.sh": script})
+    [cause] = scenario(made.report("audit", "-G", generator, "--scenario", "noop", "-j", "2"), "noop")["causes"]
+    assert (cause["line"], cause["stack"][0]["line"]) == (FIRST_LINE, FIRST_LINE + 2)

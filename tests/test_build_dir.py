@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from audits import blamed, both_tools, compiles, scenario, wait_for
-from support import BUILDGUARD, CLEAN, FIRST_LINE, NINJA, WASTEFUL, call, state_of
+from support import BUILDGUARD, CLEAN, FIRST_LINE, MULTI, NINJA, WASTEFUL, call, state_of
 
 TIME = 'string(TIMESTAMP SIZE "%s")\nconfigure_file(config.h.in config.h)\n'
 CASES = {
@@ -153,3 +153,10 @@ def test_a_build_in_the_source_folder(project):
 def test_a_folder_that_was_never_built_is_refused(project):
     made = project(WASTEFUL).configure()
     assert "nothing is built yet" in made.buildguard("audit", "--build-dir", made.binary, ok=(2,)).stderr
+
+
+def test_of_several_configurations_the_built_one_is_used(project):
+    made = project(WASTEFUL).configure(MULTI)
+    call("cmake", "--build", made.binary, "--config", "Release", cwd=made.source)
+    assert compiles(in_place(made, ok=(1,))) == (2, 2)
+    assert made.report("why", made.binary)["pending"] == []

@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from audits import REVISION, blamed, both_tools, compiles, scenario
+from audits import REVISION, blamed, both_tools, compiles, needs, scenario
 from support import CLEAN, FIRST_LINE, WASTEFUL
 
 
@@ -58,3 +58,15 @@ def test_a_commit_is_judged_by_the_object_not_by_the_text(project, quick):
     }
     report, _ = quick(project(code, files).commit(), "--scenario", "commit")
     assert compiles(report, "commit") == (3, 2)
+
+
+@needs("nvcc")
+def test_cuda_has_a_stand_in_and_its_objects_can_be_compared(project):
+    code = "cmake_minimum_required(VERSION 3.16)\nset(CMAKE_CUDA_ARCHITECTURES 75 80)\nproject(demo CUDA)\n" + REVISION
+    code += 'set(SIZE "8 // ${revision}")\nconfigure_file(config.h.in config.h)\nadd_library(kernel kernel.cu)\n'
+    code += "target_include_directories(kernel PRIVATE ${CMAKE_BINARY_DIR})\n"
+    made = project(code, {"kernel.cu": '#include "config.h"\n__global__ void fill(int *p) { *p = SIZE; }\n'}).commit()
+    for route in ([], ["--quick"]):
+        report = made.report("audit", "--scenario", "commit", *route)
+        assert compiles(report, "commit") == (1, 1)
+        assert (scenario(report, "commit")["steps"][0]["seconds"] is None) == bool(route)

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import difflib
 import os
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from buildguard.analysis.tools import Tools
 from buildguard.findings import Finding, Place
+from buildguard.measure.flag_lines import calls_behind
 from buildguard.measure.graph import Graph
 from buildguard.measure.linted import VALUE_RULES, Line, Linted, line_of, stack_of
 from buildguard.measure.options import Wrapper
 from buildguard.measure.roots import Root
 from buildguard.measure.trace import Call, Trace
-from buildguard.measure.traced import Traced, differing
+from buildguard.measure.traced import Traced
 from buildguard.measure.wrapper_lines import first_line, wrapper_line
 
 _MOST_CALLS, _MOST_DIFFERENCE = 400, 12
@@ -42,14 +42,6 @@ def difference_of(root: Root) -> list[str]:
     old, new = (os.fsdecode(text).splitlines()[:20_000] for text in (change.before.text, change.after.text))
     lines = [line for line in list(difflib.unified_diff(old, new, n=0, lineterm=""))[2:] if not line.startswith("@@")]
     return [f"{line[0]} {line[1:300]}" for line in lines[:_MOST_DIFFERENCE]]
-
-
-def _cores(words: Iterable[str]) -> list[str]:
-    """Flags as the CMake code is likely to spell them."""
-    bare = (re.sub(r"^-[DIL]|^-isystem|[\\\"']", "", word) for word in words)
-    return [
-        core for word in bare if len(core := word.rpartition("=")[2] if len(word.rpartition("=")[2]) > 3 else word) > 1
-    ]
 
 
 class Blame:
@@ -91,7 +83,11 @@ class Blame:
             return []
         is_traced = traces and not self.linted.is_inner(output)
         call = self.traced(traces[-1]).step(edge.outputs, edge.target, edge.always) if is_traced else None
-        return self.stack(call) if call else self.linted.step(edge)
+        if not call:
+            return self.linted.step(edge)
+        events = self.traced(traces[-1]).events.get(edge.target, []) if call.name == "add_custom_target" else []
+        attached = [replace(place, message="its command") for event in events for place in self.stack(event)[:1]]
+        return [*self.stack(call)[:1], *attached, *self.stack(call)[1:]]
 
     def _file(self, root: Root, traces: Sequence[Trace]) -> Blamed:
         if traces and root.change and not root.by_build:
@@ -108,19 +104,16 @@ class Blame:
         return first_line([self.linted.survey.config.path], [r"^\s*(?:configure|build):"])
 
     def _command(self, root: Root, graph: Graph, traces: Sequence[Trace]) -> Blamed:
-        """The lines that handled the changed words, and did so differently in the run before."""
-        calls: list[Call] = []
-        old, new = (None, None, *traces)[-2:]
-        for words, trace, other in ((root.added, new, old), (root.removed, old, new)):
-            if trace and not calls and (cores := _cores(words)):
-                calls = [call for call in differing(trace, other, cores) if call.name not in ("if", "message")]
-        calls.sort(key=lambda call: not (call.name == "set" and call.args[-1:] == ["FORCE"]))
-        # These only load the cached flags.
-        calls = [call for call in calls if not any(c.name in ("project", "enable_language") for c in call.lineage())]
+        calls, is_named = calls_behind(root, traces, self.layout)
         stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
-        places = [replace(stack[0], message="passed on here") for stack in stacks[1:]]
-        places = [*stacks[0], *places] if stacks else []
-        return Blamed(places or (self._step(root.step, graph, traces) if root.step else []))
+        if root.step and not (stacks and is_named):
+            return Blamed(self._step(root.step, graph, traces))
+        if not stacks:
+            return Blamed()
+        others = [replace(stack[0], message="passed on here" * is_named) for stack in stacks[1:]]
+        if is_named:
+            return Blamed([*stacks[0], *others])
+        return Blamed(stacks[0], others, remark="no line spells out the change, but this one differs between the runs")
 
     def is_traced(self, place: Place, traces: Sequence[Trace]) -> bool:
         """The first configure counts too: a line that a guard later skips has run."""
@@ -136,7 +129,7 @@ class Blame:
         """Moves the blame from the line that passes a changing value on to the line that it came from."""
         rules = [rule for rule in VALUE_RULES if after_commit or rule != "commit-hash-spread"]
         lines: list[Line] = [line_of(place) for place in blamed.places if place.message != "called here"]
-        lines += map(line_of, blamed.places[:1])
+        lines += map(line_of, (*blamed.places[:1], *blamed.candidates))
         about = self.linted.finding_about(root.path) if root.path else None
         findings = self.linted.findings_at(lines, rules) + ([about] if about and about.rule in rules else [])
         if not blamed.places and not root.path and len(traces) != 1:  # flags that no line spells out

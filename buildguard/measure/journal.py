@@ -6,7 +6,9 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import stat
+import zlib
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
@@ -20,6 +22,11 @@ NAME = ".buildguard-journal"
 # Beyond the files that must be saved, small ones are too, in case the configure writes them.
 _SMALL, _ROOM = 256 << 10, 512 << 20
 _LINKED, _UNSAVED = -1, -2
+_PRODUCTS = (".o", ".obj", ".d", ".a", ".so", ".gch", ".pch", ".dwo", ".gcno")
+CMAKES_OWN = re.compile(
+    r"/CMakeFiles/|/(CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake"
+    r"|compile_commands\.json|[\w-]+\.ninja|\.ninja_\w+)$"
+)
 
 
 class Saved(NamedTuple):
@@ -45,6 +52,9 @@ class Journal:
         try:
             data = json.loads(read_text(f"{self.folder}/index") or "null")
             if data:
+                # Nothing is synced, which can stall for long on a busy disk; so after a power cut bytes may be lost.
+                if data["checksum"] != self._checksum():
+                    raise ValueError
                 self.roots, self.links, self.products = data["roots"], data["links"], data["products"]
                 self.folders = set(data["folders"])
                 self.files = {path: Saved(*values) for path, values in data["files"].items()}
@@ -52,16 +62,24 @@ class Journal:
             raise BuildguardError(f"{self.folder}/index: damaged; delete {self.folder} to go on without it") from None
         return bool(data)
 
+    def _checksum(self) -> int:
+        checksum = 0
+        with open(f"{self.folder}/bytes", "rb") as pack:
+            while data := pack.read(1 << 20):
+                checksum = zlib.crc32(data, checksum)
+        return checksum
+
     def _enters(self, folder: str) -> bool:
+        if folder in self.roots or folder == self.folder:
+            return False
         if paths.is_within(folder, self.binary) and self.binary not in self.roots[1:2]:
-            return folder != self.folder
+            return True
         is_other = any(os.path.exists(f"{folder}/{name}") for name in ("CMakeCache.txt", "pyvenv.cfg"))
-        return not (folder.endswith("/.git") or folder == self.folder or is_other)
+        return not (folder.endswith("/.git") or is_other)
 
     def _entries(self) -> Iterator[os.DirEntry[str]]:
         for root in dict.fromkeys(self.roots):
-            inner = set(self.roots) - {root}
-            yield from walk(root, lambda folder, inner=inner: folder not in inner and self._enters(folder))  # type: ignore[misc]
+            yield from walk(root, self._enters)
 
     def save(self, source: str, needed: Collection[str], products: Collection[str]) -> None:
         remove(self.folder)
@@ -73,14 +91,14 @@ class Journal:
                 self.links[entry.path] = os.readlink(entry.path)
             else:
                 (self.folders if entry.is_dir() else names).add(entry.path)
-        room = _ROOM
+        room, checksum = _ROOM, 0
         with open(f"{self.folder}/bytes", "wb") as pack:
             for path in sorted(names - self.links.keys()):
                 if not (stamp := stamp_of(path)):
                     continue
                 is_inside = paths.is_within(path, self.binary)
-                is_cmakes = is_inside and (paths.parent(path) == self.binary or "/CMakeFiles/" in path)
-                is_product = path in products or (is_cmakes and path.endswith(".d"))
+                is_cmakes = is_inside and bool(CMAKES_OWN.search(path))
+                is_product = path in products or (is_inside and path not in needed and path.endswith(_PRODUCTS))
                 is_wanted = path in needed or is_cmakes or (stamp.size <= _SMALL and room > 0)
                 offset, size = _UNSAVED, stamp.size
                 with contextlib.suppress(PermissionError, FileNotFoundError):
@@ -88,21 +106,17 @@ class Journal:
                         with open(path, "rb", buffering=0) as file:
                             offset, size = pack.tell(), 0
                             while data := file.read(1 << 20):
-                                size += pack.write(data)
+                                size, checksum = size + pack.write(data), zlib.crc32(data, checksum)
                         room -= 0 if path in needed or is_cmakes else size
                 if offset == _UNSAVED and is_inside and self.binary != source:
                     with contextlib.suppress(OSError):  # a second name costs no space, and outlives a removal
                         os.link(path, self._link_name(path))
                         offset, stamp = _LINKED, stamp_of(path) or stamp
                 self.files[path] = Saved(stamp.mtime, stamp.ctime, size, os.stat(path).st_mode, offset)
-            pack.flush()
-            os.fsync(pack.fileno())
         data = {name: getattr(self, name) for name in ("roots", "files", "links", "products")}
         self.beat()
         with open(f"{self.folder}/index.new", "w", encoding="ascii") as index:
-            index.write(json.dumps(data | {"folders": list(self.folders)}))
-            index.flush()
-            os.fsync(index.fileno())
+            index.write(json.dumps(data | {"folders": list(self.folders), "checksum": checksum}))
         os.replace(f"{self.folder}/index.new", f"{self.folder}/index")
 
     def _link_name(self, path: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -68,10 +69,14 @@ class Layout:
             self._commands[file] = {command.line: command for command in reversed(script.commands)} if script else {}
         return self._commands[file].get(line)
 
-    def place(self, file: str, line: int, message: str = "") -> Place | None:
-        """None outside the user's project, as in CMake's own modules and in generated files."""
+    def is_users(self, file: str) -> bool:
+        """Not so CMake's own modules, even if CMake is installed in the project, and generated files."""
         original = self.original(paths.join("/", file))
-        if not original or "/share/cmake" in file.removeprefix(self.source) or not os.path.isfile(original):
+        return bool(original and not re.search(r"/share/cmake-[\d.]+/", file) and os.path.isfile(original))
+
+    def place(self, file: str, line: int, message: str = "") -> Place | None:
+        original = self.original(paths.join("/", file))
+        if not original or not self.is_users(file):
             return None
         if command := self.command_at(file, line):
             return replace(Place.of(command, message), path=original)

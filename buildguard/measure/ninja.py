@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import struct
 from array import array
 from collections import Counter
@@ -75,7 +76,7 @@ class Ninja:
 
     def read_graph(self, targets: Sequence[str]) -> Graph:
         manifest = Manifest(self.folder)
-        manifest.load("build.ninja")
+        manifest.load(self.manifest_in_use())
         graph = manifest.graph()
         graph.goals = [self.absolute[target] for target in targets] or graph.goals
         graph.described_by.append(f"{self.folder}/.ninja_deps")
@@ -85,6 +86,12 @@ class Ninja:
             for edge in graph.edges:
                 edge.headers = recorded.get(edge.output, ())
         return graph
+
+    def manifest_in_use(self) -> str:
+        """Of several configurations, the one that was last compiled."""
+        names = {name[6:-6]: name for name in os.listdir(self.folder) if re.fullmatch(r"build-.+\.ninja", name)}
+        found = (re.search(r"\.dir/([^/]+)/", entry.name) for entry in reversed(self.log() if names else ()))
+        return next((names[match[1]] for match in found if match and match[1] in names), "build.ninja")
 
     def log(self) -> list[Logged]:
         return parse_log(read_text(f"{self.folder}/.ninja_log"), self.absolute)

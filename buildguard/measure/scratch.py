@@ -63,7 +63,7 @@ class Scratch:
         self._copied: dict[str, list[int]] = {}
 
     def copy_of(self, path: str) -> str:
-        return self.tree + path
+        return self.tree + (path if path.startswith("/") else "/" + path.replace(":", "", 1))  # a Windows drive
 
     def original_of(self, path: str) -> str | None:
         return path[len(self.tree) :] if paths.is_within(path, self.tree) else None

@@ -67,6 +67,6 @@ def go_back(copy: str, commit: str) -> None:
     for entry in git.run(copy, "ls-tree", "-rz", commit).split("\0"):
         facts, _, name = entry.partition("\t")
         inner = f"{copy}/{name}"
-        if facts.startswith("160000") and os.path.isdir(f"{inner}/.git"):
+        if facts.startswith("160000") and os.path.isdir(f"{inner}/.git") and paths.real(inner) == inner:
             if git.ask(inner, "cat-file", "-e", facts.split()[2]) is not None:
                 go_back(inner, facts.split()[2])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -59,11 +60,14 @@ def state_of(path: str, keep_text: bool = False) -> State | None:
         if not stamp:
             return None
         with open(path, "rb", buffering=0) as file:
-            if stamp.size > _LARGEST_TEXT:
+            is_cuda = path.endswith(".cu.o")
+            if stamp.size > _LARGEST_TEXT and not is_cuda:
                 return State(stamp, hashlib.file_digest(file, "sha256").digest(), None)
             data = file.read()
     except OSError:
         return None
+    if is_cuda:  # nvcc leaves its process number in each object
+        data = re.sub(rb"tmpxft_[0-9a-f]{8}", b"", data)
     return State(stamp, hashlib.sha256(data).digest(), data if keep_text and b"\0" not in data else None)
 
 

@@ -55,18 +55,32 @@ def _object_of(standin: bytes, output: str, language: str) -> bytes:
     return data
 
 
+def _preprocessing(language: str, command: list[str], text: str) -> list[list[str]]:
+    words = ["-E" if word == "-c" else word for word in command]
+    at = len(words) - words[::-1].index("-o")
+    words[at] = text
+    if language != "CUDA" or "-MF" not in words[:-1]:
+        return [words]
+    # nvcc preprocesses for one architecture only, and lists headers only in a run of its own.
+    others = [word for word in words if word.startswith(("--generate-code=", "-gencode="))][1:]
+    words = [word for word in words if word not in others and word != "-MD"]
+
+    def without(*options: str) -> list[str]:
+        return [word for before, word in zip(["", *words], words, strict=False) if not {before, word} & {*options}]
+
+    return [without("-MT", "-MF"), ["-M" if word == "-E" else word for word in without("-o")]]
+
+
 def _compile(state: str, language: str, source: str, output: str, command: list[str]) -> bool:
-    if language not in _SUFFIXES or "-c" not in command or "-o" not in command[:-1]:
+    if language not in (*_SUFFIXES, "CUDA") or "-c" not in command or "-o" not in command[:-1]:
         return False
     text = output + ".text"
-    preprocess = ["-E" if word == "-c" else word for word in command]
-    preprocess[len(command) - command[::-1].index("-o")] = text
-    if not _succeeds(preprocess):
+    if not all(map(_succeeds, _preprocessing(language, command, text))):
         return False
     flags = os.fsencode("\0".join(_code_flags(command, source)))
     old, new = _read(output), MAGIC + zlib.compress(flags + b"\0\0" + _read(text), 1)
     os.unlink(text)
-    if old != new and old.startswith(MAGIC) and os.path.exists(f"{state}/compare"):
+    if old != new and old.startswith(MAGIC) and language in _SUFFIXES and os.path.exists(f"{state}/compare"):
         if _object_of(old, output, language) == _object_of(new, output, language):
             new = old
     _write(output, new)

@@ -30,8 +30,10 @@ class Suspect(Generic[Subject]):
         texts = ((state.text or b"").decode("utf-8", "surrogateescape") for state in scripts if state)
         return "\n".join([*self.words, *texts])
 
-    def names(self, name: str) -> bool:
-        return name in self.text and bool(re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", self.text))
+    def names(self, name: str, as_folder: bool = False) -> bool:
+        """A folder is not named by a path inside it, nor by being the place where a command runs."""
+        before, after = (r"(?<!cd )(?<!DIRECTORY\n)", r"(?![\w.-]|/[\w.])") if as_folder else ("", r"(?![\w-])")
+        return name in self.text and bool(re.search(rf"(?<![\w.-]){before}{re.escape(name)}{after}", self.text))
 
     def was_running(self, change: Change) -> bool:
         """A copy can bring an old timestamp along, and then only the time of the last change tells."""
@@ -42,7 +44,8 @@ class Suspect(Generic[Subject]):
 def likeliest(change: Change, suspects: Sequence[Suspect[Subject]]) -> list[Suspect[Subject]]:
     found = [suspect for suspect in suspects if suspect.was_running(change)]
     found = [suspect for suspect in found if suspect.may_write] or found
-    for name in (paths.name(change.path), paths.name(paths.parent(change.path))):
-        if named := [suspect for suspect in found if suspect.names(name)]:
-            return named
-    return found if change.after else []
+    folder, is_named = paths.parent(change.path), False
+    for name in (change.path, folder, paths.name(change.path), paths.name(folder)):
+        if named := [suspect for suspect in found if suspect.names(name, name == folder)]:
+            found, is_named = named, True
+    return found if change.after or is_named else []

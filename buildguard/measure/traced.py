@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import os
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 
 from buildguard import paths
 from buildguard.analysis.effect import RENEWS, WRITES, Action, Effect
@@ -30,6 +29,7 @@ class Traced:
         self.processes: list[Call] = []
         self.outputs: dict[str, Call] = {}
         self.targets: dict[str, Call] = {}
+        self.events: dict[str, list[Call]] = {}  # the commands that are attached to a target
         self.symbolic: set[str] = set()
         self.read: set[str] = set()
         self._effects_of: dict[Call, list[Effect]] = {}
@@ -37,6 +37,8 @@ class Traced:
             self.lines[call.file].add(call.line)
             if call.name in TABLE:
                 self._add_effects(call)
+            elif call.name == "add_custom_command" and call.args[:1] == ["TARGET"]:
+                self.events.setdefault("".join(call.args[1:2]), []).append(call)
             elif call.name == "add_custom_command" and "APPEND" not in call.args:
                 for name in Keywords(call.words, _CUSTOM).all("OUTPUT"):
                     self.outputs.setdefault(paths.join(call.binary, name), call)
@@ -114,21 +116,3 @@ class Traced:
             return self.targets[target]
         names = set(map(paths.name, outputs))  # a generator expression hides the folder
         return next((call for path, call in self.outputs.items() if paths.name(path) in names), None)
-
-
-def _key(call: Call) -> int:
-    return hash((call.file, call.line, *call.args))
-
-
-def differing(trace: Trace, other: Trace | None, texts: Sequence[str]) -> Iterator[Call]:
-    """The calls of one run that hold one of these texts, and that the other run did not make."""
-    pattern = re.compile("|".join(map(re.escape, texts)))
-
-    def mentions(call: Call) -> bool:
-        return bool(pattern.search(";".join(call.args)))
-
-    made = Counter(map(_key, filter(mentions, other.calls() if other else ())))
-    for call in filter(mentions, trace.calls()):
-        made[_key(call)] -= 1
-        if made[_key(call)] < 0:
-            yield call

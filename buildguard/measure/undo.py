@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 
 from buildguard import git
 from buildguard.analysis.tools import Tools
 from buildguard.errors import BuildguardError
-from buildguard.measure.journal import Journal
+from buildguard.measure.journal import CMAKES_OWN, Journal
 from buildguard.measure.layout import Layout
 from buildguard.measure.process import uninterrupted
 from buildguard.measure.snapshot import Change
@@ -16,10 +15,6 @@ from buildguard.measure.trace import Trace
 from buildguard.measure.traced import Traced
 from buildguard.wording import listed
 
-_CMAKES_OWN = re.compile(
-    r"/CMakeFiles/|/(CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake|compile_commands\.json"
-    r"|[\w-]+\.ninja|\.ninja_\w+)$"
-)
 _GRACE = 300_000_000  # between the last sign of life and a kill
 
 
@@ -51,7 +46,7 @@ def undo(journal: Journal, layout: Layout, repeated: frozenset[str] = frozenset(
         end = max(journal.last_beat, *(int(trace_in(journal, number).end * 1e9) for number in (0, 1))) + _GRACE
         late = {path for path, change in changes.items() if change.after and change.after.stamp.ctime > end}
         was_built = any(path in changes and changes[path].after for path in journal.products)
-        if was_built or any(_CMAKES_OWN.search(path) and layout.binary in path for path in late):
+        if was_built or any(CMAKES_OWN.search(path) and layout.binary in path for path in late):
             journal.forget()  # old bytes under old timestamps would now hide work from the build
             return ["a build or a configure ran in the folder meanwhile, so the re-run of CMake was not undone"]
         runs: list[Traced] = []
@@ -60,7 +55,7 @@ def undo(journal: Journal, layout: Layout, repeated: frozenset[str] = frozenset(
             path = change.path
             if path in late:
                 return False
-            if change.same_bytes or layout.is_in_build(path) or _CMAKES_OWN.search(path):
+            if change.same_bytes or layout.is_in_build(path) or CMAKES_OWN.search(path):
                 return True
             runs[:] = runs or [Traced(trace_in(journal, number), layout, Tools()) for number in (0, 1)]
             is_hidden = path in repeated and not any(path in run.read for run in runs)

@@ -7,12 +7,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from buildguard import catalog, paths
-from buildguard.config import Config
 from buildguard.diagnosis import Diagnosis
 from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.measure.graph import Graph
 from buildguard.measure.layout import Layout
 from buildguard.results import Cause, Report
+from buildguard.suppressions import Suppressions
+from buildguard.survey import Survey
 from buildguard.syntax.reader import Command
 from buildguard.wording import counted, duration, listed
 
@@ -60,14 +61,17 @@ def confirm(report: Report, levels: dict[str, str]) -> None:
         finding.allowed &= scenario.is_allowed
 
 
-def apply_levels(report: Report, config: Config) -> None:
-    """The configuration's severities and excludes, for the findings that only the audit makes."""
+def apply_settings(report: Report, survey: Survey) -> None:
+    """Severities, excludes and suppression comments, for the findings that only the audit makes."""
+    config, comments = survey.config, Suppressions(survey.tree.scripts.values())
     for finding in report.findings:
         level = config.rules.get(finding.rule)
         finding.severity = SEVERITIES[rank(level)] if level in SEVERITIES and finding.rule in _OWN else finding.severity
     notes = (finding for finding in report.findings if finding.rule == "foreign-source")
     dropped = {id(finding) for finding in notes if config.excludes(finding.place.path)}
     dropped |= {id(finding) for finding in report.findings if config.rules.get(finding.rule) == "off"}
+    dropped |= {id(finding) for finding in report.findings if finding.rule in _OWN and comments.silence(finding)}
+    report.silenced += len(dropped)
     report.findings = [finding for finding in report.findings if id(finding) not in dropped]
 
 

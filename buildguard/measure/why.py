@@ -38,12 +38,13 @@ def _changed_commands(folder: BuildFolder) -> set[str]:
     ninja = shutil.which(folder.setting("CMAKE_MAKE_PROGRAM")) or shutil.which("ninja")
     if not ninja or not isinstance(folder.tool, Ninja):
         return set()
+    manifest = folder.tool.manifest_in_use()
     logs = (f"{folder.path}/.ninja_log", f"{folder.path}/.ninja_deps")
     with tempfile.TemporaryDirectory(prefix="buildguard-") as scratch:
         for log in filter(os.path.exists, logs):  # even a dry run may repair or delete its logs
             shutil.copyfile(log, f"{scratch}/{os.path.basename(log)}")
         with open(f"{scratch}/copy.ninja", "wb") as file:
-            file.write(os.fsencode(f"builddir = {scratch.replace('$', '$$')}\ninclude build.ninja\n"))
+            file.write(os.fsencode(f"builddir = {scratch.replace('$', '$$')}\ninclude {manifest}\n"))
         said = process.output_of([ninja, "-f", f"{scratch}/copy.ninja", "-n", "-d", "explain"], folder.path)
     return {folder.tool.absolute[name] for name in re.findall(r"explain: command line changed for (.*)", said)}
 

@@ -154,7 +154,7 @@ def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
     if len(causes) > len(shown):
         yield from (f"... and {counted(len(causes) - len(shown), 'smaller cause')}; see them with --verbose", "")
     if causes:
-        worst = max(report.scenarios, key=lambda scenario: (compiles_in(scenario.wasted), len(scenario.wasted)))
+        worst = max(report.scenarios, key=lambda scenario: (compiles_in(scenario.wasted), bool(scenario.wasted)))
         yield from writer.table(_target_rows(worst, None if view.verbose else _MOST_TARGETS))
     if report.scenarios:
         yield from writer.table(scenario_rows(report))

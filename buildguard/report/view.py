@@ -79,7 +79,7 @@ def verdict(report: Report) -> str:
     if not wasteful:
         names = listed([scenario.name for scenario in report.scenarios], 4)
         return f"No wasted steps in {names}." if names else "No scenario was run."
-    worst = max(wasteful, key=lambda s: (s.fails, compiles_in(s.wasted), len(s.wasted)))
+    worst = max(wasteful, key=lambda s: (s.fails, compiles_in(s.wasted)))
     lead = "Waste" if worst.fails else "Waste within the allowance" if worst.is_allowed else "No new waste"
     lead = "New waste" if worst.fails and report.base else lead
     share = f" A clean build has {counted(report.sources, 'compile')}." if report.sources else ""
