@@ -101,25 +101,28 @@ class _State:
         return _State.of(self.found.tree.root, {**self.overlay, **texts, **aliases})
 
 
-def _objection(before: _State, after: _State, batch: Sequence[Applied]) -> str:
-    old, written = before.complaints(), after.written()
+def _failures(before: _State, after: _State, batch: Sequence[Applied]) -> dict[Applied, str]:
+    """The rewrites that did not do their own job."""
+    found, written = {}, after.written()
+    old, new = ([item.finding for item in state.items] for state in (before, after))
+    for applied in batch:
+        assert applied.item.project
+        lost = set(map(applied.item.project.model.show, applied.rewrite.published)) - written
+        if lost:
+            found[applied] = f"the rewrite would no longer write {min(lost)}"
+        elif _count(new, applied.item.finding) >= _count(old, applied.item.finding):
+            found[applied] = "the rewrite would not end the fault"
+    return found
+
+
+def _side_effect(before: _State, after: _State) -> str:
+    old = before.complaints()
     for complaint, finding in after.complaints().items():
         if complaint not in old:
             return f"after the rewrite, {finding.message}"
     # Shared code may also serve another project of the tree, whose writes have to be published too.
-    for path in sorted(after.unpublished() - before.written()):
-        if path.endswith(SUFFIX):
-            return f"some writes to {path} would never be published"
-    remaining = [item.finding for item in after.items]
-    for applied in batch:
-        assert applied.item.project
-        own = applied.item.finding
-        if _count(remaining, own) >= _count([item.finding for item in before.items], own):
-            return "the rewrite would not end the fault"
-        for path in map(applied.item.project.model.show, applied.rewrite.published):
-            if path not in written:
-                return f"the rewrite would no longer write {path}"
-    return ""
+    staged = [path for path in after.unpublished() - before.written() if path.endswith(SUFFIX)]
+    return f"some writes to {min(staged)} would never be published" if staged else ""
 
 
 def _count(findings: list[Finding], like: Finding) -> int:
@@ -178,9 +181,13 @@ class Planner:
         """The whole batch if it holds. If not, a part of it; the rest is left for later rounds."""
         try:
             result = state.after(batch)
-            objection = _objection(state, result, batch)
+            failures, objection = _failures(state, result, batch), _side_effect(state, result)
         except Refusal as refusal:
-            result, objection = state, str(refusal)
+            result, failures, objection = state, {}, str(refusal)
+        for applied, reason in failures.items():
+            self.rejections.add(applied, reason)
+        if failures:
+            return state, []
         if not objection:
             return result, batch
         if len(batch) == 1:
@@ -196,7 +203,7 @@ class Planner:
         known = {_key(item.finding) for item in state.items}
         more = _without_overlap(list(self._candidates(result, lambda key: key not in known)))
         result, kept = self._try(result, more) if more else (result, [])
-        return (result, [first, *kept]) if kept and not _objection(state, result, [first]) else None
+        return (result, [first, *kept]) if kept and not _side_effect(state, result) else None
 
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         state, plan = self.start, Plan(self.scope)

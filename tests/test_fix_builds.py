@@ -58,6 +58,27 @@ FIXED = {
         "add_custom_command(OUTPUT config.h COMMAND python3 @S/generate.py n.txt -o config.h DEPENDS generate.py)\n"
         + USES,
     ),
+    "read under two spellings": (
+        "size.txt",
+        """
+        function(load path)
+          file(STRINGS ${path} value)
+          set(SIZE ${value} PARENT_SCOPE)
+        endfunction()
+        load(@S/in/two.txt)
+        configure_file(config.h.in two.h)
+        load(@S/in/../size.txt)
+        configure_file(config.h.in config.h)
+        if(NOT LEAN)
+          load(@S/size.txt)
+        endif()""",
+        {"in/two.txt": "2", "other.c": '#include "two.h"\nint other(void) { return 0; }\n'},
+    ),
+    "copied folder": (
+        "in/config.h",
+        "file(COPY in/ DESTINATION @B)\ntarget_sources(app PRIVATE " + " ".join(f"@B/{n}.c" for n in range(7)) + ")\n",
+        {"in/config.h": HEADER["in.h"], **{f"in/{n}.c": "" for n in range(7)}},
+    ),
     "read in a loop": (
         "size.txt",
         "foreach(name two size)\n  file(STRINGS ${name}.txt SIZE)\nendforeach()\n"

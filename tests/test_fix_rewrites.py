@@ -25,6 +25,7 @@ SAFE = {
     "both arms, then more": 'if(BIG)\n  file(WRITE @B/config.h "")\nelse()\n  ' + OPEN + "endif()\n" + MORE,
     "other arm is careful": "if(BIG)\n  configure_file(fixed.h config.h)\nelse()\n  " + OPEN + MORE + "endif()\n",
     "same condition twice": "if(NOT OFFLINE)\n  " + OPEN + "endif()\nif(NOT OFFLINE)\n  " + MORE + "endif()\n",
+    "other arm is a fallback": "if(EXISTS @S/size.txt)\n  " + OPEN + 'else()\n  file(WRITE @B/config.h "")\nendif()\n',
     "written twice": 'file(WRITE @B/config.h "draft")\n' + OPEN,
     "called twice": "function(emit)\n  " + OPEN + MORE + "endfunction()\nemit()\nemit()\n",
     "emptied first": 'file(WRITE @B/config.h)\nfile(APPEND @B/config.h "#define SIZE 41\\n")\n',

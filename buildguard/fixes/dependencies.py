@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from buildguard import paths
+from buildguard.analysis.effect import Action
 from buildguard.analysis.keywords import CUSTOM_COMMAND
 from buildguard.analysis.model import Event, Job
 from buildguard.analysis.sites import Frame
@@ -13,9 +14,9 @@ from buildguard.analysis.values import is_known
 from buildguard.checks.fault import Declare, Watch
 from buildguard.fixes import edits
 from buildguard.fixes.edits import Edit
-from buildguard.fixes.index import Index, in_script, words_of
+from buildguard.fixes.index import USES, Index, in_script, words_of
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
-from buildguard.fixes.spelling import REFERENCE, Slot, absolute, could_be, literal, quoted, slot_of
+from buildguard.fixes.spelling import REFERENCE, Slot, absolute, could_be, literal, quoted, slot_of, value_after
 from buildguard.syntax.reader import Command
 
 _MOST_LISTED = 6
@@ -36,6 +37,8 @@ def _source_slot(event: Event) -> Slot | None:
 
 def _script_slot(event: Event) -> Slot | None:
     command = event.site.command
+    if event.action is Action.RUN_CMAKE and words_of(command).count("-P") == 1:
+        return value_after(command, "-P")
     slots = (Slot.whole(command, argument) for argument in command.arguments)
     named = [s for s in slots if could_be(s.text, event.effect.written) and not REFERENCE.fullmatch(s.text)]
     return named[0] if len(named) == 1 else None
@@ -88,6 +91,18 @@ def _add_to(command: Command, keyword: str, items: str) -> Edit:
     return Edit(command, end, end, f"{edits.next_keyword(command, end)}{keyword} {items}")
 
 
+def _is_always_a_file(index: Index, command: Command, path: str) -> bool:
+    """In the other calls of a function too, the argument that names this file has to name one that is there."""
+    events, build = index.by_command[command], index.project.build
+    arguments = {event.argument for event in events if event.path == path and event.argument}
+    for event in events:
+        if event.argument in arguments and is_known(event.path):
+            check_declared(index, event.path, event.site.frame)
+            if not (index.tree.is_file(event.path) or event.path in build.written or event.path in build.declared):
+                return False
+    return True
+
+
 def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
     job, item, model = repair.job, repair.item, index.model
     command, frame = job.site.command, job.site.frame
@@ -102,6 +117,7 @@ def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
             raise Refusal(f"several build steps write {model.show(item)}")
         return [spell(index, command, frame, item, literally)]
     maker = check_declared(index, item, frame)
+    literally = literally or not _is_always_a_file(index, command, item)
     # Make has no rule for a byproduct, so the target that makes it has to come first.
     first = [maker.name] if maker and maker.kind != "command" and is_known(maker.name) else []
     return [*first, spell(index, command, frame, item, literally)]
@@ -115,8 +131,9 @@ def declare(index: Index, repairs: Sequence[Declare], literally: bool = False) -
     items = list(dict.fromkeys(item for own in by_job.values() for item in own))
     # In a function, what is added applies to every call.
     for item in items:
-        varies = any(not name.startswith(("CMAKE_", "PROJECT_")) for name in REFERENCE.findall(item))
-        if not varies and not all(item in own for own in by_job.values()):
+        varies = any(not name.endswith(("_SOURCE_DIR", "_BINARY_DIR")) for name in REFERENCE.findall(item))
+        same_place = len({job.site.frame.directory for job in by_job}) == 1 or "CURRENT" not in item
+        if not varies and same_place and not all(item in own for own in by_job.values()):
             if keyword == "BYPRODUCTS" or not all(_is_named(job, repairs) for job in by_job):
                 raise Refusal("the calls of this command use different files, which it does not name itself")
     files = [repair.item for repair in repairs if not index.model.target(repair.item)]
@@ -136,30 +153,50 @@ def _copied_folder(index: Index, repair: Watch) -> str | None:
     return next((e.source for e in events if e.source and e.source in paths.parents(repair.path)), None)
 
 
+def _is_direct(index: Index, command: Command, spelling: str) -> bool:
+    """Ninja refuses a file that is listed under two spellings, such as one with `..` in it."""
+    events = index.by_command[command]
+    unseen = any(event.source for event in events) and not spelling.startswith(("${CMAKE_", "${PROJECT_"))
+    values = [spelling, *(event.effect.written for event in events if event.action in USES)]
+    return not unseen and not re.search(r"\.\.|//|/\./", " ".join(values))
+
+
+def _watching(index: Index, repairs: Sequence[Watch], literally: bool) -> list[str]:
+    command = repairs[0].site.command
+    name = index.fresh_name("input_file")
+    listed, indirect = [], []
+    for repair in repairs:
+        folder = _copied_folder(index, repair) if len(repairs) > _MOST_LISTED else None
+        own = None if literally else own_words(index, command, folder or repair.path)
+        if folder:
+            indirect.append(f"{own or literal(index.model, folder, repair.site.frame)}/*")
+        elif own and not _is_direct(index, command, own) and len(repairs) > 1:
+            indirect.append(own)
+        else:
+            listed.append(
+                own if own and _is_direct(index, command, own) else literal(index.model, repair.path, repair.site.frame)
+            )
+    code = [_WATCH.format(quoted(listed))] * bool(listed)
+    items = list(dict.fromkeys(item for item in indirect if not item.endswith("/*")))
+    if patterns := [item for item in indirect if item.endswith("/*")]:
+        code.append(f"file(GLOB_RECURSE {name}s {quoted(patterns)})")
+        items.append(f"${{{name}s}}")
+    if items:
+        words = (item if REFERENCE.fullmatch(item) else f'"{item}"' for item in items)
+        body = [f'get_filename_component({name} "${{{name}}}" ABSOLUTE)', _WATCH.format(f'"${{{name}}}"')]
+        code += [f"foreach({name} {' '.join(words)})", *edits.nested(body), "endforeach()"]
+    return code
+
+
 def watch(index: Index, repairs: Sequence[Watch], literally: bool = False) -> Rewrite:
     command = repairs[0].site.command
     if any(in_script(repair.site.frame) for repair in repairs):
         raise Refusal("a script cannot make CMake run again")
-    events = index.by_command[command]
-    # Ninja refuses a file that is listed under two spellings, and would never settle on one that the build writes.
-    roundabout = re.search(r"\.\.|//|/\./", command.text + " ".join(event.effect.written for event in events))
-    built = (write.job for event in events for write in index.model.writes(event.source or event.path))
-    literally = (
-        literally or bool(roundabout) or any(built) or any(e.path in index.project.build.declared for e in events)
-    )
-    code, listed = [], []
-    for repair in repairs:
-        folder = _copied_folder(index, repair)
-        if folder and len(repairs) > _MOST_LISTED:
-            name = index.fresh_name("copied_files")
-            code.append(f'file(GLOB_RECURSE {name} "{spell(index, command, repair.site.frame, folder, literally)}/*")')
-            code.append(_WATCH.format(f"${{{name}}}"))
-        else:
-            listed.append(spell(index, command, repair.site.frame, repair.path, literally))
-    lines = list(dict.fromkeys(zip(code[::2], code[1::2], strict=True)))
-    code = [line for pair in lines for line in pair] + [_WATCH.format(quoted(listed))] * bool(listed)
+    # In other calls the command may read a file that the build writes, and CMake would then run after every build.
+    read = [event.source or event.path for event in index.by_command[command]]
+    built = any(path in index.project.build.declared or any(e.job for e in index.model.writes(path)) for path in read)
+    code = _watching(index, repairs, literally or built)
     inputs = [repair.path for repair in repairs]
-    made = (*index.project.build.written, *index.project.generators.outputs)
-    outputs = [path for path in made if any(item.path in inputs for item in index.project.inputs_of(path))]
+    outputs = [path for name in inputs for path in index.made_from.get(name, ())]
     # Before it, since a read often stores its result in the variable that held the path.
     return Rewrite("add to CMAKE_CONFIGURE_DEPENDS", [edits.before(command, code)], outputs=outputs, inputs=inputs)

@@ -58,6 +58,15 @@ class Index:
             found[paths.name(path)].append(path)
         return found
 
+    @cached_property
+    def made_from(self) -> dict[str, list[str]]:
+        """For each input of the configure, the files that it goes into."""
+        found, project = defaultdict(list), self.project
+        for path in (*project.build.written, *project.generators.outputs):
+            for name in {item.path for item in project.inputs_of(path)}:
+                found[name].append(path)
+        return found
+
     def supports(self, site: Site, *wanted: int) -> bool:
         """A subdirectory with a lower minimum of its own is also built by itself."""
         files = {site.command.source.path, *(f"{d.source}/CMakeLists.txt" for d in site.frame.directory.lineage())}

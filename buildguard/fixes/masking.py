@@ -151,7 +151,8 @@ def _check_link_steps(index: Index, relinked: set[Target], rewrite: Rewrite) -> 
         others = {model.target(word.removeprefix(TARGET_FILE)) for word in words} - {target, None}
         # An archive is not made again when a library that it names changes.
         build = index.project.build
-        makers = filter(None, map(build.declared.get, build.listed(target)))
+        sources = set(build.listed(target))
+        makers = (other for other in model.jobs if not sources.isdisjoint(other.outputs))
         covered = {model.target(item.removeprefix(TARGET_FILE)) for maker in makers for item in maker.depends}
         if others - covered - set(build.linked(target) if _is_linked(target) else ()):
             raise Refusal(f"only this rebuild makes the step at {place} take in the other targets that it uses")

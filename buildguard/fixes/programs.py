@@ -61,6 +61,8 @@ def needs_of(index: Index, events: Sequence[Event], lines: Sequence[Sequence[str
         elif path and path not in own and event.action is not Action.RUN:
             if path in index.project.build.declared or path in index.project.generators.outputs:
                 needs.files.append(path)
+            elif event.job and path in event.job.depends:
+                continue
             elif not is_known(path) or (path != BUILD and event.action is Action.READ and path.startswith(BUILD)):
                 needs.unlisted = f"it reads {model.show(path)}, which the analysis cannot place"
         if event.action is Action.RUN:

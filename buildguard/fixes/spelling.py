@@ -52,7 +52,7 @@ class Slot:
 
 
 def could_be(spelling: str, value: str) -> bool:
-    literal = re.split(r"\$\w*\{.*\}|@\w+@|\$<.*>", spelling.replace("\\", ""))
+    literal = re.split(r"\$\w*\{(?:[^{}]|\{[^{}]*\})*\}|@\w+@|\$<.*>", spelling.replace("\\", ""))
     return bool(re.fullmatch(".*".join(map(re.escape, literal)), value, re.S))
 
 

@@ -55,7 +55,9 @@ class Writers:
         self.doubts: list[str] = []
         self.read_back = False
         self._collect(files)
-        self.spans = _without_careful([Span.around(events) for path in self.events for events in self._episodes(path)])
+        self.spans = self._without_careful(
+            [Span.around(events) for path in self.events for events in self._episodes(path)]
+        )
         self.slots = {slot_of(event): None for span in self.spans for event in span.events}
         self.events = {span.events[0].path: self.events[span.events[0].path] for span in self.spans}
         for span in self.spans:
@@ -108,6 +110,17 @@ class Writers:
         shapes = {tuple((e.site.command, e.content, e.source) for e in part) for part in parts}
         apart = all(a.site.excludes(b.site) for i, part in enumerate(parts) for a in part for (b, *_) in parts[:i])
         return parts if len(shapes) == 1 or apart else [events]
+
+    def _settles(self, event: Event) -> bool:
+        return self.index.project.guards.settles(event.site, removals=False)
+
+    def _without_careful(self, spans: list[Span]) -> list[Span]:
+        """Another configuration may write the file in a way that is harmless, and can stay."""
+        lone = {span for span in spans if [event.action for event in span.events] == [Action.UPDATE]}
+        guarded = (s for s in spans if all(self.index.project.guards.settles(event.site) for event in s.events))
+        careful = lone.union(guarded)
+        shared = {event.site.command for span in spans if span not in careful for event in span.events}
+        return [s for s in spans if s not in careful or any(event.site.command in shared for event in s.events)]
 
     @cached_property
     def _callers(self) -> set[Command]:
@@ -174,8 +187,8 @@ class Writers:
             raise Refusal(f"nothing starts {shown} afresh, so its content depends on earlier runs")
         if first.job and not in_script(span.frame):
             raise Refusal(f"{shown} is written by several commands of a build step")
-        guards = self.index.project.guards
-        if any(guards.settles(e.site, removals=False) for e in span.events if e.action in _STARTS[:-1]):
+        once = {self._settles(event) for event in span.events}
+        if len(once) > 1 and any(self._settles(e) for e in span.events if e.action in _STARTS):
             if not any(event.action is Action.REMOVE for event in span.events):
                 raise Refusal(f"whether {shown} is started afresh depends on earlier runs")
 
@@ -292,13 +305,6 @@ class Writers:
 
 def _is_late(command: Command) -> bool:
     return command.name == "file" and words_of(command)[:1] == ["GENERATE"]
-
-
-def _without_careful(spans: list[Span]) -> list[Span]:
-    """Another configuration may write the file with a configure_file() of its own, which can stay."""
-    careful = [span for span in spans if [event.action for event in span.events] == [Action.UPDATE]]
-    shared = {event.site.command for span in spans if span not in careful for event in span.events}
-    return [span for span in spans if span not in careful or span.events[0].site.command in shared]
 
 
 def _is_elsewhere(frame: Frame, event: Event) -> bool:
