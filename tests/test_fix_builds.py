@@ -228,6 +228,20 @@ def test_rewrite_stays_within_the_minimum_version(project, version, expected):
     assert expected in made.read("CMakeLists.txt")
 
 
+def test_no_dependency_on_a_file_of_another_configuration(project):
+    code = """
+        set(tool @B/tool.sh)
+        if(CROSS)
+          set(tool @B/host/tool.sh)
+        endif()
+        add_custom_command(OUTPUT ${tool} COMMAND cp @S/tool.sh ${tool} DEPENDS tool.sh)
+        add_custom_command(OUTPUT config.h COMMAND sh ${tool} > config.h)
+        """
+    made = make(project, (code + USES, {"tool.sh": "echo '#define SIZE 41'"}))
+    run_fix(made, unsafe=True)
+    assert "host/tool.sh" not in made.read("CMakeLists.txt").partition("endif")[2]
+
+
 def test_byproducts_are_not_added_for_a_cmake_without_them(project):
     code = HEAD.replace("3.16", "3.0") + f"add_custom_target(step COMMAND {COPY} @S/fixed.h config.h)\n" + STEP
     plan = run_fix(make(project, code), unsafe=True)

@@ -64,7 +64,16 @@ def own_words(index: Index, command: Command, path: str) -> str | None:
 
 
 def spell(index: Index, command: Command, frame: Frame, path: str, literally: bool = False) -> str:
-    return (not literally and own_words(index, command, path)) or literal(index.model, path, frame)
+    if not literally and (own := own_words(index, command, path)):
+        return own
+    jobs = {event.job for event in index.by_command[command] if event.job}
+    for event in (*index.by_command[command], *(event for job in jobs for event in job.events)):
+        if path in (event.path, event.source):
+            given = event.effect.written if event.path == path else event.effect.source
+            one_file = len(index.model.holes.variants(given)) == 1 and index.tree.is_checked_in(path)
+            if not is_known(given) and not one_file:
+                raise Refusal(f"which file the command uses for {index.model.show(path)} depends on the configuration")
+    return literal(index.model, path, frame)
 
 
 def check_declared(index: Index, path: str, frame: Frame) -> Job | None:
@@ -96,6 +105,9 @@ def _is_always_a_file(index: Index, command: Command, path: str) -> bool:
     events, build = index.by_command[command], index.project.build
     arguments = {event.argument for event in events if event.path == path and event.argument}
     for event in events:
+        # One of several values that the argument can have may be anything, such as an option.
+        if not is_known(event.path) and any(e.path == path and e.effect is event.effect for e in events):
+            return False
         if event.argument in arguments and is_known(event.path):
             check_declared(index, event.path, event.site.frame)
             if not (index.tree.is_file(event.path) or event.path in build.written or event.path in build.declared):
@@ -138,6 +150,9 @@ def declare(index: Index, repairs: Sequence[Declare], literally: bool = False) -
                 raise Refusal("the calls of this command use different files, which it does not name itself")
     files = [repair.item for repair in repairs if not index.model.target(repair.item)]
     rewrite = Rewrite(f"add to {keyword}", [_add_to(command, keyword, quoted(items))], outputs=files)
+    inferred = (index.project.generators.outputs.get(path) for path in files if keyword == "BYPRODUCTS")
+    if any(event and event.action is not Action.RUN and event.path not in files for event in inferred):
+        rewrite.doubts.append("the names of the files in the generator's folder are inferred")
     if keyword == "DEPENDS":
         rewrite.outputs, rewrite.inputs = [path for repair in repairs for path in repair.job.outputs], files
     return rewrite
@@ -163,14 +178,15 @@ def _is_direct(index: Index, command: Command, spelling: str) -> bool:
 
 def _watching(index: Index, repairs: Sequence[Watch], literally: bool) -> list[str]:
     command = repairs[0].site.command
-    name = index.fresh_name("input_file")
+    name, names = index.fresh_name("configure_input"), index.fresh_name("configure_inputs")
+    repeated, is_list = len({repair.site.frame for repair in repairs}) > 1, len(repairs) > 1
     listed, indirect = [], []
     for repair in repairs:
         folder = _copied_folder(index, repair) if len(repairs) > _MOST_LISTED else None
         own = None if literally else own_words(index, command, folder or repair.path)
         if folder:
             indirect.append(f"{own or literal(index.model, folder, repair.site.frame)}/*")
-        elif own and not _is_direct(index, command, own) and len(repairs) > 1:
+        elif own and not _is_direct(index, command, own) and (repeated or (is_list and REFERENCE.fullmatch(own))):
             indirect.append(own)
         else:
             listed.append(
@@ -179,8 +195,8 @@ def _watching(index: Index, repairs: Sequence[Watch], literally: bool) -> list[s
     code = [_WATCH.format(quoted(listed))] * bool(listed)
     items = list(dict.fromkeys(item for item in indirect if not item.endswith("/*")))
     if patterns := [item for item in indirect if item.endswith("/*")]:
-        code.append(f"file(GLOB_RECURSE {name}s {quoted(patterns)})")
-        items.append(f"${{{name}s}}")
+        code.append(f"file(GLOB_RECURSE {names} {quoted(patterns)})")
+        items.append(f"${{{names}}}")
     if items:
         words = (item if REFERENCE.fullmatch(item) else f'"{item}"' for item in items)
         body = [f'get_filename_component({name} "${{{name}}}" ABSOLUTE)', _WATCH.format(f'"${{{name}}}"')]

@@ -13,6 +13,7 @@ from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Flags, Job, Target
 from buildguard.analysis.readers import Reader
 from buildguard.analysis.sites import Guard
+from buildguard.analysis.values import is_known
 from buildguard.checks import missing_dependency
 from buildguard.checks.fault import Declare
 from buildguard.fixes import edits
@@ -147,7 +148,7 @@ def _check_link_steps(index: Index, relinked: set[Target], rewrite: Rewrite) -> 
         if not target or target not in relinked:
             continue
         place = where(job.site.command)
-        words = (word for line in job.lines for word in line[1:] if word.startswith(TARGET_FILE))
+        words = (word for line in job.lines for word in line[1:] if word.startswith(TARGET_FILE) and is_known(word))
         others = {model.target(word.removeprefix(TARGET_FILE)) for word in words} - {target, None}
         # An archive is not made again when a library that it names changes.
         build = index.project.build
@@ -176,7 +177,9 @@ def cover_what_was_masked(index: Index, rewrite: Rewrite) -> None:
             if job.kind == "target" and path not in index.project.build.declared and index.project.readers.of(path):
                 missing.setdefault((job.site.command, "BYPRODUCTS"), []).append(Declare(job, "BYPRODUCTS", path))
     for repairs in filter(None, missing.values()):
-        rewrite.edits += declare(index, repairs).edits
+        declared = declare(index, repairs)
+        rewrite.edits += declared.edits
+        rewrite.doubts += declared.doubts
     build, direct = index.project.build, {reader.target for reader in readers if reader.target}
     relinked = direct | {t for t in build.targets if not _is_archive(t) and not direct.isdisjoint(build.linked(t))}
     _check_flags(index, relinked, rewrite)
