@@ -5,7 +5,7 @@ project(tinytensor VERSION 0.3.0 LANGUAGES C)
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)
 include(Features)
 include(Umbrella)
-find_package(Python3 REQUIRED COMPONENTS Interpreter)
+find_program(PYTHON NAMES python3 python)
 
 add_subdirectory(common)
 add_subdirectory(kernels)

@@ -6,6 +6,8 @@ import time
 import pytest
 from support import MAKE, NINJA
 
+from buildguard.measure.environment import cmake_version
+
 both_tools = pytest.mark.parametrize("generator", [NINJA, MAKE])
 REVISION = (
     "execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}\n"
@@ -15,6 +17,10 @@ REVISION = (
 
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
+
+
+def needs_cmake(*version):
+    return pytest.mark.skipif(cmake_version("cmake") < version, reason=f"needs CMake {version}")
 
 
 def scenario(report, name="reconfigure"):

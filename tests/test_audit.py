@@ -1,7 +1,9 @@
 """The scenarios and the blame, on real builds."""
 
+import shutil
+
 import pytest
-from audits import REVISION, blamed, both_tools, compiles, needs, scenario
+from audits import REVISION, blamed, both_tools, compiles, needs, needs_cmake, scenario
 from support import CLEAN, FIRST_LINE, MAKE, MULTI, NINJA, WASTEFUL
 
 TOP = "CMakeLists.txt"
@@ -204,6 +206,7 @@ def test_fortran_sources_are_counted_and_edited(project, generator):
     assert blamed(report) == [("same-bytes", TOP, 3)]
 
 
+@needs_cmake(3, 21)
 def test_options_reach_cmake(project):
     code = f"if(FROM_PRESET AND FROM_TOOLCHAIN AND GIVEN)\n{WASTEFUL}endif()\nadd_library(broken broken.c)\n"
     presets = '{"version": 3, "configurePresets": [{"name": "ci", "generator": "Unix Makefiles", '
@@ -264,3 +267,10 @@ def test_of_two_busy_targets_the_one_that_names_the_folder_is_blamed(project, ge
     made = project(code + "include_directories(${CMAKE_BINARY_DIR}/used)\n", {"emit.sh": script})
     [cause] = scenario(made.report("audit", "-G", generator, "--scenario", "noop", "-j", "2"), "noop")["causes"]
     assert (cause["line"], cause["stack"][0]["line"]) == (FIRST_LINE, FIRST_LINE + 2)
+
+
+def test_without_a_trace_the_lines_come_from_the_linter(project):
+    settings = f"audit:\n  configure: {shutil.which('cmake')} -B out\n  build_folder: out\n"
+    report = project(WASTEFUL, {".buildguard.yaml": settings}).report(*ONLY_RECONFIGURE)
+    assert (compiles(report), blamed(report)) == ((2, 2), [("same-bytes", TOP, FIRST_LINE)])
+    assert any("lines come from the linter" in line for line in report["skipped"])

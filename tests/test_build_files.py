@@ -47,7 +47,7 @@ def test_headers_and_commands_are_those_that_ninja_reports(odd):
     for edge in (edge for edge in BuildFolder(str(odd.binary)).graph.needed if edge.kind == "compile"):
         name = edge.output.removeprefix(f"{odd.binary}/")
         listed = call("ninja", "-t", "deps", name, cwd=odd.binary).stdout.splitlines()[1:-1]
-        assert list(edge.headers) == [line.strip() for line in listed]
+        assert list(edge.headers) == [str(odd.binary / line.strip()) for line in listed]
         command = call("ninja", "-t", "commands", "-s", name, cwd=odd.binary).stdout.split()
         assert edge.command.replace(edge.output, name).split() == command
 

@@ -3,8 +3,10 @@
 import shlex
 
 import pytest
-from audits import REVISION, blamed, both_tools, compiles, needs, scenario
+from audits import REVISION, blamed, both_tools, compiles, needs, needs_cmake, scenario
 from support import CLEAN, FIRST_LINE, WASTEFUL
+
+pytestmark = needs_cmake(3, 19)
 
 
 @pytest.fixture

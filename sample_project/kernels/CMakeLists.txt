@@ -3,7 +3,7 @@ set(operations ${CMAKE_CURRENT_SOURCE_DIR}/codegen/operations.txt)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${generator} ${operations})
 
-execute_process(COMMAND ${Python3_EXECUTABLE} ${generator} ${operations} --out-dir ${generated}
+execute_process(COMMAND ${PYTHON} ${generator} ${operations} --out-dir ${generated}
                 RESULT_VARIABLE status)
 if(NOT status EQUAL 0)
   message(FATAL_ERROR "The kernel generator failed")
