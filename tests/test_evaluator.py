@@ -79,11 +79,11 @@ file(GLOB r RELATIVE ${CMAKE_SOURCE_DIR} *.tx?)
 set(r "a  b") | separate_arguments(r UNIX_COMMAND "-x 'a b' c")
 cmake_language(CALL set r 1) | cmake_language(EVAL CODE "string(APPEND r 2)")
 """
+SNIPPETS = [line.replace(" | ", "\n") for line in EXACT.strip().replace("\n  |", " |").split("\n")]
 
 
 def test_computes_what_cmake_computes(tmp_path):
-    snippets = [line.replace(" | ", "\n") for line in EXACT.strip().replace("\n  |", " |").split("\n")]
-    assert [(code, ours, real) for code, ours, real in run_both(tmp_path, snippets) if ours != [real]] == []
+    assert [(code, ours, real) for code, ours, real in run_both(tmp_path, SNIPPETS) if ours != [real]] == []
 
 
 VALUES = ["", "0", "1", "OFF", "yes", "x-NOTFOUND", "2.10", "2.9", "abc", "a;b", "3", "b"]
