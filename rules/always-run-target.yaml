@@ -4,7 +4,7 @@ severity: error
 summary: A custom target in the default build rewrites a build input on every build
 explanation: >-
   The commands of a custom target run on every build. If they write a file without comparing, its readers are rebuilt
-  every time, even when nothing was edited.
+  every time, even when nothing was edited. So it is with a custom command that makes or depends on a SYMBOLIC file.
 advice: >-
   write only if different, or use add_custom_command with OUTPUT and DEPENDS
 trigger: noop

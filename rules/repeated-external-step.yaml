@@ -4,8 +4,9 @@ severity: warning
 summary: A FetchContent or ExternalProject step repeats and renews build inputs
 explanation: >-
   The update step of a git dependency always runs, and so do the patch, build and install steps after it. BUILD_ALWAYS
-  does the same. If one of those steps copies or patches without comparing, the files are renewed each time. A
-  dependency whose steps renew nothing that we can see is a note.
+  does the same. If one of those steps copies or patches without comparing, the files are renewed each time. On a
+  branch, the update step also stashes and restores every patched file. A dependency whose steps renew nothing that we
+  can see is a note.
 advice: >-
   pin the dependency to an archive, or make the repeated step leave unchanged files alone
 trigger: noop

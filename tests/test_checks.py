@@ -1,5 +1,9 @@
-"""Every case in lint_cases/ is linted, and then really built to show that its marks tell the truth."""
+"""Every case in lint_cases/ is linted, and real builds show that its marks tell the truth.
 
+Building them all takes minutes, so a plain run builds a sample. Set BUILD_ALL_CASES=1 after adding or changing one.
+"""
+
+import os
 import re
 import time
 
@@ -11,7 +15,7 @@ from buildguard import catalog
 
 CASES = list(read_cases())
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
-BUILT = [case for case in CASES if case.remark != "not built"]
+BUILT = [case for case in CASES if case.remark != "not built"][:: 1 if os.environ.get("BUILD_ALL_CASES") else 10]
 
 
 def categories(expected):

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from buildguard import paths
 from buildguard.analysis.effect import WRITES, Action, resolve
+from buildguard.analysis.effects import is_copied
 from buildguard.analysis.expand import TARGET_FILE
 from buildguard.analysis.model import Event, Flags, Job, Model, Target
 from buildguard.analysis.sites import Directory
@@ -15,6 +16,7 @@ from buildguard.analysis.values import is_known
 
 _FORCED = re.compile(r"""(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*(?:"([^"]+)"|([^\s";>]+))""")
 _SEARCHED = re.compile(r"""(?<![\w/.-])(?:[-/]I(?![A-Z])|-isystem|-iquote)[\s;]*(?:"([^"]+)"|([^\s";>]+))""")
+_NAMES_HEADER = re.compile(r"""-D(\w+)=[\\'"<]+([^\s\\'">]+\.h\w*)""")
 _LANGUAGES = {
     "C": {".c"},
     "CXX": {".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".mm"},
@@ -74,6 +76,11 @@ class Build:
         first = target.properties["FIRST_INCLUDE_DIRECTORIES"]
         declared = [*current, *first, *directory.includes, *self.effective(target, "INCLUDE_DIRECTORIES")]
         return declared + self._searched_by_flags.get(target, [])
+
+    def named_by_macros(self) -> Iterator[tuple[str, str]]:
+        """Each definition whose value is the name of a header, for `#include NAME`."""
+        texts = (text for flags in self.model.flags if ".h" in flags.text for text in self.flag_texts(flags))
+        return (pair for text in texts for pair in _NAMES_HEADER.findall(text))
 
     def _flags_matching(self, pattern: re.Pattern[str]) -> Iterator[tuple[Flags, list[str]]]:
         for flags in self.model.flags:
@@ -223,7 +230,8 @@ class Build:
         if not inside:
             yield event.path, source
         for path in inside:
-            yield event.path + path[len(source) :], path
+            if not event.effect.argv or is_copied(event.effect, path):
+                yield event.path + path[len(source) :], path
 
     @cached_property
     def written(self) -> dict[str, list[tuple[Event, str]]]:

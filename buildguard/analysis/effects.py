@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from buildguard import paths
 from buildguard.analysis.effect import Action, Effect, resolve
 from buildguard.analysis.keywords import EXECUTE_PROCESS, Keywords, words
+from buildguard.analysis.patterns import Undecided, regex
 from buildguard.analysis.tools import Tools
 
 KEEP_TIMESTAMPS = "keep_timestamps_begin"
@@ -49,10 +50,12 @@ def _file(args: list[str], at: Context) -> Iterator[Effect]:
         yield Effect(action, args[2], base, 2, source=resolve(base, args[1]))
     elif mode in ("COPY", "INSTALL"):
         keywords = Keywords(args[1:], _COPY)
+        filters = tuple(args[1 + len(keywords.all("")) :])
         for source in keywords.all(""):
             inside = "" if source.endswith(("/", "/.")) else "/" + paths.name(source)
             destination = keywords.all("DESTINATION")[0] + inside
-            yield Effect(Action.MIRROR, destination, at.binary, source=resolve(at.source, source), folder=True)
+            origin = resolve(at.source, source)
+            yield Effect(Action.MIRROR, destination, at.binary, source=origin, folder=True, argv=filters)
     elif mode in ("GENERATE", "CONFIGURE"):
         keywords = Keywords(args, _GENERATE)
         output, template = keywords.each("OUTPUT")[0], keywords.one("INPUT")
@@ -65,6 +68,30 @@ def _file(args: list[str], at: Context) -> Iterator[Effect]:
     elif mode == "ARCHIVE_EXTRACT" and "LIST_ONLY" not in args:
         action = Action.WRITE if "TOUCH" in args else Action.UPDATE
         yield Effect(action, Keywords(args, _ARCHIVE).one("DESTINATION", "."), at.binary, folder=True)
+
+
+def is_copied(effect: Effect, path: str) -> bool:
+    """Whether a file passes the PATTERN and REGEX options of file(COPY)."""
+    words, matched = effect.argv, False
+    for at, word in enumerate(words[:-1]):
+        if word in ("PATTERN", "REGEX"):
+            excluding = words[at + 2 : at + 3] == ("EXCLUDE",)
+            names = (path, *(p for p in paths.parents(path) if excluding and len(p) > len(effect.source)))
+            if any(_matches(word, words[at + 1], name) for name in names):
+                if excluding:
+                    return False
+                matched = True
+    return matched or "FILES_MATCHING" not in words
+
+
+def _matches(kind: str, pattern: str, path: str) -> bool:
+    try:
+        found = (
+            regex(pattern, path).search(path) if kind == "REGEX" else paths.glob_pattern(f"**/{pattern}").match(path)
+        )
+    except Undecided:
+        return False
+    return bool(found)
 
 
 def _configure_file(args: list[str], at: Context) -> Iterator[Effect]:

@@ -87,7 +87,8 @@ class Generators:
         if run and hints.writes_files:
             if run.job and run.job.kind == "target":
                 unwritten = [path for path in run.job.byproducts if path not in self.build.written]
-                yield from (Output(path, run) for path in unwritten)
+                # Libraries come from nested builds, which leave alone what is up to date.
+                yield from (Output(path, run) for path in unwritten if paths.suffix(path) in paths.CODE_SUFFIXES)
             yield from (Output(path, run) for path in self._named_in_script(hints, run, folders))
 
     def _opened(self, run: Event, hints: Hints) -> list[str]:

@@ -13,7 +13,7 @@ from buildguard.analysis.model import BUILD, CacheWrite, Event, Model
 from buildguard.analysis.removals import Removals
 from buildguard.analysis.scripts import script_text
 from buildguard.analysis.sites import Guard, Site, Test
-from buildguard.analysis.values import Hole, is_known
+from buildguard.analysis.values import DIGESTS, Hole, digest, is_known
 
 _CREATES = WRITES | {Action.MAKE_FOLDER, Action.MENTION}
 _PLATFORMS = frozenset({"UNIX", "LINUX", "WIN32", "APPLE", "MSVC", "MINGW", "CYGWIN", "ANDROID", "IOS"})
@@ -137,7 +137,12 @@ class Guards:
             written = {event.path for event in self._under(guard) if event.action in WRITES}
             fresh |= newer in written and older not in written
             return test.holds is None or (not fresh and self._stays(older, guard, True, removals))
-        for hole in holes.origins(*test.operands):
+        origins = list(holes.origins(*test.operands))
+        if test.operator == "STREQUAL" and any(
+            h.kind == "random" or (h.kind, h.name) == ("clock", "second") for h in origins
+        ):
+            return False  # what holds the time is never the same twice
+        for hole in origins:
             if hole.kind == "glob" and test.holds is not True and (not direct or self._fills(guard, hole.name)):
                 return True
             if hole.kind == "file" and comparisons and self._is_old_content(hole, removals):
@@ -166,6 +171,8 @@ class Guards:
         wanted, written, how = other[0], writes[0].content, [a.text for a in read.site.command.arguments]
         if test.holds:
             return wanted == written and len(guard.tests) == 1
+        if how[0] in DIGESTS:
+            return is_known(written + wanted) and digest(how[0], written) != wanted
         if how[0] == "STRINGS":
             return "\n" in wanted
         longer = written.startswith(wanted) and is_known(written[len(wanted) :])

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from buildguard import paths
 from buildguard.tree import Tree
 
-_C = re.compile(r'#[ \t]*(?:include|import)[ \t]*([<"])([^>"\n]+)[>"]')
+_C = re.compile(r'#[ \t]*(?:include|import)[ \t]*([<"]|(?=[A-Z]\w+\s))((?<=[<"])[^>"\n]+|\w+)')  # or a macro's name
 _OTHER = re.compile(r"""(?im)^[ \t]*[#%.]?include[ \t]*(["'<])([^"'>\n]+)""")  # Fortran and assemblers
 _COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?', re.S)
 _DISABLED = re.compile(r"#if 0[ \t\r]*+\n(?:[^#]++|#[ \t]*+(?!if|el|endif))*+")
@@ -56,14 +56,20 @@ def directives(path: str, text: str, on_disk: bool = True) -> Iterator[Directive
         start = match.start()
         before = text[max(start - 80, 0) : start].rpartition("\n")[2] if text[start - 1 : start] != "\n" else ""
         if not before.strip(" \t\ufeff") and not _is_commented_out(text, start):
-            yield Directive(path, match[2], match[1] != "<", start if on_disk else None)
+            yield Directive(path, match[2], match[1] in ('"', "'"), start if on_disk else None)
+
+
+def _scan(tree: Tree, files: list[str], index: Index) -> None:
+    for path in files:
+        for directive in directives(path, tree.text(path)):
+            index[directive.spelled.rpartition("/")[2]].append(directive)
 
 
 def index_of(tree: Tree) -> Index:
     """The directives of every source and header in the tree, by the name of the file that they include."""
     if tree not in _INDEXES:
         index = _INDEXES[tree] = defaultdict(list)
-        for path in tree.code_files:
-            for directive in directives(path, tree.text(path)):
-                index[directive.spelled.rpartition("/")[2]].append(directive)
+        _scan(tree, tree.code_files, index)
+        tables = (path for path in tree.files if "." in (name := paths.name(path)) and name in index)
+        _scan(tree, [path for path in tables if paths.suffix(path) not in paths.CODE_SUFFIXES], index)
     return _INDEXES[tree]

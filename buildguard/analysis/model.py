@@ -48,6 +48,7 @@ class Job:
     events: list[Event] = field(default_factory=list)
     has_depfile: bool = False
     repeats: str = ""  # why the steps of an external project run again
+    follows_branch: bool = False  # its update step then stashes and restores what was changed in the checkout
     triggers: list[Site] = field(default_factory=list)  # where a declared dependency is populated
 
 

@@ -71,12 +71,20 @@ class Readers:
         found = defaultdict(list)
         for target in self.build.targets:
             listed = [path for path in self.build.listed(target) if paths.suffix(path) in _LINKED_SUFFIXES]
+            if self._imported:
+                listed += [path for other in self.build.linked(target) for path in self._imported.get(other, ())]
             for path in listed + self.build.effective(target, "LINK_DEPENDS") + target.properties["LINK_LIBRARIES"]:
                 found[path].append(Reader("link", target, "", target.site))
         for source, properties in self.model.source_properties.items():
             for path in properties.get("OBJECT_DEPENDS", ()):
                 found[path] += [Reader("compile", t, source, t.site) for t in self.build.compiling.get(source, ())]
         return found
+
+    @cached_property
+    def _imported(self) -> dict[Target, list[str]]:
+        """The files behind imported libraries, where the project writes them."""
+        located = ((t, t.properties.get("IMPORTED_LOCATION", ())) for t in self.model.targets.values())
+        return {target: list(files) for target, files in located if any(map(self.model.is_written, files))}
 
     @cached_property
     def _dependent_jobs(self) -> dict[str, list[Job]]:
@@ -98,6 +106,10 @@ class Readers:
                 for directive in directives(path, text, on_disk=False):
                     for spelled in self.model.holes.variants(directive.spelled):
                         found[paths.name(spelled)].append(directive._replace(spelled=spelled))
+        for macro, spelled in dict.fromkeys(self.build.named_by_macros()):
+            found[paths.name(spelled)] += [
+                d._replace(spelled=spelled, quoted=True) for d in index_of(tree).get(macro, ())
+            ]
         for events in self.model.by_site.values():
             named = [e.path for e in events if e.action is Action.MENTION or e.effect.guessed]
             outputs = [p for p in named if paths.suffix(p) in paths.CODE_SUFFIXES and not tree.is_file(p)]

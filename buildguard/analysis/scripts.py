@@ -27,6 +27,7 @@ _WRITES_ARGUMENT = re.compile(
     r"""argv\[(\d)\]\s*(?:,\s*(?:mode\s*=\s*)?["']w|\)\.write_(?:text|bytes))"""
     r"""|[^-=>&\d]>[ \t]*"?\$\{?(\d)\}?(?![\w/.])"""
 )
+_ASKS_FOR_COMMIT = re.compile(r"git\W{1,4}(?:log\W+(?:n ?)?1|rev-parse\W+(?:short\S*\W+)?HEAD|describe(?!.*=0))")
 _INCLUDE = re.compile(r"""#[ \t]*include[ \t]*\\?["<]([\w./-]+)""")
 _COMMENT = re.compile(r"^[ \t]*#(?!include).*", re.M)
 _LOCAL_IMPORT = re.compile(r"^(?:from|import)[ \t]+(\w+)", re.M)
@@ -53,6 +54,11 @@ class Hints:
     def written_arguments(self) -> list[int]:
         """The positions of the arguments that it opens for writing."""
         return [int(python or shell) for python, shell in _WRITES_ARGUMENT.findall(self.text)]
+
+    @cached_property
+    def prints_commit(self) -> bool:
+        """A short script that asks git for the commit is there to pass it on."""
+        return len(self.text) < 2000 and bool(_ASKS_FOR_COMMIT.search(self.text))
 
     @cached_property
     def includes(self) -> list[str]:

@@ -6,6 +6,7 @@ A value is a plain `str`. Each unknown part is one character from Unicode's unas
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from itertools import product
 from typing import Literal
 
 from buildguard.analysis.sites import Site, Test
+from buildguard.syntax.source import encode
 
 _FIRST, _LAST = 0x40000, 0x10FFFF
 HOLE = re.compile(f"[{chr(_FIRST)}-{chr(_LAST)}]")
 UNKNOWN = chr(_FIRST)
 COUNTED_UP = "\0sum"  # the name of a derived hole that adds a number to its input
+DIGESTS = frozenset({"MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512"})
 _MOST_VARIANTS = 16
 _LONGEST_VARIED = 4000
 _SEPARATOR = re.compile(r"\\;|[;\[\]]")
@@ -50,6 +53,10 @@ class Hole:
 
 def is_known(text: str) -> bool:
     return text.isascii() or not HOLE.search(text)
+
+
+def digest(kind: str, text: str) -> str:
+    return hashlib.new(kind.lower(), encode(text), usedforsecurity=False).hexdigest()
 
 
 def marks(text: str) -> list[str]:

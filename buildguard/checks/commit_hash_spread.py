@@ -25,21 +25,25 @@ Move {macro} out of {subject} into a header of its own:
 and include revision.h only from {users}."""
 
 
-def _names(project: Project, hole: Hole, sink: Sink) -> set[str]:
-    """The macros or constants that hold the hash, and those defined from them in the same text."""
+def _names(project: Project, hole: Hole, sink: Sink) -> set[str] | None:
+    """The macros or constants that hold the hash, and those defined from them. None where we cannot tell."""
     holes = project.model.holes
     texts = project.build.flag_texts(sink.flags) if sink.flags else [sink.text]
     pieces = [piece for text in texts for piece in re.split(r"\n|[\s;](?=[-/]D)", text)]
     names: set[str] = set()
+    in_comment = False
     for piece in pieces:
         defined = _DEFINED.search(piece)
+        if piece.lstrip().startswith(("/*", "//", "* ")):
+            in_comment |= hole in holes.origins(piece)
+            continue
         if hole in holes.origins(piece) or (names and defined and not names.isdisjoint(re.findall(r"\w+", piece))):
             if not defined:
-                return set()
+                return None
             # The numbers that are cut from `git describe` change only with a tag.
             if hole.mark in piece or not _RELEASE_NUMBER.search(defined[1] or defined[2]):
                 names.add(defined[1] or defined[2])
-    return names
+    return names if names or in_comment else None
 
 
 def _users(project: Project, names: frozenset[str]) -> set[str]:
@@ -67,17 +71,20 @@ def check(project: Project) -> Iterator[Fault]:
     for hole, sink, readers in sorted(flows, key=lambda flow: -len(flow[2])):
         assert hole.site
         sources = {reader.source for reader in readers}
-        names = _names(project, hole, sink) if len(sources) > 1 else set()
+        names = _names(project, hole, sink) if len(sources) > 1 else None
+        if names is None:
+            continue
         # We cannot look into a generated source.
-        users = {s for s in sources if not names or not model.tree.is_file(s) or s in users_of(frozenset(names))}
-        if not names or len(users) > _MOST_USED * len(sources):
+        users = {s for s in sources if names and (not model.tree.is_file(s) or s in users_of(frozenset(names)))}
+        if len(users) > _MOST_USED * len(sources):
             continue
         subject = subject_of(project, sink)
+        used = str(len(users)) if all(map(model.tree.is_file, users)) else f"at most {len(users)}"
         shown = [
             paths.relative(user, sink.site.frame.directory.source) for user in sorted(users) if model.tree.is_file(user)
         ]
         recipe = (_FOR_FLAGS if sink.flags else _FOR_HEADER).format(
-            macro=min(names),
+            macro=min(names, default="REVISION"),
             subject=subject,
             users=" ".join(shown[:5]) or "<the source that needs it>",
             variable=result_variable([argument.text for argument in hole.site.command.arguments]),
@@ -85,7 +92,7 @@ def check(project: Project) -> Iterator[Fault]:
         yield Fault(
             hole.site,
             confidence(readers, sink.site, certain=False),
-            f"the commit goes into {{}}, which reaches {len(sources)} sources; {len(users)} of them use it",
+            f"the commit goes into {{}}, which reaches {len(sources)} sources; {used} of them use it",
             "changes with every commit",
             [subject],
             [(sink.site.command, "reaches the build here")],

@@ -33,7 +33,10 @@ def used_files(project: Project, job: Job) -> list[str]:
     used = []
     for event in job.events:
         reads = event.action in (Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE)
-        for path in [event.path] if reads else [event.source]:
+        inputs = [event.path] if reads else [event.source]
+        if event.effect.folder and event.source and event.source not in job.depends:
+            inputs += [source for copy, source in project.build.files_of(event) if project.readers.of(copy)]
+        for path in inputs:
             provided = path in project.build.declared or any(not e.job for e in model.writes(path))
             inside = paths.is_within(path, model.tree.root) and "/.git/" not in path
             if path not in own and (provided or (inside and model.tree.is_checked_in(path))):

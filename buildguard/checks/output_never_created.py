@@ -52,9 +52,13 @@ def _judge(project: Project, job: Job, output: str) -> tuple[Severity, str] | No
     if any(event.action is Action.MAKE_FOLDER and paths.is_within(event.path, output) for event in job.events):
         return None
     runs = any(event.action is Action.RUN for event in job.events)
+    if not named and any(event.effect.tool == "cc" for event in job.events):
+        return None  # a compiler names its output after its input
     elsewhere = next((e for e in named if paths.name(e.path) == name and (e.action in WRITES or not runs)), None)
     if elsewhere and not any(event.source == elsewhere.path for event in named):
         return "warning" if runs else sure, f"the command writes {model.show(elsewhere.path)} instead"
+    if not runs and any(name in word for line in job.lines for word in line[1:] if word.startswith(("-", "/F"))):
+        return None  # an option that we do not know names it
     if runs:
         missed = _script_misses(project, job, output, named)
         return ("warning", "neither the command nor its script names that file") if missed else None

@@ -3,6 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard import paths
+from buildguard.analysis.effect import Action
 from buildguard.analysis.model import Job
 from buildguard.analysis.project import Project
 from buildguard.checks.fault import Fault
@@ -25,6 +26,9 @@ def check(project: Project) -> Iterator[Fault]:
         if not job.repeats or not (job.triggers if job.kind == "fetch" else job in project.build.in_use):
             continue
         renewed = [r.path for r in project.renewals.by_job.get(job, ()) if not r.careful]
+        if job.follows_branch:
+            changed = (event.path for event in job.events if event.action is Action.UPDATE)
+            renewed += [path for path in changed if paths.is_within(path, job.outputs[0])]
         readers = [reader for path in renewed for reader in project.readers.of(path)]
         checkout = job.outputs[0]
         patched = [p for p in renewed if paths.is_within(p, checkout) and paths.suffix(p) in paths.CODE_SUFFIXES]

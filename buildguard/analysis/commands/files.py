@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
@@ -15,6 +16,7 @@ from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import plan_of, referenced_names, without_generator_expressions
 from buildguard.analysis.keywords import EXECUTE_PROCESS, Keywords
 from buildguard.analysis.model import BUILD, Event, Model
+from buildguard.analysis.scripts import hints_of
 from buildguard.analysis.sites import Directory, Site
 from buildguard.analysis.templates import configure
 from buildguard.analysis.values import Hole, marks
@@ -178,9 +180,22 @@ def _file(ev: Evaluator, args: list[str]) -> None:
                 variables.set(name, ev.holes.derived())
 
 
-def _printed(ev: Evaluator, lines: list[list[str]], events: list[Event], site: Site) -> str:
+def _is_other_repository(ev: Evaluator, line: list[str], working: str) -> bool:
+    """A submodule or a fetched dependency, whose commit does not change with the project's."""
+    folder = resolve(working, line[line.index("-C") + 1]) if "-C" in line[:-1] else working
+    listed = re.findall(r"path[ \t]*=[ \t]*(\S+)", ev.tree.text(f"{ev.model.root}/.gitmodules"))
+    others = (f"{BUILD}/_deps", *(f"{ev.model.root}/{path}" for path in listed))
+    # A submodule that asks about itself is the project, as far as its own code knows.
+    return any(paths.is_within(folder, o) and not paths.is_within(ev.command.source.path, o) for o in others)
+
+
+def _printed(ev: Evaluator, lines: list[list[str]], events: list[Event], site: Site, working: str) -> str:
     for line in lines:
         kind, words = ev.tools.yields(line)
+        if not kind and len(lines) == 1 and hints_of(ev.model, events).prints_commit:
+            kind = "commit"
+        if kind == "commit" and _is_other_repository(ev, line, working):
+            continue
         if kind == "clock":
             return clock(ev, "".join(word[1:] for word in words if word.startswith("+")), site)
         if kind in ("commit", "random"):
@@ -199,7 +214,9 @@ def _execute_process(ev: Evaluator, args: list[str]) -> None:
     lines = [section.values for section in keywords.each("COMMAND") if section.values]
     if name == "exec_program":
         lines = [["sh", "-c", " ".join([args[0], *keywords.all("ARGS")])]]
-    printed = _printed(ev, lines, events, site)
+    wanted = "OUTPUT_VARIABLE" in keywords or any(event.action in WRITES for event in events)
+    working = resolve(ev.working, ev.holes.variants(keywords.one("WORKING_DIRECTORY", "."))[0])
+    printed = _printed(ev, lines if wanted else [], events, site, working)
     for event in events:
         if event.effect.tool in ("OUTPUT_FILE", "redirect"):
             event.content = printed

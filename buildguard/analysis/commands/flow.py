@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from buildguard import paths
-from buildguard.analysis.conditions import version
+from buildguard.analysis.conditions import is_true, version
 from buildguard.analysis.control import Exit
 from buildguard.analysis.effect import Action, Effect, resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
@@ -29,7 +29,7 @@ def enter_directory(ev: Evaluator, directory: Directory) -> None:
             ev.frame = replace(frame, directory=directory)
             ev.execute(command, name, args)
         ev.frame = outer
-        directory.include_current = ev.variables.find("CMAKE_INCLUDE_CURRENT_DIR") is not None
+        directory.include_current = is_true(ev.variables.find("CMAKE_INCLUDE_CURRENT_DIR") or "")
 
 
 def _add_subdirectory(ev: Evaluator, args: list[str]) -> None:

@@ -15,6 +15,7 @@ from buildguard.analysis.keywords import CUSTOM_COMMAND, Keywords, Section, word
 from buildguard.analysis.model import BUILD, Job
 
 _EXTERNAL_KEYWORD = re.compile(r"(?!ON$|OFF$|TRUE$|FALSE$|YES$|NO$|HEAD$)[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
+_BRANCH = re.compile(r"HEAD|main|master|develop|trunk|origin/.*")
 _STEPS = ("UPDATE_COMMAND", "PATCH_COMMAND", "CONFIGURE_COMMAND", "BUILD_COMMAND", "INSTALL_COMMAND")
 
 
@@ -106,6 +107,7 @@ def _external(ev: Evaluator, args: list[str]) -> None:
         resolve(binary, item) for item in items(ev, keywords.all("BUILD_BYPRODUCTS", "INSTALL_BYPRODUCTS"))
     ]
     job.outputs = list(folders.values())
+    job.follows_branch = _why_repeated_update(keywords) and bool(_BRANCH.fullmatch(keywords.one("GIT_TAG", "master")))
     ev.model.jobs.append(job)
     if not fetched:
         declare(ev, name, compiled=False, wanted=not is_true(keywords.one("EXCLUDE_FROM_ALL")))

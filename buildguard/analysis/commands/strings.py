@@ -12,7 +12,7 @@ from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.patterns import Undecided, regex
 from buildguard.analysis.sites import Site
 from buildguard.analysis.templates import configure
-from buildguard.analysis.values import UNKNOWN, Hole, is_known, marks
+from buildguard.analysis.values import DIGESTS, UNKNOWN, Hole, digest, is_known, marks
 
 
 class _TooLong(Undecided):
@@ -140,7 +140,9 @@ def _value(ev: Evaluator, args: list[str], output: str) -> str:
         return holes.compute(lambda a, b: str(a.rfind(b) if "REVERSE" in args else a.find(b)), args[1], args[2])
     if mode == "CONFIGURE":
         return configure(args[1], ev.variables, "@ONLY" in args)[0]
-    if mode == "TIMESTAMP":
+    if mode in DIGESTS and is_known(args[2]):
+        return digest(mode, args[2])
+    if mode == "TIMESTAMP" and ev.variables.find("ENV{SOURCE_DATE_EPOCH}") is None:
         pattern = next((arg for arg in args[2:] if arg != "UTC"), "")
         return clock(ev, holes.variants(pattern)[0], ev.site())
     if mode == "RANDOM" and "RANDOM_SEED" not in args:

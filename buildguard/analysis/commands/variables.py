@@ -101,7 +101,9 @@ def _find(ev: Evaluator, args: list[str]) -> None:
 def _probe_result(ev: Evaluator, name: str) -> None:
     site = ev.site()
     ev.model.cache_writes.append(CacheWrite(name, ev.holes.derived(), False, site, probed=True))
-    ev.variables.set(name, ev.holes.add(Hole("cache", name, site=site)))
+    if ev.variables.scope.find(name) is not None:
+        ev.variables.set(name, UNSET)
+    ev.variables.put(ev.variables.cache, name, ev.holes.add(Hole("cache", name, site=site)))
 
 
 def check(ev: Evaluator, args: list[str]) -> None:
