@@ -64,10 +64,10 @@ def _with_other_arms(repair: Repair) -> list[Repair]:
     if not isinstance(repair, Renewal) or repair.cause.action is Action.REMOVE:
         return [repair]
     causes = [repair.cause]
-    for event in repair.writes:
+    for event in (write for write in repair.writes if not write.site.excludes(write.site)):
         if event.action in RENEWS - {Action.APPEND} and all(event.site.excludes(cause.site) for cause in causes):
             causes.append(event)
-    arms = ((cause, [e for e in repair.writes if not e.site.excludes(cause.site)]) for cause in causes)
+    arms = ((cause, [e for e in repair.writes if e is cause or not e.site.excludes(cause.site)]) for cause in causes)
     return [replace(repair, cause=cause, writes=writes) for cause, writes in arms]
 
 

@@ -15,10 +15,11 @@ from buildguard.analysis.model import Event
 from buildguard.analysis.project import Project
 from buildguard.analysis.sites import Frame, Site
 from buildguard.fixes.rewrite import Refusal
-from buildguard.syntax.blocks import Block, Clause, Statement, walk
+from buildguard.syntax.blocks import Block, Clause, Script, Statement, walk
 from buildguard.syntax.reader import Command
 
 USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
+_FILE_TESTS = frozenset({"EXISTS", "IS_READABLE", "IS_WRITABLE", "IS_SYMLINK", "IS_NEWER_THAN"})
 _ONLY_READ = frozenset({"if", "elseif", "else", "while", "message"})
 
 
@@ -43,10 +44,19 @@ class Index:
         return found
 
     @cached_property
+    def scripts(self) -> list[Script]:
+        return [self.tree.scripts[path] for path in sorted(self.model.files) if path in self.tree.scripts]
+
+    @cached_property
+    def file_tests(self) -> list[Command]:
+        return [command for script in self.scripts for command in script.commands if tests_a_file(command)]
+
+    @cached_property
     def definitions(self) -> dict[str, Clause]:
         """The project's functions and macros."""
-        scripts = (self.tree.scripts[path] for path in sorted(self.model.files) if path in self.tree.scripts)
-        heads = (b.clauses[0] for script in scripts for b in blocks_in(script.body) if b.name in ("function", "macro"))
+        heads = (
+            b.clauses[0] for script in self.scripts for b in blocks_in(script.body) if b.name in ("function", "macro")
+        )
         return {clause.head.arguments[0].text.lower(): clause for clause in heads if clause.head.arguments}
 
     @cached_property
@@ -107,8 +117,7 @@ class Index:
 
     @cached_property
     def _words(self) -> set[str]:
-        scripts = (script for path, script in self.tree.scripts.items() if path in self.model.files)
-        return {word for script in scripts for word in re.findall(r"\w+", script.source.text.lower())}
+        return {word for script in self.scripts for word in re.findall(r"\w+", script.source.text.lower())}
 
 
 @lru_cache(maxsize=1)
@@ -126,6 +135,10 @@ def blocks_in(body: list[Statement]) -> Iterator[Block]:
 
 def words_of(command: Command) -> list[str]:
     return [argument.text for argument in command.arguments]
+
+
+def tests_a_file(command: Command) -> bool:
+    return command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(words_of(command))
 
 
 def frames_below(frame: Frame, site: Site) -> list[Frame]:

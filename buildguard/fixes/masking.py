@@ -71,8 +71,7 @@ def _check_triggers(index: Index, path: str) -> None:
 
 @lru_cache(maxsize=1)
 def _timestamp_guards(index: Index) -> list[Guard]:
-    scripts = (script for path, script in index.tree.scripts.items() if path in index.model.files)
-    if not any("IS_NEWER_THAN" in script.source.text for script in scripts):
+    if not any("IS_NEWER_THAN" in command.text for command in index.file_tests):
         return []
     return list({guard: None for site in index.model.by_site for guard in site.guards})
 

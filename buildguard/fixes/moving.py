@@ -77,9 +77,7 @@ def _check_outputs(index: Index, renewal: Renewal, site: Site) -> None:
         if path not in event.job.depends or event.job.site.frame.directory is not site.frame.directory:
             raise Refusal(f"the command at {where(event.site.command)} counts on {shown} being there already")
     words = (paths.name(path), _output(index, site, path))
-    for command in (
-        c for file in index.model.files if (script := index.tree.scripts.get(file)) for c in script.commands
-    ):
+    for command in (command for script in index.scripts for command in script.commands):
         if command.name == "set" and command.text.partition("(")[2].lstrip().startswith("ENV{"):
             raise Refusal(f"the build would not have the environment that is set at {where(command)}")
         probes = command.name.startswith(("check_", "try_")) or (command.name == "if" and "EXISTS" in command.text)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from buildguard.analysis.model import Event
 from buildguard.analysis.sites import CALLS, Frame, Site
@@ -45,8 +46,8 @@ class Span:
         return list(dict.fromkeys(frame for event in self.events for frame in frames_below(self.frame, event.site)))
 
     def commands(self) -> list[Command]:
-        """Its own, and those of the functions through which it writes, whether they were evaluated or not."""
-        called = (frame.body for frame in self.inner_frames() if frame.kind in ("function", "macro"))
+        """Its own, and those of the functions and files through which it writes, whether they were evaluated or not."""
+        called = (frame.body for frame in self.inner_frames() if frame.kind in CALLS)
         return list(dict.fromkeys(command for body in (self.statements, *called) for command in walk(body)))
 
     def starts_with(self, wanted: Collection[Command]) -> bool:
@@ -71,11 +72,15 @@ class Span:
         for command in walk(self.statements):
             if _leaves_its_caller(index, command.name, set()):
                 raise Refusal(f"the macro called at {where(command)} can return before the file is complete")
-        opening = self.statements[0]
+        return [command for command in _exits(self.statements) if command not in self.passed]
+
+    @property
+    def passed(self) -> list[Command]:
+        """The commands of the first statement that can only run before the first event."""
         lineage = [self.events[0].site.command, *(f.opener for f in frames_below(self.frame, self.events[0].site))]
-        start = next(c.start for c in walk([opening]) if c in lineage)
-        repeats = any(isinstance(block, Block) and block.name in _LOOPS for block in lineage)
-        return [command for command in _exits(self.statements) if repeats or command.start > start]
+        if any(isinstance(block, Block) and block.name in _LOOPS for block in lineage):
+            return []
+        return list(takewhile(lambda command: command not in lineage, walk(self.statements[:1])))
 
     def ending_with(self, index: Index, code: Sequence[str], whole: bool = False) -> list[Edit]:
         """`whole` also covers the ways out of the first statement that come before its first event."""
@@ -120,7 +125,7 @@ def _leaves_its_caller(index: Index, name: str, seen: set[str]) -> bool:
 def _outside(index: Index, spelling: str, frame: Frame, position: int) -> str | None:
     """The same path for the code around a frame: local variables give way to what they were set to."""
     opener = frame.opener
-    if isinstance(opener, Block) and opener.name in _LOOPS:
+    if isinstance(opener, Block) and opener.name != "block":
         return None if assigning(REFERENCE.findall(spelling), [opener]) else spelling
     if frame.kind in _SCOPES:
         for statement in reversed(frame.body[:position]):
@@ -133,7 +138,7 @@ def _outside(index: Index, spelling: str, frame: Frame, position: int) -> str | 
     names = REFERENCE.findall(spelling)
     own = {"directory": ("CMAKE_CURRENT_", "PROJECT_"), "file": ("CMAKE_CURRENT_LIST_",), "script": ("",)}
     if any(name.startswith(own.get(frame.kind, ("ARG", "CMAKE_CURRENT_FUNCTION"))) for name in names):
-        return spelling if frame.kind == "arm" else None
+        return None
     if frame.kind in ("function", "macro") and isinstance(opener, Command):
         definition = index.definitions.get(opener.name)
         if not definition or definition.body is not frame.body:

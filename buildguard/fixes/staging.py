@@ -235,18 +235,21 @@ class _Staging:
         for span in spans:
             places.setdefault((span.statements[0], span.statements[-1]), []).append(span)
         for together in places.values():
-            code, unnamed = [], []
-            for peers in _by_file(together):
-                if destination := self._destination(peers):
-                    code += self._ending(peers, destination)
-                else:
-                    unnamed += peers
-            if unnamed and len(places) > 1:
+            groups, so_far = _by_file(together), list(self.rewrite.edits)
+            destinations = [self._destination(peers) for peers in groups]
+            unnamed = None in destinations
+            if not unnamed:
+                code = [
+                    line
+                    for pair in zip(groups, destinations, strict=True)
+                    for line in self._ending(pair[0], pair[1] or "")
+                ]
+            elif len(places) > 1:
                 raise Refusal("the path is no longer known where the last write ends")
-            code += self._ending_from_list(unnamed) if unnamed else []
-            self.rewrite.edits += [
-                edit for span in together for edit in span.ending_with(self.index, code, bool(unnamed))
-            ]
+            else:
+                self.rewrite.edits = so_far
+                code = self._ending_from_list(together)
+            self.rewrite.edits += [edit for span in together for edit in span.ending_with(self.index, code, unnamed)]
         return self.rewrite
 
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from buildguard import paths
 from buildguard.analysis.effect import WRITES, Action
 from buildguard.analysis.model import Event
 from buildguard.analysis.sites import CALLS, Frame
 from buildguard.analysis.values import HOLE, is_known
-from buildguard.fixes.index import USES, Index, assigning, in_script, position_in, statement_of, words_of
+from buildguard.fixes.index import USES, Index, assigning, in_script, position_in, statement_of, tests_a_file, words_of
 from buildguard.fixes.programs import needs_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.fixes.spans import Span
@@ -25,7 +26,6 @@ _LOOKS_AT_FILES = frozenset({"file", "execute_process", "configure_file", "inclu
 _CMAKES_OWN = re.compile(
     r"(?:add|target|set|get|cmake)_\w+|set|list|string|message|install|source_group|write_file|if|elseif|foreach|while"
 )
-_FILE_TESTS = frozenset({"EXISTS", "IS_READABLE", "IS_WRITABLE", "IS_SYMLINK", "IS_NEWER_THAN"})
 
 
 def can_be_staged(event: Event) -> bool:
@@ -187,10 +187,29 @@ class Writers:
             raise Refusal(f"nothing starts {shown} afresh, so its content depends on earlier runs")
         if first.job and not in_script(span.frame):
             raise Refusal(f"{shown} is written by several commands of a build step")
+        self._check_removals(span)
+        self._check_choices(span)
         once = {self._settles(event) for event in span.events}
         if len(once) > 1 and any(self._settles(e) for e in span.events if e.action in _STARTS):
             if not any(event.action is Action.REMOVE for event in span.events):
                 raise Refusal(f"whether {shown} is started afresh depends on earlier runs")
+
+    def _check_removals(self, span: Span) -> None:
+        """Only those before the first write can be followed."""
+        path = span.events[0].path
+        leading = list(takewhile(lambda event: event.action is Action.REMOVE, span.events))
+        commands = {slot.command for slot in self.slots}
+        for event in self.model.by_path[path]:
+            if event.action is Action.REMOVE and event not in leading:
+                stray = event.site.command in commands and event not in self.events[path]
+                if stray or span.holds(event.site):
+                    raise Refusal(f"{self.model.show(path)} is removed at {where(event.site.command)}, between writes")
+
+    def _check_choices(self, span: Span) -> None:
+        """Where the configuration decides the path, all writes have to follow the same decision."""
+        if any(len(self.model.holes.variants(event.effect.written)) > 1 for event in span.events):
+            if len({event.effect.written for event in span.events}) > 1:
+                raise Refusal(f"which writes go to {self.model.show(span.events[0].path)} depends on the configuration")
 
     def _redirect(self, slot: Slot, doubt: str = "") -> None:
         if slot not in self.slots:
@@ -212,7 +231,7 @@ class Writers:
                 raise Refusal(f"the glob at {where(event.site.command)} runs while {shown} is being written")
         guarding = {f.opener for e in span.events if e.action is Action.REMOVE for f in e.site.frame.lineage()}
         heads = {block.clauses[0].head for block in guarding if isinstance(block, Block)}
-        opener = span.events[0].site.command
+        early = set(span.passed) - heads
         for command in dict.fromkeys([*span.commands(), *readers]):
             words = words_of(command)
             if command.name.startswith(("check_", "try_", "find_")) and is_known(name) and name in command.text:
@@ -220,18 +239,32 @@ class Writers:
             foreign = command.name not in self.index.definitions and not _CMAKES_OWN.fullmatch(command.name)
             if foreign and command.name not in _LOOKS_AT_FILES and not spellings.isdisjoint(words):
                 self.doubts.append(f"{command.name}() at {where(command)} gets {shown} before it is complete")
-            tests = command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(words)
-            passed = command.source is opener.source and command.start < opener.start and command not in heads
+            tests = tests_a_file(command)
             unseen = command.name in _LOOKS_AT_FILES and not self.index.by_command[command] and not _is_late(command)
-            if command in readers or (not passed and (tests or unseen)):
+            if command in readers or (command not in early and (tests or unseen)):
                 found = list(self._naming(command, spellings, path))
                 if command in readers and not found:
                     raise Refusal(f"{shown} is read at {where(command)} while it is being written")
                 for slot in found:
+                    setters = [
+                        c for c in assigning(REFERENCE.findall(slot.text), span.statements) if c.name != "foreach"
+                    ]
+                    if command not in readers and slot not in self.slots and setters:
+                        raise Refusal(f"{where(command)} may look at {shown} while it is being written")
                     harmless = command in heads or _written_path(command)
                     self.read_back |= not harmless
                     self._redirect(slot, "" if harmless else f"{where(command)} now looks at the staging file")
         self._check_others(span)
+        self._check_distant_tests(span, spellings)
+
+    def _check_distant_tests(self, span: Span, spellings: set[str]) -> None:
+        """Code that the span calls may test for the file, which leaves no trace in the evaluation."""
+        inside, path = set(span.commands()), span.events[0].path
+        if any(c.name in ("add_subdirectory", "include") or c.name in self.index.definitions for c in inside):
+            for command in self.index.file_tests:
+                named = any(word in spellings or word.endswith(f"/{paths.name(path)}") for word in words_of(command))
+                if named and command not in inside and command not in walk(span.frame.body):
+                    self.doubts.append(f"{where(command)} may test for {self.model.show(path)} before it is complete")
 
     def _naming(self, command: Command, spellings: set[str], path: str) -> Iterator[Slot]:
         events = self.index.by_command[command]
