@@ -23,6 +23,12 @@ FIXED = {
         f"add_custom_target(step\n  COMMAND {COPY} @S/fixed.h other.h\n  COMMAND {COPY} @S/in.h config.h)\n" + STEP,
         {**HEADER, "other.c": '#include "other.h"\nint other(void) { return 0; }\n'},
     ),
+    "script runs at both times": (
+        "size.txt",
+        "set(run ${CMAKE_COMMAND} -DIN=@S/size.txt -DOUT=@B/config.h -P @S/e.cmake)\nexecute_process(COMMAND ${run})\n"
+        "add_custom_target(step COMMAND ${run} BYPRODUCTS config.h)\n" + STEP,
+        {"e.cmake": 'file(READ ${IN} size)\nfile(WRITE ${OUT} "#define SIZE ${size}")\n'},
+    ),
     "target redirects": ("size.txt", f"add_custom_target(step COMMAND {GENERATE} > config.h VERBATIM)\n" + STEP),
     "target names its output": ("size.txt", f"add_custom_target(step ALL {GENERATE} -o @B/config.h)\n" + STEP),
     "no DEPENDS at all": ("size.txt", f"add_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h)\n" + USES),

@@ -21,6 +21,7 @@ from buildguard.fixes.writers import Writers, can_be_staged
 from buildguard.syntax.blocks import Block, Statement
 
 SUFFIX = ".tmp"
+_PATH_LOST = "the path is no longer known where the last write ends"
 
 
 def publish(staged: str, destination: str) -> str:
@@ -172,14 +173,12 @@ class _Staging:
         """Where no variable holds the paths any more, each write that starts a file notes it in a property."""
         events = [event for span in spans for event in span.events]
         if any(in_script(event.site.frame) != in_script(spans[0].frame) for event in events):
-            raise Refusal("the path is no longer known where the last write ends")
+            raise Refusal(_PATH_LOST)
         if any(event.action is Action.REMOVE for event in events) or any(map(_may_continue_old_file, spans)):
-            raise Refusal("the path is no longer known where the last write ends")
+            raise Refusal(_PATH_LOST)
         starts = dict.fromkeys(slot_of(event) for event in events if event.action is not Action.APPEND)
-        files, name = (
-            self.index.fresh_name("staged_files", events[0].site.command),
-            self.index.fresh_name("staged_file"),
-        )
+        files = self.index.fresh_name("staged_files", events[0].site.command)
+        name = self.index.fresh_name("staged_file")
         noted = f"PROPERTY {files.upper()}"
         for slot in starts:
             code = f'set_property(GLOBAL APPEND {noted} "{absolute(self.index, slot)}")'
@@ -220,12 +219,23 @@ class _Staging:
         gone = ["else()", f'\tfile(REMOVE "{destination}")'] if removals else []
         return [*only_if(f'EXISTS "{staged}"', code)[:-1], *gone, "endif()"]
 
+    def _end(self, together: list[Span], alone: bool) -> None:
+        so_far = list(self.rewrite.edits)
+        named = [(peers, self._destination(peers)) for peers in _by_file(together)]
+        listed = not all(destination for _, destination in named)
+        if listed and not alone:
+            raise Refusal(_PATH_LOST)
+        if listed:
+            self.rewrite.edits = so_far
+            code = self._ending_from_list(together)
+        else:
+            code = [line for peers, destination in named if destination for line in self._ending(peers, destination)]
+        self.rewrite.edits += [edit for span in together for edit in span.ending_with(self.index, code, listed)]
+
     def finish(self) -> Rewrite:
         spans = self.writers.spans
-        if (
-            all(len(span.events) == 1 and span.events[0].action is Action.UPDATE for span in spans)
-            and self.rewrite.edits
-        ):
+        only_careful = all([event.action for event in span.events] == [Action.UPDATE] for span in spans)
+        if only_careful and self.rewrite.edits:  # a removal was the whole fault
             self.rewrite.title = "keep the old file to compare with"
             return self.rewrite
         if any(not is_known(path[:1]) and not is_relative(self.model, path) for path in self.files):
@@ -235,21 +245,7 @@ class _Staging:
         for span in spans:
             places.setdefault((span.statements[0], span.statements[-1]), []).append(span)
         for together in places.values():
-            groups, so_far = _by_file(together), list(self.rewrite.edits)
-            destinations = [self._destination(peers) for peers in groups]
-            unnamed = None in destinations
-            if not unnamed:
-                code = [
-                    line
-                    for pair in zip(groups, destinations, strict=True)
-                    for line in self._ending(pair[0], pair[1] or "")
-                ]
-            elif len(places) > 1:
-                raise Refusal("the path is no longer known where the last write ends")
-            else:
-                self.rewrite.edits = so_far
-                code = self._ending_from_list(together)
-            self.rewrite.edits += [edit for span in together for edit in span.ending_with(self.index, code, unnamed)]
+            self._end(together, alone=len(places) == 1)
         return self.rewrite
 
 

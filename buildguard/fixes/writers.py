@@ -75,9 +75,12 @@ class Writers:
             while events and events[-1].action is Action.REMOVE:
                 events.pop()
             shown = self.model.show(path)
-            if len({event.job for event in events}) != 1 or self.index.project.generators.outputs.get(path):
+            # One script may run both at configure time and in the build.
+            scripted = all(in_script(event.site.frame) for event in events)
+            mixed = len({event.job for event in events}) > 1 and not scripted
+            if mixed or not events or self.index.project.generators.outputs.get(path):
                 raise Refusal(f"{shown} is also written by a program or another step of the build")
-            if not events[0].job and path in self.index.project.build.declared:
+            if not scripted and not events[0].job and path in self.index.project.build.declared:
                 raise Refusal(f"{shown} is also the output of a build step")
             if removal := self.index.project.guards.removal(path, events[-1].site):
                 if removal.path != path or removal.action is not Action.REMOVE:
@@ -104,12 +107,15 @@ class Writers:
         events = self.events[path]
         parts: list[list[Event]] = []
         for event in events:
-            if not parts or (event.action in _STARTS and parts[-1][-1].action is not Action.REMOVE):
+            last = parts[-1][-1] if parts else None
+            if not last or last.job is not event.job or (event.action in _STARTS and last.action is not Action.REMOVE):
                 parts.append([])
             parts[-1].append(event)
         shapes = {tuple((e.site.command, e.content, e.source) for e in part) for part in parts}
         apart = all(a.site.excludes(b.site) for i, part in enumerate(parts) for a in part for (b, *_) in parts[:i])
-        return parts if len(shapes) == 1 or apart else [events]
+        if len(shapes) == 1 or apart:
+            return parts
+        return [[event for event in events if event.job is job] for job in dict.fromkeys(e.job for e in events)]
 
     def _settles(self, event: Event) -> bool:
         return self.index.project.guards.settles(event.site, removals=False)
