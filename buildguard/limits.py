@@ -15,4 +15,5 @@ WORK = 400_000
 WORK_PER_COMMAND = 10
 WORK_PER_PROJECT = 2_000  # what each still gets when the others have used up the allowance
 WORK_PER_CALL = 10_000  # for expanding the arguments of one command
+WORK_PER_STEP = 20  # for a target, a custom command or a process, which the checks must then look at
 WORK_TO_FINISH = 50_000  # past the allowance, before long values count as unknown

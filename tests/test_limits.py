@@ -22,6 +22,17 @@ PARTIAL = {
         "foreach(i RANGE 999)\nforeach(j RANGE 999)\nfile(APPEND $B/${i}.h ${j})\nendforeach()\nendforeach()",
         "limit on evaluation work",
     ),
+    **{
+        f"{name} in nested loops": (
+            f"foreach(i RANGE 999)\nforeach(j RANGE 999)\n{body}\n" + "endforeach()\n" * 2,
+            "limit",
+        )
+        for name, body in {
+            "targets": "add_library(t${i}_${j} main.c)",
+            "processes": "execute_process(COMMAND tool -o $B/${i}/${j})",
+            "growing flags": 'set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} x" CACHE STRING "" FORCE)',
+        }.items()
+    },
     "doubling string": ('set(a x)\nforeach(i RANGE 99)\nset(a "${a}${a}")\nendforeach()', "a value grew"),
     "doubling list": ("set(a x)\nforeach(i RANGE 99)\nlist(APPEND a ${a})\nendforeach()", "a value grew"),
     "many long arguments": (DOUBLED + "set(b" + " ${a}" * 5000 + ")", "a value grew"),
@@ -44,7 +55,9 @@ SURVIVED = {
     "exploding choices": "".join(f'if(c{n})\nset(a "${{a}}{n}${{a}}")\nendif()\n' for n in range(60))
     + "file(TOUCH ${a})",
     "backtracking pattern": 'string(REGEX MATCH "(a+)+$" b "' + "a" * 60 + '!")',
+    "long option": "execute_process(COMMAND tool --" + "a_" * 60 + "! x)",
     "backtracking glob": "file(GLOB a " + "*a" * 30 + ")",
+    "long shell line": 'execute_process(COMMAND sh -c "' + "a 'b " * 20_000 + '")',
     "large number": "math(EXPR a 9**9**9)\nif(" + "9" * 9000 + " EQUAL 1)\nendif()",
     "evaluation of itself": 'set(a [[cmake_language(EVAL CODE "${a}")]])\ncmake_language(EVAL CODE "${a}")',
     "commands that need each other": "add_custom_command(OUTPUT a.c COMMAND cp b.c a.c DEPENDS $B/b.c)\n"

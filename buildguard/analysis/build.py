@@ -127,11 +127,19 @@ class Build:
         if flags.target:
             owner = self.model.target(flags.target)
             if flags.public:
-                return [target for target in self.targets if owner in self.linked(target)]
+                return self._linking.get(owner, [])
             return [owner] if owner and owner.compiled else []
         if flags.sources:
             return [target for source in flags.sources for target in self.compiling.get(source, ())]
         return self.targets if flags.cached else self._below.get(flags.site.frame.directory, [])
+
+    @cached_property
+    def _linking(self) -> dict[Target | None, list[Target]]:
+        found: dict[Target | None, list[Target]] = {}
+        for target in self.targets:
+            for library in self.linked(target):
+                found.setdefault(library, []).append(target)
+        return found
 
     @cached_property
     def _below(self) -> dict[Directory, list[Target]]:

@@ -11,7 +11,7 @@ from buildguard import limits, paths
 from buildguard.analysis.control import BLOCKS, CATCHES, Exit, Function
 from buildguard.analysis.expand import Plan, plan_of, substitute
 from buildguard.analysis.model import BUILD, Job, Model
-from buildguard.analysis.patterns import Undecided, regex
+from buildguard.analysis.patterns import Undecided, cost, regex
 from buildguard.analysis.sites import Directory, Frame, FrameKind, Guard, Site, Test
 from buildguard.analysis.tools import Tool, Tools
 from buildguard.analysis.values import is_known, split_list
@@ -125,6 +125,7 @@ class Evaluator:
         try:
             if not is_known(pattern) or not is_known(subject):
                 raise Undecided
+            self.work += cost(pattern, subject)
             match = regex(pattern, subject).search(subject)
             groups = (match[0], *match.groups()) if match else [""] * (pattern.count("(") + 1)
         except Undecided:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from buildguard import paths
 from buildguard.analysis.conditions import is_true
@@ -16,12 +17,14 @@ from buildguard.analysis.sites import Guard, Site, Test
 from buildguard.analysis.values import DIGESTS, Hole, digest, is_known
 
 _CREATES = WRITES | {Action.MAKE_FOLDER, Action.MENTION}
+_MOST_ORIGINS = 60
 _PLATFORMS = frozenset({"UNIX", "LINUX", "WIN32", "APPLE", "MSVC", "MINGW", "CYGWIN", "ANDROID", "IOS"})
 
 
 class Guards:
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._near: dict[tuple[str, ...], list[Hole]] = {}
         self._verdicts: dict[tuple[Guard, bool, bool], bool] = {}
 
     def settles(self, site: Site, comparisons: bool = True, removals: bool = True) -> bool:
@@ -33,7 +36,7 @@ class Guards:
 
         def looks_at_inputs(test: Test) -> bool:
             return test.operator not in ("EXISTS", "DEFINED", "TRUE") or any(
-                hole.tests for hole in self.model.holes.origins(*test.operands) if test.operator == "TRUE"
+                hole.tests for hole in self._origins(test) if test.operator == "TRUE"
             )
 
         real = (guard for guard in site.guards if self._is_real(guard, False, True))
@@ -64,8 +67,14 @@ class Guards:
         own = [test for guard in removal.site.guards if guard.tests not in shared for test in guard.tests]
         return all(test.operator == "EXISTS" or (test.operator == "TRUE" and self._globs(test)) for test in own)
 
+    def _origins(self, test: Test) -> list[Hole]:
+        """The nearest of the values that a test was made from. A guard is never far from what it guards."""
+        if test.operands not in self._near:
+            self._near[test.operands] = list(islice(self.model.holes.origins(*test.operands), _MOST_ORIGINS))
+        return self._near[test.operands]
+
     def _globs(self, test: Test) -> list[Hole]:
-        return [hole for hole in self.model.holes.origins(*test.operands) if hole.kind == "glob"]
+        return [hole for hole in self._origins(test) if hole.kind == "glob"]
 
     @cached_property
     def _removals(self) -> Removals:
@@ -92,7 +101,8 @@ class Guards:
         if key not in self._verdicts:
             self._verdicts[key] = False  # ends the recursion through a removal's own guards
             self._verdicts[key] = not any(map(self._overrides, guard.unless)) and any(
-                self._test_settles(test, guard, direct, comparisons, removals) for test, direct in self._tests(guard)
+                self._test_settles(test, guard, direct, comparisons, removals)
+                for test, direct in islice(dict.fromkeys(self._tests(guard)), _MOST_ORIGINS)
             )
         return self._verdicts[key]
 
@@ -106,11 +116,10 @@ class Guards:
 
     def _tests(self, guard: Guard) -> Iterator[tuple[Test, bool]]:
         """The guard's tests, and those that decided a flag which it tests."""
-        holes = self.model.holes
         for test in guard.tests:
             yield test, True
             if test.operator != "EXISTS":
-                for hole in holes.origins(*test.operands):
+                for hole in self._origins(test):
                     if hole.tests and all(map(self._is_flag, hole.options)):
                         yield from ((inner._replace(holds=None), False) for inner in hole.tests)
 
@@ -137,7 +146,7 @@ class Guards:
             written = {event.path for event in self._under(guard) if event.action in WRITES}
             fresh |= newer in written and older not in written
             return test.holds is None or (not fresh and self._stays(older, guard, True, removals))
-        origins = list(holes.origins(*test.operands))
+        origins = self._origins(test)
         if test.operator == "STREQUAL" and any(
             h.kind == "random" or (h.kind, h.name) == ("clock", "second") for h in origins
         ):

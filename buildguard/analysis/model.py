@@ -114,15 +114,24 @@ class Model:
     source_properties: defaultdict[str, dict[str, list[str]]] = field(default_factory=lambda: defaultdict(dict))
     files: set[str] = field(default_factory=set)  # the CMake files that were evaluated
     ran: set[Command] = field(default_factory=set)  # the commands with effects that were evaluated
+    made_folders: set[str] = field(default_factory=set)
     include_sites: dict[str, list[Site]] = field(default_factory=dict)  # where a folder is put on an include path
     script_texts: dict[str, str] = field(default_factory=dict)
     work: int = 0  # what the evaluation used of the fixed allowance
     gaps: dict[str, None] = field(default_factory=dict)  # what could not be analysed, in words
+    _writes: dict[str, list[Event]] = field(default_factory=dict)
+    _removed: set[str] = field(default_factory=set)
 
     def add(self, event: Event) -> None:
         self.events.append(event)
         self.by_path.setdefault(event.path, []).append(event)
         self.by_site.setdefault(event.site, []).append(event)
+        if event.action in WRITES:
+            self._writes.setdefault(event.path, []).append(event)
+        elif event.action is Action.REMOVE:
+            self._removed.add(event.path)
+        elif event.action is Action.MAKE_FOLDER:
+            self.made_folders.add(event.path)
         if event.job:
             event.job.events.append(event)
         elif event.action in WRITES:
@@ -135,13 +144,17 @@ class Model:
                 sites.append(site)
 
     def is_touched(self, path: str) -> bool:
-        return any(event.action in WRITES or event.action is Action.REMOVE for event in self.by_path.get(path, ()))
+        return path in self._writes or path in self._removed
 
     def is_written(self, path: str) -> bool:
-        return any(event.action in WRITES for event in self.by_path.get(path, ()))
+        return path in self._writes
 
     def writes(self, path: str) -> list[Event]:
-        return [event for event in self.by_path.get(path, ()) if event.action in WRITES]
+        return self._writes.get(path, [])[:]
+
+    def last_writes(self, path: str, count: int) -> list[Event]:
+        """The latest first."""
+        return self._writes.get(path, [])[: -count - 1 : -1]
 
     def target(self, name: str) -> Target | None:
         return self.targets.get(self.aliases.get(name, name))

@@ -34,16 +34,23 @@ def _translate(pattern: str) -> tuple[re.Pattern[str], int, bool] | None:
     return compiled, repeats, bool(_REPEATED_GROUP.search(outline))
 
 
+def cost(pattern: str, subject: str) -> int:
+    """The evaluation work that a search of a long subject may take."""
+    translated = _translate(pattern) if len(subject) > 500 else None
+    steps = _steps(len(subject), translated[1]) if translated else 0
+    return int(steps) // 8_000 if steps <= _MOST_STEPS else 0
+
+
+def _steps(length: int, repeats: int) -> float:
+    return (length / max(repeats, 1)) ** (min(repeats, 12) + 1)
+
+
 def regex(pattern: str, subject: str) -> re.Pattern[str]:
     """Refuses a pattern that could backtrack for long on this subject."""
     translated = _translate(pattern)
     if not translated:
         raise Undecided
     compiled, repeats, nested = translated
-    if (
-        (nested and len(subject) > 20)
-        or repeats > 12
-        or (len(subject) / max(repeats, 1)) ** (repeats + 1) > _MOST_STEPS
-    ):
+    if (nested and len(subject) > 20) or repeats > 12 or _steps(len(subject), repeats) > _MOST_STEPS:
         raise Undecided
     return compiled

@@ -27,8 +27,8 @@ _INTERPRETERS = _SHELLS | {
     "powershell",
 }
 _OUTPUT_OPTION = re.compile(
-    r"-o|--?(?:\w+[-_])*(?:out|output|outfile|outdir|outputdir|dest|destination|dst)(?:[-_]?(?:file|dir|directory|path"
-    r"|folder|header|source|name|root|h|c|cpp))*",
+    r"-o|--?(?:[\w-]{0,60}[-_])?(?:out|output|outfile|outdir|outputdir|dest|destination|dst)(?:[-_]?(?:file|dir|directory|path"
+    r"|folder|header|source|name|root|h|c|cpp)){0,4}",
     re.I,
 )
 _CHANGING_CALL = re.compile(

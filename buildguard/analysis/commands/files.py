@@ -43,7 +43,7 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
     for effect in effects:
         argument = arguments[effect.index] if effect.index is not None and effect.index < len(arguments) else None
         sources = [resolve(ev.frame.directory.source, v) for v in ev.holes.variants(effect.source) if v]
-        ev.work += 2
+        ev.work += 2 + (len(effect.content) >> 9)
         for written in ev.holes.variants(without_generator_expressions(effect.written)):
             # A last part that may be empty would make this an effect on the whole folder.
             emptied = written.endswith("/") and not effect.written.endswith("/")
@@ -66,13 +66,11 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
 
 def _keeps_time(model: Model, source: str, path: str) -> bool:
     """Whether a file that is renamed was itself copied with its timestamp, from somewhere else."""
-    made = model.writes(source)
-    return bool(made) and made[-1].action is Action.MIRROR and made[-1].source != path
+    return any(made.action is Action.MIRROR and made.source != path for made in model.last_writes(source, 1))
 
 
 def _is_folder(ev: Evaluator, path: str) -> bool:
-    made = any(event.action is Action.MAKE_FOLDER for event in ev.model.by_path.get(path, ()))
-    return made or path in (BUILD, ev.frame.directory.binary) or ev.tree.is_folder(path)
+    return path in ev.model.made_folders or path in (BUILD, ev.frame.directory.binary) or ev.tree.is_folder(path)
 
 
 def _run_script(ev: Evaluator, event: Event) -> None:
@@ -113,8 +111,8 @@ def _content_of(ev: Evaluator, path: str, site: Site) -> str:
 def _text_at(ev: Evaluator, path: str, site: Site) -> str:
     """What the project has put in a file, since the last write that is sure to have started it afresh."""
     parts, size = [], 0
-    for event in ev.model.by_path.get(path, ())[:-400:-1]:
-        if event.action in WRITES and size < limits.VALUE_LENGTH:
+    for event in ev.model.last_writes(path, 400):
+        if size < limits.VALUE_LENGTH:
             parts.append(event.content)
             size += len(event.content)
             if event.action not in (Action.APPEND, Action.TOUCH) and site.implies(event.site):
@@ -208,6 +206,7 @@ def _printed(ev: Evaluator, lines: list[list[str]], events: list[Event], site: S
 def _execute_process(ev: Evaluator, args: list[str]) -> None:
     name = "exec_program" if ev.command.name == "exec_program" else "execute_process"
     args = ev.holes.spread(args)
+    ev.work += limits.WORK_PER_STEP
     site = ev.site()
     events = _apply(ev, name, args, spread=True)
     keywords = Keywords(args, EXECUTE_PROCESS | {"ARGS", "RETURN_VALUE"})

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from buildguard import limits
 from buildguard.analysis.commands.files import record, spellings
 from buildguard.analysis.commands.targets import declare, items, locate
 from buildguard.analysis.conditions import is_true
@@ -34,6 +35,7 @@ def _run_lines(ev: Evaluator, job: Job, sections: list[Section], working: str) -
 
 def _fill(ev: Evaluator, job: Job, keywords: Keywords, lines: list[Section]) -> None:
     binary = ev.frame.directory.binary
+    ev.work += limits.WORK_PER_STEP
     job.byproducts += [resolve(binary, item) for item in items(ev, keywords.all("BYPRODUCTS"))]
     for item in items(ev, keywords.all("DEPENDS", "MAIN_DEPENDENCY", "IMPLICIT_DEPENDS", "SOURCES")):
         job.depends += [item, locate(ev, item)] if "/" not in item else [locate(ev, item)]

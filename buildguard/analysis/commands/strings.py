@@ -9,7 +9,7 @@ from buildguard import limits
 from buildguard.analysis.commands.variables import assign, current
 from buildguard.analysis.conditions import compare
 from buildguard.analysis.evaluator import Evaluator, Handler
-from buildguard.analysis.patterns import Undecided, regex
+from buildguard.analysis.patterns import Undecided, cost, regex
 from buildguard.analysis.sites import Site
 from buildguard.analysis.templates import configure
 from buildguard.analysis.values import DIGESTS, UNKNOWN, Hole, digest, is_known, marks
@@ -96,6 +96,7 @@ def _replaced(ev: Evaluator, function: Callable[..., str], old: str, new: str, t
 def _regex(ev: Evaluator, args: list[str]) -> None:
     mode, pattern = args[0], args[1]
     if mode == "REPLACE":
+        ev.work += cost(pattern, args[-1])
         assign(ev, args[3], _replaced(ev, regex_replace, pattern, args[2], "".join(args[4:])))
         return
 

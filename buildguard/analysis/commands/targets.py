@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from buildguard import paths
+from buildguard import limits, paths
 from buildguard.analysis.effect import resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.expand import without_generator_expressions
@@ -76,6 +76,7 @@ def extend(ev: Evaluator, target: Target, name: str, values: list[str]) -> None:
 
 def declare(ev: Evaluator, name: str, compiled: bool, wanted: bool) -> Target:
     """The arms of a condition may each declare the same target."""
+    ev.work += limits.WORK_PER_STEP
     wanted = wanted and ev.frame.directory.in_default_build
     target = ev.model.targets.setdefault(name, Target(name, ev.site(), compiled, wanted))
     target.compiled |= compiled

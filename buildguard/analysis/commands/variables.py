@@ -40,6 +40,7 @@ def store_in_cache(ev: Evaluator, name: str, value: str, forced: bool = False, i
     if not forced and (known := variables.cache.find(name)) is not None and not _may_be_unset(ev, known):
         return
     site = ev.site()
+    ev.work += len(value) >> 8  # the model keeps every value
     if variables.scope.find(name) is ABSENT:
         variables.set(name, UNSET)
     ev.model.cache_writes.append(CacheWrite(name, value, forced, site, internal))
