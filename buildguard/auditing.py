@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from buildguard import comparison, config, explaining, git, paths
+from buildguard.analysis.model import BUILD
 from buildguard.config import SCENARIOS, Config, EditContract, FolderContract
 from buildguard.diagnosis import Diagnosis, diagnose
 from buildguard.errors import BuildguardError
@@ -76,8 +77,7 @@ class _Audit:
     def conclude(self, graph: Graph, traces: Sequence[Trace], cold: bool) -> _Audit:
         report, blame = self.report, self.blame
         report.sources = sum(edge.kind == "compile" for edge in graph.needed)
-        for scenario in report.scenarios:
-            scenario.allowance = self.config.audit.allow.get(scenario.name.partition(":")[0])
+        verdicts.apply_allowances(report.scenarios, self.config.audit.allow)
         check = contracts.FolderCheck(self.config, graph, blame, traces)
         for contract in self.config.contracts:
             if isinstance(contract, FolderContract):
@@ -108,11 +108,25 @@ def _edited_files(request: Request, root: str, settings: Config) -> list[str]:
     return list(dict.fromkeys(files))
 
 
+def _in_source_leftovers(found: Survey) -> list[str] | None:
+    """If the project was built in its own folder: the generated files, which would hide those of a new build."""
+    root, is_file = found.tree.root, found.tree.is_file
+    if not (is_file(f"{root}/CMakeCache.txt") and (is_file(f"{root}/Makefile") or is_file(f"{root}/build.ninja"))):
+        return None
+    models = [project.model for project in found.projects if project.model.root == root]
+    made = {path for model in models for path in model.by_path if model.writes(path)}
+    made |= {path for model in models for job in model.jobs for path in job.outputs}
+    tracked = {f"{root}/{name}" for name in (git.ask(root, "ls-files", "-z") or "").split("\0")}
+    return list({root + path[len(BUILD) :] for path in made if path.startswith(BUILD)} - tracked)
+
+
 def _in_scratch(request: Request, found: Survey, edits: list[str], progress: Progress, commit: str = "") -> _Audit:
     """With a commit, audits the project as it was then, under today's settings."""
     root, options = found.tree.root, request.options
     with scratch_folder(request.work_dir and request.work_dir + "/base" * bool(commit)) as scratch:
-        scratch.fill(root, scripts_of(found, options), [paths.real(request.work_dir)] if request.work_dir else [])
+        leftovers = None if options.wrapper else _in_source_leftovers(found)
+        left_out = [*(leftovers or ()), *([paths.real(request.work_dir)] if request.work_dir else ())]
+        scratch.fill(root, scripts_of(found, options), left_out)
         if commit:
             scratch_git.go_back(scratch.copy_of(git.top_of(root) or root), commit)
             settings = replace(found.config, folder=scratch.copy_of(found.config.folder))
@@ -142,6 +156,8 @@ def _in_scratch(request: Request, found: Survey, edits: list[str], progress: Pro
                     report.skipped.append(f"the contract on an edit to {contract.edit}")
         if lab.started_warm:
             report.skipped.append("faults of the second configure alone, since the kept build was configured before")
+        if leftovers is not None:
+            report.skipped.append("waste that the files of an in-source build hide; use `--build-dir .` for that")
         if options.targets:
             report.skipped.append(f"the targets that {', '.join(options.targets)} does not need")
         method = lab.quick.method if lab.quick else "real builds"
@@ -205,7 +221,10 @@ def run_audit(request: Request, progress: Progress | None = None) -> Report:
         found = survey(root)
         request = replace(request, options=request.options.completed(found.config))
         audit = _in_scratch(request, found, _edited_files(request, root, found.config), progress)
-        if commit:
+        if commit and git.ask(root, "cat-file", "-e", f"{commit}:./CMakeLists.txt") is None:
+            earlier = comparison.Earlier([], {}, {})
+            audit.report.skipped.append("the base, which does not have this project; so every fault is new")
+        elif commit:
             progress.say(f"Now the same for the base, {commit[:12]}")
             edits = [paths.join(root, s.name[5:]) for s in audit.report.scenarios if s.name.startswith("edit:")]
             try:

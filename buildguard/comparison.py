@@ -46,7 +46,12 @@ class Earlier:
         scenarios = data.get("scenarios", [])
         return cls(
             [mark(item, item["rule"], item.get("subjects", [])) for item in loud],
-            {s["name"]: [mark(cause, "", cause["files"]) for cause in s["causes"]] for s in scenarios},
+            {
+                s["name"]: [
+                    mark(cause, "", cause["files"] or sorted(cause.get("targets", []))) for cause in s["causes"]
+                ]
+                for s in scenarios
+            },
             {s["name"]: sum(step["wasted"] and step["kind"] == "compile" for step in s["steps"]) for s in scenarios},
         )
 
@@ -98,9 +103,18 @@ def lint_base(found: Survey, ref: str, root: str) -> Earlier:
             raise BuildguardError(scratch.git_problem)
         scratch_git.go_back(scratch.copy_of(top), commit)
         # Under today's settings, so that a new exclude or severity makes no old fault new.
-        settings = replace(found.config, folder=scratch.copy_of(found.config.folder))
-        standing, _ = diagnose(survey(scratch.copy_of(folder), settings=settings))
-        return Earlier.of(to_data(Report("lint", scratch.copy_of(root), [item.finding for item in standing])))
+        then = scratch.copy_of(_earlier_name(top, folder, commit))
+        home = then if found.config.folder == folder else scratch.copy_of(found.config.folder)
+        standing, _ = diagnose(survey(then, settings=replace(found.config, folder=home)))
+        shown_from = paths.join(then, paths.relative(root, folder))
+        return Earlier.of(to_data(Report("lint", shown_from, [item.finding for item in standing])))
+
+
+def _earlier_name(top: str, folder: str, commit: str) -> str:
+    """Of a project's folder, which may have been renamed since."""
+    words = git.run(top, "diff-index", "--cached", "-M", "-z", "--name-status", "--diff-filter=R", commit).split("\0")
+    renamed = {f"{top}/{new}": f"{top}/{old}" for old, new in zip(words[1::3], words[2::3], strict=False)}
+    return paths.parent(renamed.get(f"{folder}/CMakeLists.txt", f"{folder}/CMakeLists.txt"))
 
 
 _LIKENESS: Sequence[Callable[[Mark], Hashable]] = (
@@ -149,6 +163,8 @@ def mark_new_waste(report: Report, earlier: Earlier) -> None:
     by_finding: dict[int, list[bool]] = {}
     for scenario in report.scenarios:
         scenario.base_compiles = earlier.wasted.get(scenario.name)
+        if scenario.base_compiles is None and scenario.causes and earlier.wasted:
+            report.skipped.append(f"{scenario.name} in {report.base}, which lacks it; its other scenarios stand in")
         grew = scenario.base_compiles is None or compiles_in(scenario.wasted) > scenario.base_compiles
         every = sorted((mark for marks in earlier.causes.values() for mark in marks), key=lambda m: -m.compiles)
         before = _pair(now.causes[scenario.name], earlier.causes.get(scenario.name, every))

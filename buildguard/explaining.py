@@ -45,4 +45,5 @@ def run_why(path: str) -> Answer:
         grouper.groups(why.pending(folder, linted)),
         None if last is None else grouper.groups(last),
         [linted.layout.show(name) for name in why.cmake_is_due(folder)],
+        folder.unread_parts() + ["the last build, since only Ninja keeps a log"] * (last is None),
     )

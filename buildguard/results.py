@@ -105,6 +105,7 @@ class Answer:
     pending: list[Group]
     last: list[Group] | None  # None without a log
     cmake_inputs: list[str]  # those that will make CMake run first
+    skipped: list[str]
 
 
 @dataclass

@@ -1,14 +1,18 @@
 """The scenarios and the blame, on real builds."""
 
+import json
 import shutil
 
 import pytest
 from audits import REVISION, blamed, both_tools, compiles, needs, needs_cmake, scenario
-from support import CLEAN, FIRST_LINE, MAKE, MULTI, NINJA, WASTEFUL
+from support import CLEAN, FIRST_LINE, HEAD, MAKE, MULTI, NINJA, WASTEFUL
 
 TOP = "CMakeLists.txt"
 ONLY_RECONFIGURE = ("audit", "--scenario", "reconfigure")
-HIDDEN = {"make.sh": "echo '#define SIZE 8' > config.h\n"}
+HIDDEN = {
+    "make.sh": "echo '#define SIZE 8' > config.h\n",
+    "emit.c": '#include <stdio.h>\nint main(int n, char **v) { return fputs("#define SIZE 8", fopen(v[1], "w")) < 0; }',
+}
 
 
 @pytest.mark.parametrize("generator", [NINJA, MULTI, MAKE])
@@ -77,6 +81,28 @@ BLAME = {
         'set(DONE ON CACHE INTERNAL "")\n',
         "reconfigure",
         ("changed-command", 2, 3),
+    ),
+    "a header behind a link": (
+        'file(WRITE ${CMAKE_BINARY_DIR}/real.h "#define SIZE 8\\n")\n'
+        "file(CREATE_LINK real.h ${CMAKE_BINARY_DIR}/config.h SYMBOLIC)\n",
+        "reconfigure",
+        ("same-bytes", 0, 2),
+    ),
+    "a program that try_run builds": (
+        "try_run(status built ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/emit.c ARGS ${CMAKE_BINARY_DIR}/config.h)\n",
+        "reconfigure",
+        ("same-bytes", 0, 2),
+    ),
+    "a command that depends on a file of CMake's": (
+        "add_custom_command(OUTPUT config.h COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh\n"
+        "  DEPENDS ${CMAKE_BINARY_DIR}/CMakeFiles/cmake.check_cache)\ntarget_sources(app PRIVATE config.h)\n",
+        "reconfigure",
+        ("same-bytes", 0, 2),
+    ),
+    "a POST_BUILD command": (
+        CLEAN + "add_custom_command(TARGET app POST_BUILD COMMAND sleep 0.05 COMMAND touch config.h)\n",
+        "noop",
+        ("same-bytes", 1, 2),
     ),
     "output never made": (
         "add_custom_command(OUTPUT stamp config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
@@ -266,7 +292,7 @@ def test_of_two_busy_targets_the_one_that_names_the_folder_is_blamed(project, ge
     )
     made = project(code + "include_directories(${CMAKE_BINARY_DIR}/used)\n", {"emit.sh": script})
     [cause] = scenario(made.report("audit", "-G", generator, "--scenario", "noop", "-j", "2"), "noop")["causes"]
-    assert (cause["line"], cause["stack"][0]["line"]) == (FIRST_LINE, FIRST_LINE + 2)
+    assert (cause["line"], cause["stack"][0]["line"]) == (FIRST_LINE + 2, FIRST_LINE)
 
 
 def test_without_a_trace_the_lines_come_from_the_linter(project):
@@ -274,3 +300,73 @@ def test_without_a_trace_the_lines_come_from_the_linter(project):
     report = project(WASTEFUL, {".buildguard.yaml": settings}).report(*ONLY_RECONFIGURE)
     assert (compiles(report), blamed(report)) == ((2, 2), [("same-bytes", TOP, FIRST_LINE)])
     assert any("lines come from the linter" in line for line in report["skipped"])
+
+
+@needs_cmake(3, 20)
+@both_tools
+def test_an_input_that_only_a_depfile_names(project, generator):
+    code = 'file(WRITE ${CMAKE_BINARY_DIR}/hidden.txt "")\ntarget_sources(app PRIVATE config.h)\n'
+    code += "add_custom_command(OUTPUT config.h COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh DEPFILE config.d)\n"
+    script = HIDDEN["make.sh"] + 'echo "config.h: $PWD/hidden.txt" > config.d\n'
+    made = project(HEAD.replace("3.16", "3.20") + code, {"make.sh": script})
+    assert blamed(made.report(*ONLY_RECONFIGURE, "-G", generator)) == [("same-bytes", TOP, FIRST_LINE)]
+
+
+def test_a_symbolic_output_makes_ninja_rebuild_after_a_careful_copy(project):
+    code = "add_custom_command(OUTPUT config.h always\n"
+    code += "  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
+    code += "set_source_files_properties(always PROPERTIES SYMBOLIC ON)\ntarget_sources(app PRIVATE config.h)\n"
+    assert blamed(project(code).report("audit", "--scenario", "noop"), "noop") == [("always-runs", TOP, FIRST_LINE)]
+
+
+@pytest.mark.parametrize("flag", ["-flto", "-g3"])
+def test_an_object_that_differs_for_no_use_of_the_commit_is_still_waste(project, flag):
+    code = (
+        CLEAN
+        + REVISION
+        + f'target_compile_options(app PRIVATE {flag})\nadd_compile_definitions(HASH="${{revision}}")\n'
+    )
+    uses = '#define VERSION "1-" HASH\nconst char *version = VERSION;\nint other(void) { return 0; }\n'
+    report = project(code, {"other.c": uses}).commit().report("audit", "--scenario", "commit", ok=(1,))
+    assert compiles(report, "commit") == (3, 2)
+
+
+def test_no_program_is_built_outside_the_copy(project, tmp_path):
+    made = project(CLEAN).configure(NINJA, f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={tmp_path}/bin")
+    options = ("audit", "--scenario", "noop")
+    made.buildguard(*options, "--like", made.binary, ok=(0,))
+    made.buildguard(*options, f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={made.source}/bin", ok=(0,))
+    said = made.buildguard(*options, f"-DCMAKE_RUNTIME_OUTPUT_DIRECTORY={tmp_path}/bin", ok=(2,)).stderr
+    assert "outside the scratch copy" in said
+    assert not list(tmp_path.glob("**/bin/app"))
+
+
+def test_a_kept_build_sees_a_new_default(project, tmp_path):
+    code = f'option(SLOW "" OFF)\nif(SLOW)\n{WASTEFUL}else()\n{CLEAN}endif()\n'
+    options = (*ONLY_RECONFIGURE, "--work-dir", tmp_path / "work")
+    assert compiles(project(code).report(*options)) == (0, 0)
+    assert compiles(project(code.replace("OFF", "ON")).report(*options)) == (2, 2)
+
+
+@needs_cmake(3, 21)
+@pytest.mark.parametrize("route", [[], ["--quick"]])
+def test_a_preset_keeps_its_environment_and_hook_and_resets_no_flags(project, route):
+    variables = {"CMAKE_C_FLAGS": "-O1", "CMAKE_PROJECT_INCLUDE_BEFORE": "${sourceDir}/first.cmake"}
+    preset = {"name": "p", "generator": NINJA, "cacheVariables": variables, "environment": {"MORE": "-Wall"}}
+    code = (
+        CLEAN
+        + 'if(FIRST AND DEFINED ENV{MORE})\n  set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} $ENV{MORE}" CACHE STRING "" FORCE)\n'
+    )
+    files = {
+        "CMakePresets.json": json.dumps({"version": 3, "configurePresets": [preset]}),
+        "first.cmake": "set(FIRST ON)",
+    }
+    assert compiles(project(code + "endif()\n", files).report(*ONLY_RECONFIGURE, "--preset", "p", *route)) == (3, 3)
+
+
+def test_the_leftovers_of_an_in_source_build_hide_nothing(project):
+    made = project(WASTEFUL)
+    made.binary = made.source
+    report = made.configure().report(*ONLY_RECONFIGURE, ok=(1,))
+    assert compiles(report) == (2, 2)
+    assert any("in-source build" in line for line in report["skipped"])

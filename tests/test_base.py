@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from audits import scenario
+from audits import REVISION, scenario
 from support import CLEAN, FIRST_LINE, REPOSITORY, WASTEFUL, Project, state_of
 
 EMIT = 'function(emit name)\n  file(WRITE ${CMAKE_BINARY_DIR}/${name} "#define SIZE 8\\n")\nendfunction()\n'
@@ -108,3 +108,31 @@ def test_a_base_that_does_not_build_is_reported_as_such(project, tmp_path):
     done = made.buildguard("audit", "--scenario", "noop", "--base", "main", ok=(2,), env={"TMPDIR": tmp_path})
     assert "in the base" in done.stderr
     assert "does not configure" in done.stderr
+
+
+def test_an_old_cause_whose_line_was_reworded_is_not_new(project):
+    code = CLEAN + 'string(TIMESTAMP now "%s")\nadd_compile_definitions(NOW=${now})\n'
+    made = branched(project(code)).write({"CMakeLists.txt": code.replace("%s", "1%H%M%S")})
+    made.buildguard("audit", "--scenario", "reconfigure", "--base", "main", ok=(0,))
+
+
+def test_in_a_project_that_the_base_lacks_everything_is_new(project, tmp_path):
+    whole = Project(tmp_path / "whole", tmp_path / "out").write({"README": ""})
+    branched(whole)
+    made = project(WASTEFUL, name="whole/new")
+    for command in (["lint"], ["audit", "--scenario", "reconfigure"]):
+        assert new_findings(made.report(*command, "--base", "main", ok=(1,))) == [
+            ("unconditional-write", "CMakeLists.txt")
+        ]
+
+
+def test_a_renamed_project_folder_is_not_new(project, tmp_path):
+    project(WASTEFUL, name="whole/old")
+    whole = branched(Project(tmp_path / "whole", tmp_path / "out"))
+    whole.git("mv", "old", "new")
+    whole.buildguard("lint", "new", "--base", "main", ok=(0,))
+
+
+def test_an_allowance_covers_the_same_waste_in_a_later_scenario(project):
+    made = project(WASTEFUL + REVISION, {".buildguard.yaml": "audit:\n  allow: {reconfigure: 2}\n"}).commit()
+    assert scenario(made.report("audit", "--scenario", "reconfigure,commit", ok=(0,)), "commit")["allowance"] == 2

@@ -138,7 +138,7 @@ def test_edits_that_the_user_makes_meanwhile_survive(project, tmp_path):
     with paused(made, tmp_path) as audit:
         made.write({"other.c": "int other(void) { return 100; }\n", "new.c": "int fresh;\n"})
         (tmp_path / "pause.go").touch()
-        assert "new.c and other.c changed during the audit" in audit.communicate()[0]
+        assert "other.c changed during the audit" in audit.communicate()[0]
     assert (made.build(), made.output(), made.read("new.c")) == (1, "108", "int fresh;\n")
 
 
@@ -160,3 +160,74 @@ def test_of_several_configurations_the_built_one_is_used(project):
     call("cmake", "--build", made.binary, "--config", "Release", cwd=made.source)
     assert compiles(in_place(made, ok=(1,))) == (2, 2)
     assert made.report("why", made.binary)["pending"] == []
+
+
+def test_nothing_is_written_through_a_link_that_the_re_run_makes(project):
+    made = built(project(CLEAN))
+    link = "file(CREATE_LINK ${CMAKE_SOURCE_DIR}/fixed.h ${CMAKE_BINARY_DIR}/config.h SYMBOLIC)\n"
+    made.write({"CMakeLists.txt": link, "fixed.h": "#define SIZE 9\n"})
+    before = state_of(made.source.parent)
+    in_place(made)
+    assert state_of(made.source.parent) == before
+    assert not (made.binary / "config.h").is_symlink()
+
+
+def test_files_that_the_user_writes_while_a_program_runs_survive(project, tmp_path):
+    script = 'for name in notes.md local.mk "$OUT/results.csv"; do echo more >> "$name"; done\n'
+    code = TIME + 'if(DEFINED ENV{USER_AT_WORK})\n  execute_process(COMMAND python3 -c "import os; os.system(os.getenv('
+    code += "'USER_AT_WORK'))\")\nendif()\n"
+    made = built(project(code, {"notes.md": "", "local.mk": "", ".gitignore": "local.mk\n"}).commit())
+    in_place(made, env={"USER_AT_WORK": f"cd {made.source}; {script}", "OUT": made.binary})
+    assert {
+        path.read_text() for path in (made.source / "notes.md", made.source / "local.mk", made.binary / "results.csv")
+    } == {"more\nmore\n"}
+    assert made.build() == 0
+
+
+def test_a_hidden_generator_in_the_source_tree_is_undone(project):
+    code = "execute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/stamp.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
+    made = built(project(code, {"stamp.sh": 'echo "#define SIZE $(date +%s)" > config.h\n'}))
+    before = state_of(made.source)
+    assert compiles(in_place(made, ok=(1,))) == (2, 2)
+    assert state_of(made.source) == before
+
+
+def test_the_report_can_be_redirected_into_the_build_folder(project):
+    made = built(project(WASTEFUL))
+    log = made.binary / "logs/audit.txt"
+    log.parent.mkdir()
+    with log.open("w") as file:
+        subprocess.run([*BUILDGUARD, "audit", "--build-dir", made.binary], stdout=file, stderr=file, check=False)
+    assert "needlessly runs 2 compiles" in log.read_text()
+
+
+def test_folders_that_cmake_knows_by_a_link(project, tmp_path):
+    made = project(TIME, name="real/src")
+    (tmp_path / "link").symlink_to("real")
+    made.source, made.binary = tmp_path / "link/src", tmp_path / "link/out"
+    before = state_of(built(made).source.parent)
+    assert blamed(in_place(made, ok=(1,))) == [("changed-bytes", "CMakeLists.txt", FIRST_LINE)]
+    assert state_of(made.source.parent) == before
+
+
+def test_a_patch_that_has_to_stay_keeps_its_stamp(project):
+    made = built(project(CLEAN))
+    patch = 'if(NOT EXISTS ${CMAKE_BINARY_DIR}/patched)\n  execute_process(COMMAND sed -i "s/return 0/return 0+1/" '
+    patch += "${CMAKE_SOURCE_DIR}/other.c)\n  file(TOUCH ${CMAKE_BINARY_DIR}/patched)\nendif()\n"
+    in_place(made.write({"CMakeLists.txt": CLEAN + patch}))
+    made.build()
+    assert made.output() == "9"
+
+
+@both_tools
+def test_an_unknown_target_is_refused_and_an_external_build_is_named(project, generator):
+    code = (
+        CLEAN
+        + 'include(ExternalProject)\nExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part INSTALL_COMMAND "")\n'
+    )
+    made = built(
+        project(code, {"part/CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(part NONE)\n"}), generator
+    )
+    assert "no target `ap`" in made.buildguard("audit", "--build-dir", made.binary, "--target", "ap", ok=(2,)).stderr
+    for report in (in_place(made), made.report("why", made.binary)):
+        assert any("inside external projects" in line for line in report["skipped"])

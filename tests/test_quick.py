@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from audits import REVISION, blamed, both_tools, compiles, needs, needs_cmake, scenario
-from support import CLEAN, FIRST_LINE, WASTEFUL
+from support import CLEAN, FIRST_LINE, WASTEFUL, call
 
 pytestmark = needs_cmake(3, 19)
 
@@ -72,3 +72,9 @@ def test_cuda_has_a_stand_in_and_its_objects_can_be_compared(project):
         report = made.report("audit", "--scenario", "commit", *route)
         assert compiles(report, "commit") == (1, 1)
         assert (scenario(report, "commit")["steps"][0]["seconds"] is None) == bool(route)
+
+
+def test_no_stand_in_is_copied_out_of_the_scratch_folder(project, quick, tmp_path):
+    copy = f"${{CMAKE_COMMAND}} -E copy $<TARGET_FILE:app> {tmp_path}/deployed"
+    quick(project(CLEAN + f"add_custom_command(TARGET app POST_BUILD COMMAND {copy})\n"), "--scenario", "noop")
+    assert call(tmp_path / "deployed", cwd=tmp_path).stdout == "8\n"

@@ -136,7 +136,8 @@ def test_an_interrupt_leaves_no_process_and_no_file(project, tmp_path, number):
     made = hanging(project, tmp_path)
     env = os.environ | {"TMPDIR": str(tmp_path / "scratch")}
     with subprocess.Popen([*BUILDGUARD, "audit"], cwd=made.source, env=env, stderr=subprocess.PIPE) as audit:
-        wait_for((tmp_path / "pid").exists)
+        wait_for(lambda: (tmp_path / "pid").exists() or audit.poll() is not None)
+        assert audit.poll() is None, audit.stderr.read()
         audit.send_signal(number)
         assert b"Traceback" not in audit.communicate()[1]
     assert audit.returncode == 128 + number
@@ -213,3 +214,10 @@ def test_a_closed_pipe_keeps_the_exit_status(project):
         audit.stdout.close()
         audit.stderr.close()
     assert audit.returncode == 1
+
+
+def test_a_failure_that_the_copy_may_have_caused_says_so(project, tmp_path):
+    (tmp_path / "beside").mkdir()
+    code = "get_filename_component(up ${CMAKE_SOURCE_DIR} DIRECTORY)\nadd_subdirectory(${up}/beside beside)\n"
+    said = project(code).buildguard("audit", ok=(2,), env={"TMPDIR": tmp_path}).stderr
+    assert f"the scratch copy lacks {tmp_path}/beside" in said

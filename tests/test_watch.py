@@ -75,6 +75,9 @@ def test_a_deleted_build_folder_is_picked_up_again(project, program):
         shutil.rmtree(made.binary)
         time.sleep(1)
         made.configure().build()
+        time.sleep(2)  # for the watch to see the new folder; what happens before that is part of a fresh build
+        (made.source / "other.c").touch()
+        assert next_line()["files"] == ["other.c"]
         made.reconfigure()
         assert next_line()["files"] == ["<build>/config.h"]
     assert ("polling instead" in watch.said) == (program != BUILDGUARD)

@@ -75,3 +75,9 @@ def test_the_audit_says_what_lies_ahead(project, tmp_path):
         "4 steps (3 compiles)",
     ):
         assert words in said
+
+
+def test_one_command_that_starts_from_scratch(project):
+    files = {".buildguard.yaml": "audit:\n  build: sh all.sh\n  build_folder: out\n"}
+    made = project(CLEAN, files | {"all.sh": "set -e\nrm -rf out\ncmake -B out\ncmake --build out\n"})
+    assert blamed(made.report("audit", "--scenario", "noop"), "noop") == [("missing-output", "all.sh", 2)]

@@ -11,6 +11,7 @@ from buildguard.analysis.tools import Tools
 from buildguard.findings import Finding, Place
 from buildguard.measure.flag_lines import calls_behind
 from buildguard.measure.graph import Graph
+from buildguard.measure.journal import CMAKES_OWN
 from buildguard.measure.linted import VALUE_RULES, Line, Linted, line_of, stack_of
 from buildguard.measure.options import Wrapper
 from buildguard.measure.roots import Root
@@ -71,6 +72,10 @@ class Blame:
             blamed = Blamed(self._step(root.step, graph, traces))
         else:
             blamed = self._file(root, traces)
+            if not blamed.places and (CMAKES_OWN.search(root.path) or not root.change):
+                # Nobody can be blamed for a file of CMake's, or one that never exists, but the command that needs it.
+                readers = (edge for edge in graph.needed if edge.kind == "custom" and root.path in edge.reads)
+                blamed = next((Blamed(self._step(edge.output, graph, traces)) for edge in readers), blamed)
         if root.kind in ("changed-bytes", "changed-command"):
             self._follow_value(blamed, root, traces, after_commit)
         if not blamed.finding:
@@ -82,11 +87,19 @@ class Blame:
         if not edge:
             return []
         is_traced = traces and not self.linted.is_inner(output)
+        if edge.kind == "link":
+            return self._places(self.traced(traces[-1]).events.get(edge.target, [])) if is_traced else []
         call = self.traced(traces[-1]).step(edge.outputs, edge.target, edge.always) if is_traced else None
         if not call:
             return self.linted.step(edge)
         events = self.traced(traces[-1]).events.get(edge.target, []) if call.name == "add_custom_target" else []
         attached = [replace(place, message="its command") for event in events for place in self.stack(event)[:1]]
+        if attached and "COMMAND" not in call.words:
+            return [
+                *self.stack(events[0]),
+                *attached[1:],
+                *(replace(p, message="its target") for p in self.stack(call)[:1]),
+            ]
         return [*self.stack(call)[:1], *attached, *self.stack(call)[1:]]
 
     def _file(self, root: Root, traces: Sequence[Trace]) -> Blamed:
@@ -160,9 +173,10 @@ class Blame:
             return
         here = line_of(blamed.places[0])
         about = self.linted.finding_about(root.path) if root.path else None
-        near = [f for f in self.linted.findings_at([here]) if f.rule not in VALUE_RULES]
+        lines = [here, *(line_of(place) for place in blamed.places if place.message == "its target")]
+        near = [f for f in self.linted.findings_at(lines) if f.rule not in VALUE_RULES]
         is_own = about and (about in near or here == line_of(about.place))
-        finding = about if is_own else next((f for f in near if line_of(f.place) == here), None)
+        finding = about if is_own else next((f for f in near if line_of(f.place) in lines), None)
         finding = finding or next((f for f in near if f.rule == "repeated-external-step"), None)
         if not finding and about and self.linted.is_inner(root.path):
             finding = about

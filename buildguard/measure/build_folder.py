@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -12,8 +13,10 @@ from buildguard.measure.cache import read_cache
 from buildguard.measure.graph import Graph
 from buildguard.measure.make import Make
 from buildguard.measure.ninja import Ninja
-from buildguard.measure.snapshot import mtime_of
+from buildguard.measure.snapshot import mtime_of, walk
 from buildguard.measure.tool import BuildTool
+from buildguard.settings import suggest
+from buildguard.wording import listed
 
 TOOLS: dict[str, Callable[[str], BuildTool]] = {"Ninja": Ninja, "Ninja Multi-Config": Ninja, "Unix Makefiles": Make}
 
@@ -51,6 +54,23 @@ class BuildFolder:
             self._graph = self.tool.read_graph(self.targets)
             self._stamps = list(map(mtime_of, self._graph.described_by))
         return self._graph
+
+    @property
+    def birth(self) -> list[int | None]:
+        """Changes when the folder is configured from scratch, and only then."""
+        return [mtime_of(path) for path in glob.glob(f"{glob.escape(self.path)}/CMakeFiles/*/CMakeSystem.cmake")]
+
+    def check_targets(self) -> None:
+        for name, goal in zip(self.targets, self.graph.goals, strict=False):
+            if goal not in self.graph.producer:
+                known = sorted({edge.target for edge in self.graph.edges} - {""})
+                raise BuildguardError(f"{self.path}: this build has no target `{name}`; {suggest(name, known)}")
+
+    def unread_parts(self) -> list[str]:
+        """For the routes that only read this folder's own graph."""
+        inner = self.inner(entry.path for entry in walk(self.path, lambda path: not path.endswith("/CMakeFiles")))
+        names = [paths.relative(folder.path, self.path) for folder in inner]
+        return [f"the steps inside external projects ({listed(names)})"] if names else []
 
     def inner(self, files: Iterable[str]) -> list[BuildFolder]:
         """The build folders among these files that external projects build in."""

@@ -62,7 +62,7 @@ class FolderCheck:
         if not (self.layout.is_in_build(path) or self.layout.original(path)):
             return None
         done = self.traced.done_to(path) if self.traced else []
-        copied = [effect.source + path[len(effect.path) :] for _, effect in done if effect.source]
+        copied = [effect.source + paths.real(path)[len(effect.path) :] for _, effect in done if effect.source]
         sources = [name for name in (*copied, *self.linted.made_from(path)) if name != path]
         is_generated = sources or self.layout.is_in_build(path) or any(call.name == "file" for call, _ in done)
         return sources if is_generated else None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
@@ -23,6 +24,7 @@ from buildguard.wording import duration
 
 _PROGRESS = re.compile(r"\[(?:(\d+)/(\d+)| *(\d+)%)\]")
 _TAIL = 25
+_READ_ONCE = ("CC", "CXX", "FC", "CUDACXX", "CFLAGS", "CXXFLAGS", "FFLAGS", "CUDAFLAGS", "LDFLAGS")
 # export(PACKAGE) would write the scratch path into the user's home folder.
 _ALWAYS = ["--no-warn-unused-cli", "-DCMAKE_EXPORT_NO_PACKAGE_REGISTRY=ON", "-DCMAKE_EXPORT_PACKAGE_REGISTRY=OFF"]
 
@@ -62,6 +64,18 @@ class Driver:
         for name in ("traces", "git-calls", "bin/cmake"):
             remove(f"{scratch.folder}/{name}")
         os.mkdir(f"{scratch.folder}/traces")
+        self.preset_variables: dict[str, str] = {}
+        if options.preset and not wrapper:
+            self._read_preset(options.preset)
+
+    def _read_preset(self, name: str) -> None:
+        """Its environment has to hold for the re-runs and the builds too."""
+        said = process.output_of([self.cmake, f"--preset={name}", f"-B{self.binary}", "-N"], self.source, self.env)
+        self.preset_variables, added = (
+            dict(re.findall(r'^  ([^\s=:]+)(?::\w+)?="(.*)"$', part, re.M))
+            for part in said.partition("Preset environment variables:")[::2]
+        )
+        self.env |= {name: value for name, value in added.items() if not name.startswith(("CCACHE_", "GIT_"))}
 
     @property
     def is_configured(self) -> bool:
@@ -79,12 +93,18 @@ class Driver:
         """A kept build is of use only if it was made with the same options."""
         if self.options.wrapper:
             environment.intercept_cmake(self.scratch.folder, self.cmake, _ALWAYS + self.extra, self._can_trace)
-        note = f"{self.scratch.folder}/options" + "-quick" * (self.options.quick and not self.options.wrapper)
-        wanted = ascii((self.source, self.cmake, self.version, self._settings(), self.options.wrapper))
-        if read_text(note) not in ("", wanted):
-            remove(self.binary) if self.binary != self.source else remove(f"{self.binary}/CMakeCache.txt")
+        compilers = [self.env.get(name) for name in _READ_ONCE]
+        if self._has_changed("options", (self.source, self.cmake, self.version, self._settings(), compilers)):
+            remove(self.binary if self.binary != self.source else f"{self.binary}/CMakeCache.txt")
+        if self._has_changed("scripts", self.scratch.text):  # the cache would keep an option's old default
+            remove(f"{self.binary}/CMakeCache.txt")
+
+    def _has_changed(self, name: str, value: object) -> bool:
+        note = f"{self.scratch.folder}/{name}" + "-quick" * (self.options.quick and not self.options.wrapper)
+        old, new = read_text(note), hashlib.sha256(ascii(value).encode()).hexdigest()
         with open(note, "w", encoding="ascii") as file:
-            file.write(wanted)
+            file.write(new)
+        return old not in ("", new)
 
     @property
     def _can_trace(self) -> bool:
@@ -92,8 +112,10 @@ class Driver:
 
     def _in_copy(self, match: re.Match[str]) -> str:
         copy = self.scratch.copy_of(match[0])
-        is_copied = any(paths.is_within(match[0], root) for root in self.scratch.roots) and os.path.exists(copy)
-        return copy if is_copied else match[0]
+        # What exists and was left out, such as another build folder, is used where it is.
+        is_left_out = os.path.exists(match[0]) and not os.path.exists(copy)
+        is_inside = any(paths.is_within(match[0], root) for root in self.scratch.roots)
+        return copy if is_inside and not is_left_out else match[0]
 
     def _settings(self) -> list[str]:
         options = self.options
@@ -115,9 +137,8 @@ class Driver:
         trace = Trace(f"{self.scratch.folder}/traces/{len(self.traces)}", self.source, self.binary, self.source)
         command = [self.cmake, *(trace_options(trace.path) if self._can_trace else [])]
         # As in a build's own re-run, -D is not given again: it would reset what the project adds to a cached value.
-        # A preset is, for its environment.
-        preset = [] if wrapper or not self.options.preset else [f"--preset={self.options.preset}"]
-        if is_first or preset:
+        if is_first:
+            preset = [f"--preset={self.options.preset}"] if self.options.preset else []
             command += [*preset, f"-{'S' if self.version >= (3, 13) else 'H'}{self.source}", f"-B{self.binary}"]
             command += self._settings()
         else:
@@ -189,6 +210,11 @@ class Driver:
                 what += f" within the time limit; it was stopped after {duration(time.monotonic() - began)}"
         if shutil.disk_usage(self.scratch.folder).free < 1 << 20:
             what += f", and the disk that holds {self.scratch.folder} is full (choose another with --work-dir)"
+        named = re.findall(re.escape(self.scratch.tree) + r"(/[^\s'\"`,:;]+)", "\n".join(tail))
+        if lacking := [
+            path for path in named if os.path.exists(path) and not os.path.exists(self.scratch.copy_of(path))
+        ]:
+            what += f", perhaps because the scratch copy lacks {lacking[0]} (--build-dir needs no copy)"
         raise failure(what, tail, log)
 
 

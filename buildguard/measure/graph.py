@@ -28,6 +28,7 @@ class Edge:
     command: str = ""
     extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
     always: bool = False  # meant to run on every build
+    forces: bool = False  # its readers run after it, even if it left its outputs alone
 
     @property
     def output(self) -> str:

@@ -7,7 +7,7 @@ import os
 import time
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 from buildguard import paths
@@ -15,7 +15,6 @@ from buildguard.errors import BuildguardError
 from buildguard.measure import environment, process
 from buildguard.measure.blame import Blame, difference_of
 from buildguard.measure.build_folder import BuildFolder
-from buildguard.measure.cache import read_cache
 from buildguard.measure.causes import fold, step_of
 from buildguard.measure.driver import failure
 from buildguard.measure.graph import STEP_KINDS, Edge, Graph
@@ -25,7 +24,7 @@ from buildguard.measure.locks import locked
 from buildguard.measure.progress import Progress
 from buildguard.measure.roots import Root, changed_command, changed_recipe, root_of
 from buildguard.measure.scratch import remove
-from buildguard.measure.snapshot import Change, mtime_of
+from buildguard.measure.snapshot import Change, RealPaths, mtime_of
 from buildguard.measure.trace import TRACE_VERSION, Trace, trace_options
 from buildguard.measure.undo import trace_in, undo
 from buildguard.results import Scenario
@@ -40,13 +39,12 @@ class Rerun:
     """What one run of CMake changed for the build."""
 
     graph: Graph
-    changes: dict[str, Change]
     files: dict[str, Root] = field(default_factory=dict)
     edges: dict[Edge, Root] = field(default_factory=dict)
 
     @classmethod
     def of(cls, old: Graph, graph: Graph, changes: dict[str, Change]) -> Rerun:
-        rerun = cls(graph, changes)
+        rerun = cls(graph)
         for path in graph.read_files & changes.keys():
             change = changes[path]
             if change.after and (not change.before or change.after.stamp.mtime > change.before.stamp.mtime):
@@ -73,16 +71,12 @@ def follows(edge: Edge, root: Root) -> bool:
 @contextlib.contextmanager
 def recovered(folder: str, progress: Progress) -> Iterator[int]:
     """Holds the folder's lock, after undoing what a killed audit left."""
-    cached = read_cache(folder) if not os.path.isdir(Journal(folder).folder) else {}
-    binary = cached["CMAKE_CACHEFILE_DIR"].value if "CMAKE_CACHEFILE_DIR" in cached else folder
     with locked(folder) as lock:
-        journal = Journal(binary)
+        journal = Journal(folder)
         try:
             if journal.load():
-                journal.binary, source = journal.roots[:2]
-                journal.folder = Journal(journal.binary).folder
                 progress.say("Undoing the CMake re-run of an audit that was killed")
-                for line in undo(journal, Layout(paths.real(source), source, journal.binary)):
+                for line in undo(journal, Layout(paths.real(journal.source), journal.source, journal.binary)):
                     progress.say(f"Note: {line}")
             yield lock
         finally:
@@ -96,13 +90,16 @@ class InPlace:
         self.folder, self.blame, self.layout, self.lock, self.timeout = folder, blame, blame.layout, lock, timeout
         self.cmake = folder.setting("CMAKE_COMMAND")
         self.can_trace = environment.cmake_version(self.cmake) >= TRACE_VERSION
-        self.journal = Journal(folder.path)
+        self.journal = Journal(folder.path, folder.source)
+        self.real = RealPaths()
         self.graph = folder.graph
         self.traces: list[Trace] = []
         self.skipped: list[str] = []
         self.drift: list[str] = []
 
     def measure(self, progress: Progress) -> Scenario:
+        self.folder.check_targets()
+        self.skipped += self.folder.unread_parts()
         compiles = [edge for edge in self.graph.needed if edge.kind == "compile"]
         unbuilt = sum(mtime_of(edge.output) is None for edge in compiles)
         if compiles and unbuilt == len(compiles):
@@ -125,21 +122,21 @@ class InPlace:
 
     def _rerun_and_undo(self, progress: Progress) -> tuple[Rerun, Rerun]:
         graph, journal = self.graph, self.journal
-        products = {path for edge in graph.edges if edge.kind in ("compile", "link") for path in edge.outputs}
+        products = {self.real[edge.output] for edge in graph.edges if edge.kind in ("compile", "link")}
         files = graph.read_files | graph.configure_inputs | graph.producer.keys()
-        needed = {path for path in files if self.layout.is_in_build(path) or self.layout.original(path)}
+        needed = {self.real[path] for path in files if self.layout.is_in_build(path) or self.layout.original(path)}
         repeated: frozenset[str] = frozenset()
         progress.say("Saving what a re-run of CMake can disturb")
         try:
-            journal.save(self.folder.source, {p for p in needed if "/.git/" not in p} - products, products)
+            journal.save({p for p in needed if "/.git/" not in p} - products, products)
         except OSError as error:
             raise BuildguardError(f"cannot save to {journal.folder}: {error.strerror}; nothing was changed") from None
         try:
             progress.say("Running CMake again")
             self._configure(0)
             changes = journal.changes()
-            first = last = Rerun.of(graph, self.folder.graph, changes)
-            edited = any(not c.same_bytes and not self.layout.is_in_build(path) for path, c in changes.items())
+            first = last = self._rerun_of(graph, changes)
+            edited = any(not c.same_bytes and not journal.is_in_build(path) for path, c in changes.items())
             if first.edges or edited or any(root.kind != "same-bytes" for root in first.files.values()):
                 progress.say("Running CMake once more, to tell drift from waste")
                 self._configure(1)
@@ -149,10 +146,17 @@ class InPlace:
                     if changes.get(path) is not change
                 }
                 repeated = frozenset(p for p, change in again.items() if p in changes and not change.same_bytes)
-                last = Rerun.of(first.graph, self.folder.graph, again)
+                last = self._rerun_of(first.graph, again)
         finally:
             self.skipped += undo(journal, self.layout, repeated)
         return first, last
+
+    def _rerun_of(self, old: Graph, changes: dict[str, Change]) -> Rerun:
+        """With the changes under the names that the graph uses, which may lead through links."""
+        graph = self.folder.graph
+        names = graph.read_files.union(graph.producer, *(edge.recipes for edge in graph.edges))
+        found = {name: changes[self.real[name]] for name in names if self.real[name] in changes}
+        return Rerun.of(old, graph, {name: replace(change, path=name) for name, change in found.items()})
 
     def _configure(self, number: int) -> None:
         binary, journal = self.folder.path, self.journal

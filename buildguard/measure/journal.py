@@ -9,7 +9,7 @@ import os
 import re
 import stat
 import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from buildguard import paths
@@ -38,9 +38,12 @@ class Saved(NamedTuple):
 
 
 class Journal:
-    def __init__(self, binary: str) -> None:
-        self.binary, self.folder = binary, f"{binary}/{NAME}"
-        self.roots: list[str] = []
+    """It knows files by their real paths. Only `binary` and `source` are named as CMake knows them."""
+
+    def __init__(self, binary: str, source: str = "") -> None:
+        self.binary, self.source, self.folder = binary, source, f"{paths.real(binary)}/{NAME}"
+        self.roots: list[str] = []  # the build folder, the source folder and its hooks
+        self.needed: set[str] = set()  # what the build or the configure reads
         self.files: dict[str, Saved] = {}
         self.links: dict[str, str] = {}
         self.folders: set[str] = set()
@@ -56,7 +59,8 @@ class Journal:
                 if data["checksum"] != self._checksum():
                     raise ValueError
                 self.roots, self.links, self.products = data["roots"], data["links"], data["products"]
-                self.folders = set(data["folders"])
+                self.binary, self.source = data["binary"], data["source"]
+                self.folders, self.needed = set(data["folders"]), set(data["needed"])
                 self.files = {path: Saved(*values) for path, values in data["files"].items()}
         except (ValueError, KeyError, TypeError, AttributeError):
             raise BuildguardError(f"{self.folder}/index: damaged; delete {self.folder} to go on without it") from None
@@ -69,10 +73,13 @@ class Journal:
                 checksum = zlib.crc32(data, checksum)
         return checksum
 
+    def is_in_build(self, path: str) -> bool:
+        return paths.is_within(path, self.roots[0]) and not paths.is_within(self.roots[1], self.roots[0])
+
     def _enters(self, folder: str) -> bool:
         if folder in self.roots or folder == self.folder:
             return False
-        if paths.is_within(folder, self.binary) and self.binary not in self.roots[1:2]:
+        if self.is_in_build(folder):
             return True
         is_other = any(os.path.exists(f"{folder}/{name}") for name in ("CMakeCache.txt", "pyvenv.cfg"))
         return not (folder.endswith("/.git") or is_other)
@@ -81,10 +88,11 @@ class Journal:
         for root in dict.fromkeys(self.roots):
             yield from walk(root, self._enters)
 
-    def save(self, source: str, needed: Collection[str], products: Collection[str]) -> None:
+    def save(self, needed: set[str], products: Collection[str]) -> None:
         remove(self.folder)
         os.makedirs(f"{self.folder}/links")
-        self.roots, self.products = [self.binary, source, f"{source}/.git/hooks"], list(products)
+        self.roots = [paths.real(folder) for folder in (self.binary, self.source, f"{self.source}/.git/hooks")]
+        self.needed, self.products = needed, list(products)
         names = set(needed)
         for entry in self._entries():
             if entry.is_symlink():
@@ -96,7 +104,7 @@ class Journal:
             for path in sorted(names - self.links.keys()):
                 if not (stamp := stamp_of(path)):
                     continue
-                is_inside = paths.is_within(path, self.binary)
+                is_inside = paths.is_within(path, self.roots[0])
                 is_cmakes = is_inside and bool(CMAKES_OWN.search(path))
                 is_product = path in products or (is_inside and path not in needed and path.endswith(_PRODUCTS))
                 is_wanted = path in needed or is_cmakes or (stamp.size <= _SMALL and room > 0)
@@ -108,15 +116,16 @@ class Journal:
                             while data := file.read(1 << 20):
                                 size, checksum = size + pack.write(data), zlib.crc32(data, checksum)
                         room -= 0 if path in needed or is_cmakes else size
-                if offset == _UNSAVED and is_inside and self.binary != source:
+                if offset == _UNSAVED and self.is_in_build(path):
                     with contextlib.suppress(OSError):  # a second name costs no space, and outlives a removal
                         os.link(path, self._link_name(path))
                         offset, stamp = _LINKED, stamp_of(path) or stamp
                 self.files[path] = Saved(stamp.mtime, stamp.ctime, size, os.stat(path).st_mode, offset)
-        data = {name: getattr(self, name) for name in ("roots", "files", "links", "products")}
+        data = {name: getattr(self, name) for name in ("binary", "source", "roots", "files", "links", "products")}
+        data |= {"folders": list(self.folders), "needed": list(needed), "checksum": checksum}
         self.beat()
         with open(f"{self.folder}/index.new", "w", encoding="ascii") as index:
-            index.write(json.dumps(data | {"folders": list(self.folders), "checksum": checksum}))
+            index.write(json.dumps(data))
         os.replace(f"{self.folder}/index.new", f"{self.folder}/index")
 
     def _link_name(self, path: str) -> str:
@@ -161,28 +170,34 @@ class Journal:
                 found[path] = change
         return found
 
-    def restore(self, changes: dict[str, Change], is_ours: Callable[[Change], bool]) -> list[str]:
-        """Puts bytes and timestamps back together. Returns what had to stay as it is."""
-        left = [path for path, change in changes.items() if not (is_ours(change) and self._put_back(change))]
-        for path, target in self.links.items():
-            if paths.is_within(path, self.binary) and not (os.path.islink(path) and os.readlink(path) == target):
+    def restore_links(self, is_ours: Callable[[str], bool]) -> bool:
+        """Before any file, so that nothing is written through a link that the re-run made."""
+        now = {entry.path: os.readlink(entry.path) for entry in self._entries() if entry.is_symlink()}
+        changed = [path for path in sorted({*now, *self.links}) if now.get(path) != self.links.get(path)]
+        for path in filter(is_ours, changed):
+            if paths.real(paths.parent(path)) == paths.parent(path):
                 remove(path)
-                os.makedirs(paths.parent(path), exist_ok=True)
-                os.symlink(target, path)
-        emptied = {folder for path in changes if path not in self.files for folder in paths.parents(path)}
-        inside = {entry.path for entry in walk(self.binary, self._enters) if entry.is_dir(follow_symlinks=False)}
-        for folder in sorted((emptied | inside) - self.folders - set(self.roots), reverse=True):
+                if path in self.links:
+                    os.makedirs(paths.parent(path), exist_ok=True)
+                    os.symlink(self.links[path], path)
+        return bool(changed)
+
+    def restore(self, changes: Sequence[Change]) -> list[Change]:
+        """Puts bytes and timestamps back together. Returns what could not be."""
+        stuck = [change for change in changes if not self._put_back(change)]
+        emptied = {folder for change in changes if not change.before for folder in paths.parents(change.path)}
+        emptied |= {entry.path for entry in walk(self.roots[0], self._enters) if self.is_in_build(entry.path)}
+        for folder in sorted(emptied - self.folders - self.files.keys() - set(self.roots), reverse=True):
             with contextlib.suppress(OSError):
                 os.rmdir(folder)
-        for folder in self.folders:
-            if paths.is_within(folder, self.binary):
-                os.makedirs(folder, exist_ok=True)
+        for folder in filter(self.is_in_build, self.folders):
+            os.makedirs(folder, exist_ok=True)
         self.forget()
-        return sorted(left)
+        return stuck
 
     def _put_back(self, change: Change) -> bool:
-        path, saved = paths.real(change.path), self.files.get(change.path)
-        if stamp_of(path) != (change.after and change.after.stamp):  # changed once more, just now
+        path, saved = change.path, self.files.get(change.path)
+        if paths.real(path) != path or stamp_of(path) != (change.after and change.after.stamp):
             return False
         if not saved or not change.before:
             remove(path)
@@ -191,7 +206,7 @@ class Journal:
             return False
         if not change.same_bytes:
             os.makedirs(paths.parent(path), exist_ok=True)
-            staged = self._link_name(change.path) if saved.offset == _LINKED else f"{path}{NAME}"
+            staged = self._link_name(path) if saved.offset == _LINKED else f"{path}{NAME}"
             if saved.offset >= 0:
                 with open(staged, "wb") as file:
                     file.write(self._bytes(saved))

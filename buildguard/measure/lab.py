@@ -112,8 +112,20 @@ class Lab:
         self.driver.configure()
         self._configured_at = time.time()
         self._find_folders()
+        self._check_outputs()
         if self.quick and self.folders:
             self.quick.choose(self.folders[0].graph)
+
+    def _check_outputs(self) -> None:
+        """The build must not replace a program or a file of the user's."""
+        for edge in self.graph.needed if self.folders else ():
+            for path in edge.outputs if edge.kind != "group" else ():
+                is_users = any(paths.is_within(path, root) for root in self.scratch.roots)
+                if (is_users or edge.kind == "link") and not paths.is_within(path, self.scratch.folder):
+                    raise BuildguardError(
+                        f"this configuration builds {path}, outside the scratch copy; "
+                        "give an output folder inside the project with -D, or use --build-dir"
+                    )
 
     def _find_folders(self) -> None:
         if not self.folders and self.driver.is_configured:

@@ -48,6 +48,11 @@ def parse_rules(text: str, absolute: Resolver) -> dict[str, _Rule]:
     return rules
 
 
+def parse_depfile(text: str, absolute: Resolver) -> list[str]:
+    needs = (line.partition(": ")[2] for line in text.replace("\\\n", " ").split("\n"))
+    return list(map(absolute.__getitem__, _words(" ".join(needs))))
+
+
 def _unquote(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text)
 
@@ -73,6 +78,7 @@ class Makefiles:
                     goals[paths.name(folder)[:-4]] = name
                 # A target may share its name with a file.
                 self.graph.edges.append(Edge("group", "", [name], after=members))
+        goals |= dict.fromkeys(("install", "preinstall", "package"), self.absolute["all"])
         self.graph.goals = [goals.get(name, self.absolute[name]) for name in targets or ["all"]]
         listed = re.search(
             r"MAKEFILE_DEPENDS\n(.*?)\n  \)", read_text(f"{self.folder}/CMakeFiles/Makefile.cmake"), re.S
@@ -114,9 +120,7 @@ class Makefiles:
         absolute = self.absolute if nearby.folder == self.folder else nearby
         for _, output, _, depfile in _DEPFILE.findall(read_text(f"{folder}/DependInfo.cmake")):
             if edge := edges.get(self.absolute[_unquote(output)]):
-                text = self._read(self.absolute[_unquote(depfile)]).replace("\\\n", " ")
-                needs = (line.partition(": ")[2] for line in text.split("\n"))
-                edge.headers = list(map(absolute.__getitem__, _words(" ".join(needs))))
+                edge.headers = parse_depfile(self._read(self.absolute[_unquote(depfile)]), absolute)
 
 
 def _edge(target: str, name: str, rule: _Rule, always: bool) -> Edge:

@@ -84,7 +84,7 @@ class Ninja:
             with open(graph.described_by[-1], "rb") as file:
                 recorded = parse_deps(file.read(), manifest.absolute)
             for edge in graph.edges:
-                edge.headers = recorded.get(edge.output, ())
+                edge.headers = recorded.get(edge.output, edge.headers)
         return graph
 
     def manifest_in_use(self) -> str:

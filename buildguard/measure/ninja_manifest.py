@@ -9,6 +9,7 @@ from buildguard import paths
 from buildguard.errors import BuildguardError
 from buildguard.measure.cache import read_text
 from buildguard.measure.graph import Edge, Graph, Kind, Resolver
+from buildguard.measure.make_files import parse_depfile
 
 _CONTINUATION = re.compile(r"\$(?:(\$)|\r?\n *)")
 _REFERENCE = re.compile(r"\$(?:\{([\w.-]+)\}|([\w-]+)|(.))")
@@ -116,12 +117,17 @@ class Manifest:
         command = self.expand(f"{rule.get('command', '')} {rule.get('rspfile_content', '')}", known).strip()
         edge = Edge(_kind(build.rule), build.target, build.outputs, build.inputs, after=build.after, command=command)
         edge.extra = " && ".join(values[name] for name in ("PRE_LINK", "POST_BUILD") if values.get(name, ":") != ":")
+        depfile = values.get("depfile") or self.expand(rule.get("depfile", ""), known)
+        if depfile and "deps" not in values and "deps" not in rule:  # otherwise Ninja moves it into its own record
+            self.files.append(self.absolute[depfile])
+            edge.headers = parse_depfile(read_text(self.files[-1]), self.absolute)
         if edge.kind == "custom":
             name = paths.name(edge.output).removesuffix(".util")
             names = {name, name.rpartition("-")[0]} if "CONFIGURATION" in self.values else {name}
             own = self.utilities & names if "/CMakeFiles/" in edge.output else set()
             # CMake asks for restat on every command that is meant to make a file.
-            edge.always = bool(own) or "restat" not in values
+            edge.forces = "restat" not in values
+            edge.always = bool(own) or edge.forces
             edge.target = max(own, key=len, default=edge.target)
         return edge
 

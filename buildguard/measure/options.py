@@ -14,6 +14,7 @@ from buildguard.measure.build_folder import check_generator
 from buildguard.measure.cache import read_cache
 
 _DEFINITION = re.compile(r"([^=:]+)(?::(\w+))?=(.*)", re.S)
+_OF_THAT_BUILD = re.compile(r"^CMAKE_MAKE_PROGRAM$|_OUTPUT_(DIRECTORY|PATH)(_\w+)?$|^FETCHCONTENT_BASE_DIR$")
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,6 @@ def _settings_of(folder: str) -> tuple[str, list[str]]:
     defines = [
         f"{name}={value}" if kind == "UNINITIALIZED" else f"{name}:{kind}={value}"
         for name, (kind, value) in cache.items()
-        if kind not in ("INTERNAL", "STATIC") and name != "CMAKE_MAKE_PROGRAM" and not inside.search(value)
+        if kind not in ("INTERNAL", "STATIC") and not _OF_THAT_BUILD.search(name) and not inside.search(value)
     ]
     return cache["CMAKE_GENERATOR"].value, defines

@@ -52,9 +52,10 @@ _HARMLESS = re.compile(
 )
 
 
-def _programs_in(command: str) -> str:
-    """A command line without its parts that only CMake runs, such as copies."""
-    return " ".join(part for part in command.split("&&") if not _HARMLESS.match(part))
+def _programs_in(command: str, scratch: str) -> str:
+    """A command line without its parts that only CMake runs, such as copies within the scratch folder."""
+    leaves = re.compile(rf"\S\s+\"?(?!{re.escape(scratch)})/")
+    return " ".join(part for part in command.split("&&") if not _HARMLESS.match(part) or leaves.search(part))
 
 
 class Quick:
@@ -71,6 +72,7 @@ class Quick:
             self.problem = "stand-ins need a `configure` command apart from the `build` command"
         else:
             own = [text.partition("=")[2] for text in driver.options.defines if re.match(f"{_HOOK}[:=]", text)]
+            own = own or [value for name, value in driver.preset_variables.items() if name == _HOOK]
             launcher = shlex.join([sys.executable, "-ISB", standin.__file__, self.state]).replace("$", "$$")
             chained = "".join(f"include([==[{path}]==])" for path in own[-1:])
             self._write("launcher.cmake", _MODULE.format(chained=chained, launcher=launcher))
@@ -82,12 +84,15 @@ class Quick:
 
     def choose(self, graph: Graph) -> None:
         """Real: the programs that the build runs or reads, what they are made from, and precompiled headers."""
+        commands = [edge.command for edge in graph.needed if edge.kind == "compile"]
+        if not self.problem and commands and not any(self.state in command for command in commands):
+            self.problem = f"the project sets {_HOOK}, which the stand-ins need"
         if self.problem:
             return
         made = {paths.name(output): output for edge in graph.edges if edge.kind != "custom" for output in edge.outputs}
         wanted = [edge.output for edge in graph.edges if edge.output.endswith((".gch", ".pch"))]
         for edge in graph.needed:
-            if line := _programs_in(edge.command if edge.kind == "custom" else edge.extra):
+            if line := _programs_in(edge.command if edge.kind == "custom" else edge.extra, paths.parent(self.state)):
                 wanted += edge.outputs if edge.extra else graph.real_inputs(edge)
                 names = (paths.name(word) for word in re.split(r"[\s\"'=;,]+", line))
                 wanted += [made[name] for name in names if name in made]

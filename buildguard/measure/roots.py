@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -60,6 +61,16 @@ class Explanation:
     def _previous(self) -> Explanation | None:
         return Explanation(self.round.previous, self.symbolic) if self.round.previous else None
 
+    @cached_property
+    def _was_wiped(self) -> bool:
+        """CMake writes this file only when it starts from scratch."""
+        own = re.compile(re.escape(self.round.binary) + r"/CMakeFiles/[^/]+/CMakeSystem\.cmake")
+        return bool(self.round.previous) and any(map(own.fullmatch, self.round.built))
+
+    @cached_property
+    def _forced(self) -> set[str]:
+        return {output for edge in self.round.runs if edge.forces for output in edge.outputs}
+
     def is_always(self, edge: Edge) -> bool:
         return edge.always or (edge.kind == "custom" and not self.symbolic.isdisjoint(edge.outputs))
 
@@ -80,14 +91,20 @@ class Explanation:
         if self.is_always(edge):
             yield Root("always-runs", edge.output, edge.output, deliberate=True)
             return
+        if self._was_wiped:
+            yield Root("missing-output", f"{self.round.binary}/CMakeCache.txt", by_build=True)
+            return
         old = self.round.old_states.get(edge.output)
         made = old.stamp.mtime if old else 0
         reads = [*self.graph.real_inputs(edge), *edge.headers]
         changed = self.changes.keys() & reads
         self.triggers[edge] = [p for p in changed if not (now := self.changes[p].after) or now.stamp.mtime > made]
         self.triggers[edge] += [p for p in self.graph.real_inputs(edge) if not os.path.exists(p) and p not in changed]
+        self.triggers[edge] += self._forced.intersection(reads) - changed
         roots = {root for path in self.triggers[edge] for root in self.of_file(path)}
-        if command := self.command_changed(edge):
+        command, earlier = self.command_changed(edge), self.round.old_graph.producer.get(edge.output)
+        # A link whose objects have new names has a new command too, for the same reason.
+        if command and not (roots and edge.kind == "link" and earlier and earlier.inputs != edge.inputs):
             roots.add(command)
         for output in edge.outputs if edge.kind == "custom" else edge.outputs[:1]:
             if not os.path.lexists(output):
@@ -104,11 +121,14 @@ class Explanation:
         states, previous = self.round.old_states, self._previous
         if not previous:
             return
+        own = edge.output if edge.kind == "custom" else ""
+        if edge.kind == "compile" and edge.output not in self.round.old_graph.producer:  # a glob has found more
+            yield Root("changed-command", added=tuple(edge.inputs[:1]))
+            return
         if absent := [path for path in edge.headers if path not in states and not os.path.exists(path)]:
-            yield Root("missing-output", absent[0])
+            yield Root("missing-output", absent[0], own)
             return
         newer = [path for path in reads if made and path in states and states[path].stamp.mtime > made]
-        own = edge.output if edge.kind == "custom" else ""
         if own and newer and edge.output not in self.changes:
             yield Root("always-runs", edge.output, own)
             return
@@ -139,7 +159,8 @@ class Explanation:
             return
         is_by_cmake = self._is_by_cmake(change)
         writer = writer or (None if is_by_cmake else self._undeclared_writer(change))
-        roots = self.of_edge(writer) if writer else ()
+        # A link that writes more than its output does so in a POST_BUILD command, which is then the cause.
+        roots = self.of_edge(writer) if writer and (writer is producer or not writer.extra) else ()
         if not roots:
             # Of a file from the first build no earlier content is known.
             known = change if change.before else replace(change, before=change.after)

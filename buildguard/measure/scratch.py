@@ -58,7 +58,7 @@ class Scratch:
         self.git_problem = ""
         self.stamps: dict[str, Stamp] = {}  # of the copies, as they were made
         self._left_out: set[str] = set()
-        self._text = ""
+        self.text = ""  # of the project's scripts
         self._earlier: dict[str, list[int]] = {}
         self._copied: dict[str, list[int]] = {}
 
@@ -72,9 +72,9 @@ class Scratch:
         """Copies the repository around `source`, and whatever its scripts reach with `../`."""
         self.roots, self._left_out = [git.top_of(source) or source], {*left_out, self.folder}
         self._earlier = json.loads(read_text(f"{self.folder}/copied.json") or "{}")
-        for script in scripts:
+        for script in sorted(scripts):
             text = read_text(script)
-            self._text += text
+            self.text += text
             for name in set(_UPWARDS.findall(text)):
                 self._add_root(paths.join(paths.parent(script), name))
         for root in self.roots:  # links add to the list
@@ -111,9 +111,11 @@ class Scratch:
         return is_small
 
     def _is_left_out(self, folder: str, names: set[str]) -> bool:
-        is_unused_environment = "pyvenv.cfg" in names and paths.name(folder) not in self._text
+        is_unused_environment = "pyvenv.cfg" in names and paths.name(folder) not in self.text
         is_work_folder = _TAG in names and read_text(f"{folder}/{_TAG}") == _TAG_TEXT
-        return is_build_folder(names) or is_unused_environment or is_work_folder
+        # A dependency that was built by hand, in a place that the project names.
+        is_named = "/".join(folder.split("/")[-2:]) in self.text and paths.parent(folder) != self.roots[0]
+        return (is_build_folder(names) and not is_named) or is_unused_environment or is_work_folder
 
     def _copy_folder(self, root: str) -> None:
         pending = [root]

@@ -10,6 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from buildguard import paths
+
 # Files are stamped by a coarse clock, so a timestamp can be this much earlier than the write.
 CLOCK_TICK = 0.011
 _LARGEST_TEXT, _ALL_TEXT = 1 << 20, 128 << 20
@@ -36,6 +38,16 @@ class Change:
     @property
     def same_bytes(self) -> bool:
         return bool(self.before and self.after and self.before.digest == self.after.digest)
+
+
+class RealPaths(dict[str, str]):
+    """Resolves links, and each folder's only once."""
+
+    def __missing__(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        is_plain = folder and name and not os.path.islink(path)
+        real = self[path] = f"{self[folder].rstrip('/')}/{name}" if is_plain else paths.real(path)
+        return real
 
 
 def stamp_of(path: str) -> Stamp | None:

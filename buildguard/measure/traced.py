@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from buildguard import paths
 from buildguard.analysis.effect import RENEWS, WRITES, Action, Effect
@@ -12,7 +13,7 @@ from buildguard.analysis.effects import TABLE, Context, effects_of
 from buildguard.analysis.keywords import Keywords, words
 from buildguard.analysis.tools import Tools
 from buildguard.measure.layout import Layout
-from buildguard.measure.snapshot import Change
+from buildguard.measure.snapshot import Change, RealPaths
 from buildguard.measure.suspects import Suspect, likeliest
 from buildguard.measure.trace import Call, Trace
 
@@ -26,17 +27,20 @@ class Traced:
         self.trace, self.layout, self.tools = trace, layout, tools
         self.lines: defaultdict[str, set[int]] = defaultdict(set)
         self.effects: dict[str, list[Done]] = {}
-        self.processes: list[Call] = []
         self.outputs: dict[str, Call] = {}
         self.targets: dict[str, Call] = {}
         self.events: dict[str, list[Call]] = {}  # the commands that are attached to a target
         self.symbolic: set[str] = set()
         self.read: set[str] = set()
-        self._effects_of: dict[Call, list[Effect]] = {}
+        self.links: set[str] = set()
+        self.real = RealPaths()  # effects are known by real paths
+        self._processes: list[tuple[Call, list[str], bool]] = []
         for call in trace.calls():
             self.lines[call.file].add(call.line)
             if call.name in TABLE:
                 self._add_effects(call)
+            elif call.name == "try_run":
+                self._processes.append((call, [], True))
             elif call.name == "add_custom_command" and call.args[:1] == ["TARGET"]:
                 self.events.setdefault("".join(call.args[1:2]), []).append(call)
             elif call.name == "add_custom_command" and "APPEND" not in call.args:
@@ -46,7 +50,10 @@ class Traced:
                 self.targets.setdefault(call.args[0].partition(";")[0], call)
             elif call.name in ("set_property", "set_source_files_properties") and "SYMBOLIC" in call.args:
                 self.symbolic.update(paths.join(call.binary, word) for word in call.words)
-        self.suspects = [self._suspect(call) for call in self.processes]
+        self.suspects = [
+            Suspect(call, call.start, call.end, [*scripts, *call.words], may_write)
+            for call, scripts, may_write in self._processes
+        ]
 
     def _arguments(self, call: Call) -> list[str]:
         """The trace does not say which arguments were quoted, but the text does."""
@@ -62,24 +69,27 @@ class Traced:
         context = Context(call.source, call.binary, self.trace.working, self.tools)
         effects = effects_of(call.name, self._arguments(call), context)
         if call.name in ("execute_process", "exec_program"):
-            self.processes.append(call)
-            self._effects_of[call] = effects
+            scripts = [effect.path for effect in effects if effect.action in _RUNS and effect.written]
+            may_write = any(effect.action in _RUNS or effect.action in WRITES for effect in effects)
+            self._processes.append((call, scripts, may_write))
         for effect in effects:
+            path = effect.path
+            if "\0" in path or not path.startswith("/"):
+                continue
+            own_name = f"{self.real[paths.parent(path)]}/{paths.name(path)}"  # of a link, not of its target
             if effect.action in (Action.READ, Action.EDIT):
-                self.read.add(effect.path)
-            if effect.action in WRITES or effect.action is Action.REMOVE:
-                is_into_folder = call.name == "configure_file" and os.path.isdir(effect.path)
-                path = f"{effect.path}/{paths.name(effect.source)}" if is_into_folder else effect.path
-                self.effects.setdefault(path, []).append((call, effect))
-
-    def _suspect(self, call: Call) -> Suspect[Call]:
-        effects = self._effects_of[call]
-        scripts = [effect.path for effect in effects if effect.action in _RUNS and effect.written]
-        may_write = any(effect.action in _RUNS or effect.action in WRITES for effect in effects)
-        return Suspect(call, call.start, call.end, [*scripts, *call.words], may_write)
+                self.read.add(self.real[path])
+            if effect.action is Action.MIRROR and os.path.islink(path):
+                self.links.add(own_name)  # making a link again renews nothing
+            elif effect.action in WRITES or effect.action is Action.REMOVE:
+                is_into_folder = call.name == "configure_file" and os.path.isdir(path)
+                path = f"{path}/{paths.name(effect.source)}" if is_into_folder else path
+                path = own_name if effect.action is Action.REMOVE else self.real[path]
+                self.effects.setdefault(path, []).append((call, replace(effect, written=path)))
 
     def done_to(self, path: str) -> list[Done]:
         """Every command whose arguments say that it wrote or removed the file, in order."""
+        path = self.real[path]
         found = list(self.effects.get(path, ()))
         for folder in paths.parents(path):
             for call, effect in self.effects.get(folder, ()):
@@ -90,6 +100,7 @@ class Traced:
 
     def writers(self, change: Change) -> tuple[list[Call], list[Call]]:
         """The calls that renewed a file, the one to blame first; and others that may have done it instead."""
+        change = replace(change, path=self.real[change.path])
         running = {suspect.subject for suspect in self.suspects if suspect.was_running(change)}
         done = self.done_to(change.path)
         # A program's output folder says only that it may have written there.

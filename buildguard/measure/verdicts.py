@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from buildguard import catalog, paths
@@ -11,7 +11,7 @@ from buildguard.diagnosis import Diagnosis
 from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.measure.graph import Graph
 from buildguard.measure.layout import Layout
-from buildguard.results import Cause, Report
+from buildguard.results import Cause, Report, Scenario
 from buildguard.suppressions import Suppressions
 from buildguard.survey import Survey
 from buildguard.syntax.reader import Command
@@ -37,6 +37,18 @@ def _measurement(cause: Cause, scenario: str, sources: int | None) -> str:
     return f"{text} in {scenario}{targets}" + (f", {duration(cause.seconds)}" if cause.seconds else "")
 
 
+def apply_allowances(scenarios: Sequence[Scenario], allowed: Mapping[str, int]) -> None:
+    """A scenario repeats the waste of those before it, so without causes of its own it has their allowance too."""
+
+    def lines(scenario: Scenario) -> set[object]:
+        return {(cause.place.path, cause.place.line) if cause.place else cause.kind for cause in scenario.causes}
+
+    for index, scenario in enumerate(scenarios):
+        before = (each for each in scenarios[:index] if each.is_allowed and set() < lines(scenario) <= lines(each))
+        inherited = max((each.allowance or 0 for each in before), default=None)
+        scenario.allowance = allowed.get(scenario.name.partition(":")[0], inherited)
+
+
 def confirm(report: Report, levels: dict[str, str]) -> None:
     """Gives every cause a finding, so that each format can show it on its line."""
     standing = set(map(id, report.findings))
@@ -50,6 +62,8 @@ def confirm(report: Report, levels: dict[str, str]) -> None:
                 message = f"{'this line' if cause.place else 'an unplaced cause'} {cause.effect}"
                 made[key] = audit_finding("measured-waste", message, place, cause.files)
                 made[key].related = cause.stack
+                if not cause.place:
+                    made[key].advice = "find what writes it: run `buildguard watch` beside a configure and a build"
                 report.findings.append(made[key])
             cause.finding = made[key]
         finding = cause.finding

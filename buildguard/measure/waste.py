@@ -10,7 +10,8 @@ from buildguard.measure.causes import fold, step_of
 from buildguard.measure.graph import STEP_KINDS, Edge
 from buildguard.measure.lab import Round
 from buildguard.measure.linted import Line, line_of
-from buildguard.measure.roots import Explanation, Root
+from buildguard.measure.macros import changed_macros, is_used
+from buildguard.measure.roots import Explanation, Root, root_of
 from buildguard.results import Scenario
 
 
@@ -51,9 +52,13 @@ class Judged:
         roots, changes = explanation.of_edge(edge), explanation.changes
         if not any(root.kind.startswith("changed") for root in roots):
             return False
+        inputs = [changes[path] for path in explanation.triggers.get(edge, ()) if path in changes]
         if edge.kind == "compile":
-            return edge.output in changes and not changes[edge.output].same_bytes
-        inputs = (changes[path] for path in explanation.triggers.get(edge, ()) if path in changes)
+            if edge.output not in changes or changes[edge.output].same_bytes:
+                return False
+            macros = changed_macros(filter(None, [explanation.command_changed(edge), *map(root_of, inputs)]))
+            # Only a compile that recorded its headers has shown all that it reads.
+            return macros is None or not edge.headers or is_used(macros, edge.reads)
         return bool(explanation.command_changed(edge)) or any(not change.same_bytes for change in inputs)
 
     def follows_from(self, edited: str, recurring: set[Line | str]) -> Callable[[Edge], bool]:

@@ -55,6 +55,7 @@ class Watcher:
         self._waker = _Waker(lambda path: path in self.files or path in self._describing)
         self._observer: BaseObserver | None = None
         self._watched: list[int | None] = []
+        self._birth = folder.birth
         self._adopt()
 
     def _adopt(self) -> None:
@@ -100,7 +101,11 @@ class Watcher:
     def scan(self) -> list[Group]:
         changed = [(path, file) for path, file in self.files.items() if stamp_of(path) != file.stamp]
         renewed = {path: Reason("same-bytes", path) for path, file in changed if self._is_renewed(path, file)}
-        if not renewed:
+        # In a folder that was configured from scratch, everything had to be built anyway.
+        is_new = self.folder.birth != self._birth
+        if is_new and mtime_of(self.folder.tool.manifest):
+            self._birth = self.folder.birth
+        if is_new or not renewed:
             return []
         grouper = Grouper(self.graph, self.linted, self.folder.tool.durations())
         return grouper.groups(self.graph.follow(renewed), by_file=False)

@@ -25,7 +25,7 @@ def first_line(files: Sequence[str], patterns: Sequence[str]) -> Place | None:
 
 
 def wrapper_line(wrapper: Wrapper, root: Root) -> Place | None:
-    if root.kind == "missing-output":
+    if root.kind in ("missing-output", "always-runs"):
         patterns = [_REMOVES]
     elif root.path:
         patterns = [rf"(?<![\w.-]){re.escape(paths.name(root.path))}\b"]

@@ -63,8 +63,7 @@ def answer_text(answer: Answer, view: View) -> str:
         )
     if answer.last:
         lines += ["", *_section("The last build (from Ninja's log)", answer.last, view)]
-    elif answer.last is None:
-        lines += ["", "Not checked: the last build, since only Ninja keeps a log."]
+    lines += (printable(f"Not checked: {line}") for line in answer.skipped)
     return "\n".join(lines) + "\n"
 
 
@@ -74,4 +73,5 @@ def answer_data(answer: Answer) -> dict[str, Any]:
         "pending": [group_data(group, answer.root) for group in answer.pending],
         "last_build": None if answer.last is None else [group_data(group, answer.root) for group in answer.last],
         "cmake_runs_for": answer.cmake_inputs,
+        "skipped": answer.skipped,
     }
