@@ -12,7 +12,8 @@ VALUE_LENGTH = 1_000_000
 # Evaluation work, counted in commands: a fixed allowance, and more for each command that is read.
 # The projects of one folder share the fixed allowance.
 WORK = 400_000
-WORK_PER_COMMAND = 10
+WORK_PER_COMMAND = 50
+WORK_EARNED = 1_500_000  # the most that a project's size adds
 WORK_PER_PROJECT = 2_000  # what each still gets when the others have used up the allowance
 WORK_PER_CALL = 10_000  # for expanding the arguments of one command
 WORK_PER_STEP = 20  # for a target, a custom command or a process, which the checks must then look at

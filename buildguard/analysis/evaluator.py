@@ -228,8 +228,9 @@ class Evaluator:
         if path not in self.model.files:
             self.model.files.add(path)
             if script and self.model.reached:
-                self.earned += limits.WORK_PER_COMMAND * len(script.commands)
-                self.allowance += limits.WORK_PER_COMMAND * len(script.commands)
+                more = min(limits.WORK_PER_COMMAND * len(script.commands), limits.WORK_EARNED - self.earned)
+                self.earned += more
+                self.allowance += more
         elif self.exhausted():
             return
         if self.included[path] > 1 and not self.forks:

@@ -54,7 +54,7 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
             if site.command.name == "configure_file" and sources and _is_folder(ev, path):
                 path = f"{path}/{paths.name(sources[0])}"
             event = Event(effect, effect.action, path, site, ev.job, "".join(sources[:1]), effect.content, argument)
-            if effect.action is Action.RENAME and _keeps_time(model, event.source, path):
+            if effect.action is Action.RENAME and _keeps_time(model, event.source, path, site):
                 event.action = Action.MIRROR
             model.add(event)
             events.append(event)
@@ -64,9 +64,12 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
     return events
 
 
-def _keeps_time(model: Model, source: str, path: str) -> bool:
+def _keeps_time(model: Model, source: str, path: str, site: Site) -> bool:
     """Whether a file that is renamed was itself copied with its timestamp, from somewhere else."""
-    return any(made.action is Action.MIRROR and made.source != path for made in model.last_writes(source, 1))
+    # Where its name is not known, a copy into its folder just before is taken to have made it.
+    beside = (event for event in model.events[-40:] if paths.parent(event.path) == paths.parent(source))
+    made = model.last_writes(source, 1) or [event for event in beside if event.site.frame is site.frame]
+    return any(event.action is Action.MIRROR and event.source != path for event in made)
 
 
 def _is_folder(ev: Evaluator, path: str) -> bool:
