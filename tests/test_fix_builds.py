@@ -161,8 +161,15 @@ def check_builds(made, generator, changing):
     assert made.output() == "57"
 
 
-@pytest.mark.parametrize("generator", [NINJA, MAKE])
-@pytest.mark.parametrize("name", FIXED)
+def with_generators(cases, *also_for_make):
+    """Make runs the cases in which the two build tools differ."""
+    return [(name, NINJA) for name in cases] + [(name, MAKE) for name in also_for_make]
+
+
+@pytest.mark.parametrize(
+    ("name", "generator"),
+    with_generators(FIXED, "target copies", "target redirects", "no DEPENDS at all", "read in a loop"),
+)
 def test_a_change_gets_through_and_nothing_else(project, name, generator):
     changing, *case = FIXED[name]
     made = make(project, case)
@@ -172,8 +179,10 @@ def test_a_change_gets_through_and_nothing_else(project, name, generator):
     check_builds(made, generator, changing)
 
 
-@pytest.mark.parametrize("generator", [NINJA, MAKE])
-@pytest.mark.parametrize("name", MOVED)
+@pytest.mark.parametrize(
+    ("name", "generator"),
+    with_generators(MOVED, "target after", "two targets", "in a subdirectory", "piped in and out"),
+)
 def test_generator_moves_to_build_time(project, name, generator):
     made = make(project, MOVED[name])
     plan = run_fix(made, unsafe=True, move=True)
@@ -190,6 +199,17 @@ def test_generator_stays_where_cmake_needs_it(project, name):
     assert left_of(plan) == []
     assert any(reason in applied.rewrite.remark for applied in plan.applied)
     assert "add_custom_command" not in made.read("CMakeLists.txt")
+
+
+def test_moved_generator_depends_on_a_file_that_joins_its_list(project):
+    code = "file(GLOB parts @S/*.part)\nexecute_process(COMMAND python3 @S/sum.py @B/config.h ${parts})\n"
+    script = "import sys\nsize = sum(int(open(name).read()) for name in sys.argv[2:])\n"
+    script += "open(sys.argv[1], 'w').write('#define SIZE %d' % size)\n"
+    made = make(project, (code, {"sum.py": script, "a.part": "1", "b.part": "2"}))
+    assert [applied.rewrite.methods for applied in run_fix(made, unsafe=True, move=True).applied] == [["move"]]
+    configure(made.write({"c.part": "3"})).build()
+    made.write({"c.part": "38"}).build()
+    assert made.output() == "41"
 
 
 def test_linker_script_becomes_a_dependency_when_the_relink_stops(project):

@@ -6,7 +6,7 @@ import random
 import pytest
 from fix_support import configure, make, run_fix
 
-SEEDS = range(int(os.environ.get("FIX_SEEDS", "12")))
+SEEDS = range(int(os.environ.get("FIX_SEEDS", "12")))  # raise it for a longer search
 FILES = ["@B/a.c", "@B/b.c", "@S/c.c"]
 CONFIGURATIONS = [("ON", "ON"), ("ON", "ON"), ("OFF", "ON"), ("OFF", "OFF"), ("ON", "OFF"), ("ON", "ON")]
 

@@ -157,6 +157,11 @@ SAFE = {
         "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory in @B/gen WORKING_DIRECTORY @S)\n" + GEN,
         {"in/config.h": "#define SIZE 41 // @x@\n", "in/deep/.hidden": "x"},
     ),
+    "copy_directory with a result": (
+        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory @S/in @B RESULT_VARIABLE status)\n"
+        "if(NOT status EQUAL 0)\n  message(FATAL_ERROR no)\nendif()\n",
+        {"in/config.h": "#define SIZE 41\n"},
+    ),
     "rename by a process": OPEN.replace(".h", ".new")
     + "execute_process(COMMAND ${CMAKE_COMMAND} -E rename @B/config.new @B/config.h)\n",
     "script in the source folder": (

@@ -83,6 +83,12 @@ def test_file_that_differs_in_every_build_is_no_reason_to_drop(project):
     assert left_of(verified(make(project, OPEN + stamp))) == []
 
 
+def test_script_that_is_both_rewritten_and_watched(project):
+    run = "execute_process(COMMAND ${CMAKE_COMMAND} -DOUT=@B/config.h -P @S/e.cmake)\n"
+    plan = verified(make(project, (run, {"e.cmake": OPEN.replace("@B/config.h", "${OUT}")})))
+    assert (len(plan.applied), left_of(plan)) == (2, [])
+
+
 def test_moved_generator_is_verified(project):
     plan = verified(make(project, f"execute_process(COMMAND {GENERATE} -o @B/config.h)\n"), move=True)
     assert [(a.rewrite.methods, a.verdict.partition(":")[0]) for a in plan.applied] == [(["move"], "verified")]

@@ -13,7 +13,7 @@ from buildguard.fixes import edits
 from buildguard.fixes.edits import Edit
 from buildguard.fixes.index import Index, words_of
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
-from buildguard.fixes.spelling import Slot, absolute, slot_of
+from buildguard.fixes.spelling import Slot, absolute, slot_of, value_after
 from buildguard.fixes.staging import publish
 from buildguard.syntax.reader import Argument, Command
 
@@ -56,9 +56,9 @@ def _reword(command: Command, word: Argument, text: str) -> Edit:
     return Edit(command, word.start, word.end, text)
 
 
-def _is_bare(command: Command) -> bool:
+def _is_bare(command: Command, *handled: str) -> bool:
     """Nothing depends on this being a process."""
-    harmless = {"WORKING_DIRECTORY", "OUTPUT_QUIET", "ERROR_QUIET", "COMMAND_ERROR_IS_FATAL"}
+    harmless = {"WORKING_DIRECTORY", "OUTPUT_QUIET", "ERROR_QUIET", "COMMAND_ERROR_IS_FATAL", *handled}
     keywords = [word for word in words_of(command) if word in EXECUTE_PROCESS and word not in harmless]
     return command.name == "execute_process" and keywords == ["COMMAND"]
 
@@ -68,7 +68,7 @@ def _operand(index: Index, event: Event, argument: Argument) -> str:
     if argument is event.argument:
         return absolute(index, slot)
     # The analysis keeps only where a source is, so it was relative if the text is not that whole path.
-    return absolute(index, slot, ["/" if slot.text.startswith(("$", "/", "@")) else slot.text])
+    return absolute(index, slot, ("/" if slot.text.startswith(("$", "/", "@")) else slot.text,))
 
 
 def _rename(index: Index, event: Event, operands: list[Argument]) -> list[Edit]:
@@ -98,11 +98,14 @@ def _process(index: Index, event: Event) -> list[Edit] | None:
         return None
     if tool == "cp":
         return None if "*" in operands[0].text else [_reword(command, word, _CMAKE_COPY)]
-    if not _is_bare(command):
-        return None
     if event.action is Action.RENAME:
-        return _rename(index, event, operands)
-    return [edits.instead(command, publish_folder(index, *(_operand(index, event, a) for a in operands)))]
+        return _rename(index, event, operands) if _is_bare(command) else None
+    # A copy of a folder that is there either succeeds, or now stops CMake.
+    result = value_after(command, "RESULT_VARIABLE") if index.tree.is_folder(event.source) else None
+    if not _is_bare(command, *["RESULT_VARIABLE"] * bool(result)):
+        return None
+    code = publish_folder(index, *(_operand(index, event, argument) for argument in operands))
+    return [edits.instead(command, [*code, f"set({result.text} 0)"] if result else code)]
 
 
 def careful_copy(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
@@ -131,7 +134,10 @@ def touch_once(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     events = [event for event in index.by_command[command] if event.action is Action.TOUCH]
     if any(index.project.guards.removal(event.path, event.site) for event in events):
         return None
-    exists = any(index.tree.is_checked_in(e.path) or len(index.project.build.written[e.path]) > 1 for e in events)
+    exists = any(
+        index.tree.is_checked_in(e.path) or any(w.site.command is not command for w in index.model.writes(e.path))
+        for e in events
+    )
     if exists or "TOUCH_NOCREATE" in words or "touch_nocreate" in words:
         raise Refusal("the file is there already, so the touch is meant to force a rebuild")
     if command.name != "file" and not _is_bare(command):

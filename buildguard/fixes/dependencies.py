@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from buildguard import paths
 from buildguard.analysis.effect import Action
-from buildguard.analysis.keywords import CUSTOM_COMMAND
+from buildguard.analysis.keywords import CUSTOM_COMMAND, EXECUTE_PROCESS
 from buildguard.analysis.model import Event, Job
 from buildguard.analysis.sites import Frame
 from buildguard.analysis.values import is_known
@@ -44,16 +44,39 @@ def _script_slot(event: Event) -> Slot | None:
     return named[0] if len(named) == 1 else None
 
 
+def is_from_list(event: Event) -> bool:
+    return event.effect.index is not None and not event.argument
+
+
+def _list_slot(index: Index, event: Event) -> Slot | None:
+    """The one variable on a program's command line that holds several files, and nothing else."""
+    command, events = event.site.command, index.model.by_site[event.site]
+    words, argv = words_of(command), next((e.effect.argv for e in events if e.action is Action.RUN), ())
+    if words.count("COMMAND") != 1:
+        return None
+    start = words.index("COMMAND") + 1
+    end = next((at for at in range(start, len(words)) if words[at] in CUSTOM_COMMAND | EXECUTE_PROCESS), len(words))
+    placed = {other.argument for other in events}
+    lists = [a for a in command.arguments[start + 1 : end] if REFERENCE.fullmatch(a.text) and a not in placed]
+    listed = [other for other in events if is_from_list(other)]
+    only_files = len(argv) == end - start - 1 + len(listed) and all(index.tree.is_file(e.path) for e in listed)
+    absolute_paths = all(paths.is_absolute(other.effect.written) for other in listed)
+    return Slot.whole(command, lists[0]) if len(lists) == 1 and only_files and absolute_paths else None
+
+
 def own_words(index: Index, command: Command, path: str) -> str | None:
     """How the command itself spells a file, which stays right when the variables in it change."""
     for event in index.by_command[command]:
         try:
             if event.path == path:
-                slot = slot_of(event) if event.argument else _script_slot(event)
-                values = [] if event.argument else [event.effect.written]
+                if event.argument:
+                    slot: Slot | None = slot_of(event)
+                else:
+                    slot = _list_slot(index, event) if is_from_list(event) else _script_slot(event)
+                values = () if event.argument else (event.effect.written,)
             elif event.source == path:
                 slot = _source_slot(event)
-                values = [slot.text if slot and not slot.text.startswith("$") else "/"]
+                values = (slot.text if slot and not slot.text.startswith("$") else "/",)
             else:
                 continue
             if slot:

@@ -130,6 +130,16 @@ def _is_archive(target: Target) -> bool:
     return not _is_linked(target) and not {"STATIC", "OBJECT"}.isdisjoint(words_of(target.site.command))
 
 
+@lru_cache(maxsize=1)
+def _linking(index: Index) -> dict[Target, list[Target]]:
+    """For each library, the targets that are linked again when it changes."""
+    found: dict[Target, list[Target]] = {}
+    for target in index.project.build.targets:
+        for library in () if _is_archive(target) else index.project.build.linked(target):
+            found.setdefault(library, []).append(target)
+    return found
+
+
 def _check_flags(index: Index, relinked: set[Target], rewrite: Rewrite) -> None:
     build = index.project.build
     for flags, path in _flags_with_files(index):
@@ -179,7 +189,7 @@ def cover_what_was_masked(index: Index, rewrite: Rewrite) -> None:
         declared = declare(index, repairs)
         rewrite.edits += declared.edits
         rewrite.doubts += declared.doubts
-    build, direct = index.project.build, {reader.target for reader in readers if reader.target}
-    relinked = direct | {t for t in build.targets if not _is_archive(t) and not direct.isdisjoint(build.linked(t))}
+    direct = {reader.target for reader in readers if reader.target}
+    relinked = direct.union(*(_linking(index).get(target, ()) for target in direct))
     _check_flags(index, relinked, rewrite)
     _check_link_steps(index, relinked, rewrite)

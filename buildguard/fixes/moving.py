@@ -13,7 +13,7 @@ from buildguard.analysis.renewals import Renewal
 from buildguard.analysis.sites import Directory, Frame, Site
 from buildguard.analysis.values import is_known
 from buildguard.fixes import edits
-from buildguard.fixes.dependencies import check_declared, spell
+from buildguard.fixes.dependencies import check_declared, is_from_list, own_words, spell
 from buildguard.fixes.edits import Edit, nested, only_if
 from buildguard.fixes.index import USES, Index, common_frame, in_script, position_in, statement_of, words_of
 from buildguard.fixes.programs import needs_of
@@ -144,10 +144,13 @@ def _inputs(index: Index, runs: dict[Site, list[Event]], outputs: Sequence[str])
             raise Refusal("the generator names no input, so nothing would make it run again")
         if any(hole.kind in _UNSTEADY for hole in index.model.holes.origins(*(event.content for event in events))):
             raise Refusal("what the generator writes changes with the time or the commit")
+        # Named one by one, the files of a list would stay as they are today.
+        if any(is_from_list(e) and e.path in own and not own_words(index, site.command, e.path) for e in events):
+            raise Refusal("its inputs are in a list that holds other arguments too")
         for path in own:
             check_declared(index, path, site.frame)
         files += own
-        spellings.append([spell(index, site.command, site.frame, path) for path in own])
+        spellings.append(list(dict.fromkeys(spell(index, site.command, site.frame, path) for path in own)))
     if any(own != spellings[0] for own in spellings):
         raise Refusal("the calls of this command read different files, which it does not name itself")
     return files, spellings[0]

@@ -14,7 +14,7 @@ from buildguard.fixes.index import USES, Index
 
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., ]+)", re.M)
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]*\w")
-_REMARK = re.compile(r'^[ \t]*#.*|^""".*?"""$', re.M)
+_REMARK = re.compile(r'\A(?:#.*\n|\s)*+"""(?s:.*?)"""|^[ \t]*#.*', re.M)
 _SURROUNDINGS = re.compile(
     r"\b(?:i?glob|rglob|GLOB|GLOB_RECURSE|listdir|scandir|iterdir|os\.walk|opendir|readdir\w*|subprocess|popen|environ"
     r"|getenv|os\.system|git|hg|svn|datetime|strftime|urlopen)\b|\$ENV\{|/\*\.\w|\bfind +[\"$.]|\$\((?:date|ls)\b"

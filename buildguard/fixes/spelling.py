@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import takewhile
 
 from buildguard import paths
@@ -99,10 +100,11 @@ def base_of(command: Command) -> str:
     raise Refusal(f"the path at {where(command)} is relative to wherever CMake is started")
 
 
-def absolute(index: Index, slot: Slot, values: Sequence[str] = ()) -> str:
+@lru_cache(maxsize=8)
+def absolute(index: Index, slot: Slot, values: tuple[str, ...] = ()) -> str:
     """The slot as an absolute path. `values` are what it holds, where no event says so."""
     events = [event for event in index.by_command[slot.command] if event.argument is slot.argument]
-    values = values or [event.effect.written for event in events]
+    values = values or tuple(event.effect.written for event in events)
     relative = {is_relative(index.model, value) for value in values} or {not slot.text.startswith(("$", "/", "@"))}
     if len(relative) > 1:
         raise Refusal(f"the path at {where(slot.command)} is absolute in some calls and relative in others")

@@ -140,7 +140,7 @@ class _Verifier:
             if not spoiled:
                 continue
             self.progress.say("Checking that spoiled outputs come back")
-            trial.touch(trial.files_for(path for applied in group for path in applied.rewrite.inputs))
+            trial.touch([path for applied in group for path in applied.rewrite.inputs])
             if not by_input:
                 trial.reconfigure()
             # A step that ran has done its duty, even if its program then saw nothing to do.
@@ -192,7 +192,7 @@ class _Verifier:
                 applied.verdict = "verified: the same bytes, and no longer renewed"
             else:
                 applied.verdict = "verified: the same bytes, and still made again when needed"
-        for name, after in self.costs.items() if plan.applied else ():
+        for name, after in self.costs.items() if any(map(_is_waste, plan.applied)) else ():
             before = self.original.costs[name]
             if before[:2] != (0, 0) or name == "reconfigure":
                 plan.gains.append(_gain(name, before, after))

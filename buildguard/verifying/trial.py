@@ -108,9 +108,9 @@ class Trial:
                 spoiled[path] = state.digest, state.stamp.mtime
         return spoiled
 
-    def touch(self, files: Iterable[str]) -> None:
+    def touch(self, names: Sequence[str]) -> None:
         self.lab.pause()
-        for path in filter(self._is_own, files):
+        for path in filter(self._is_own, {*self.files_for(names), *map(self.lab.layout.measured, names)}):
             os.utime(path)
 
     def restored(self, spoiled: Mapping[str, tuple[bytes, int]]) -> set[str]:
