@@ -104,6 +104,12 @@ BLAME = {
         "noop",
         ("same-bytes", 1, 2),
     ),
+    "a source that only the second configure finds": (
+        CLEAN + "file(GLOB more ${CMAKE_BINARY_DIR}/*.c)\ntarget_sources(app PRIVATE ${more})\n"
+        "configure_file(fixed.h late.c COPYONLY)\n",
+        "reconfigure",
+        ("changed-command", 3, 1),
+    ),
     "output never made": (
         "add_custom_command(OUTPUT stamp config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
         "target_sources(app PRIVATE stamp config.h)\n",
@@ -112,7 +118,7 @@ BLAME = {
     ),
     "target that always writes": (
         "add_custom_target(header COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh BYPRODUCTS config.h)\n"
-        "add_custom_target(other ALL COMMAND uname)\nadd_dependencies(app header)\n",
+        "add_custom_target(other ALL COMMAND echo config.h)\nadd_dependencies(app header)\n",
         "noop",
         ("always-runs", 0, 2),
     ),

@@ -117,6 +117,9 @@ class Blame:
         return first_line([self.linted.survey.config.path], [r"^\s*(?:configure|build):"])
 
     def _command(self, root: Root, graph: Graph, traces: Sequence[Trace]) -> Blamed:
+        if traces and root.added and root.added[0] in graph.read_files:  # a new source
+            if places := self._places([call for call, _ in self.traced(traces[-1]).done_to(root.added[0])]):
+                return Blamed(places, remark="the first configure writes this source only after it has listed them")
         calls, is_named = calls_behind(root, traces, self.layout)
         stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
         if root.step and not (stacks and is_named):

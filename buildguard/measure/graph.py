@@ -25,6 +25,7 @@ class Edge:
     headers: Sequence[str] = ()  # what the last run recorded
     after: list[str] = field(default_factory=list)  # built first, but no reason to run again
     recipes: list[str] = field(default_factory=list)  # Make keeps flags in files, and compares their timestamps
+    byproducts: Sequence[str] = ()  # under Make: those of any command of the target
     command: str = ""
     extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
     always: bool = False  # meant to run on every build
@@ -33,6 +34,10 @@ class Edge:
     @property
     def output(self) -> str:
         return self.outputs[0]
+
+    @property
+    def is_precompiled_header(self) -> bool:
+        return self.output.endswith((".gch", ".pch"))
 
     @property
     def reads(self) -> tuple[str, ...]:

@@ -103,6 +103,13 @@ class Makefiles:
                 always = name in phony or name == f"{paths.parent(folder)}/{target}"
                 edges[name] = _edge(target, name, rule, always)
         self._add_headers(folder, edges)
+        if commands := [edge for edge in edges.values() if edge.kind == "custom"]:
+            # Only the clean rule knows of byproducts.
+            names = re.findall(_QUOTED, read_text(f"{folder}/cmake_clean.cmake"))
+            cleaned = {paths.join(paths.parent(paths.parent(folder)), _unquote(name)) for name in names}
+            byproducts = sorted(cleaned.difference(*(edge.outputs for edge in edges.values())))
+            for edge in commands:
+                edge.byproducts = byproducts
         # A custom command is written into every target that uses it.
         fresh = {name: edge for name, edge in edges.items() if name not in self._edges}
         self._edges |= fresh

@@ -90,7 +90,7 @@ class Quick:
         if self.problem:
             return
         made = {paths.name(output): output for edge in graph.edges if edge.kind != "custom" for output in edge.outputs}
-        wanted = [edge.output for edge in graph.edges if edge.output.endswith((".gch", ".pch"))]
+        wanted = [edge.output for edge in graph.edges if edge.is_precompiled_header]
         for edge in graph.needed:
             if line := _programs_in(edge.command if edge.kind == "custom" else edge.extra, paths.parent(self.state)):
                 wanted += edge.outputs if edge.extra else graph.real_inputs(edge)

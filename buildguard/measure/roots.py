@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from buildguard.analysis.tools import Tools
 from buildguard.measure.graph import Edge
 from buildguard.measure.lab import Round
 from buildguard.measure.snapshot import Change
-from buildguard.measure.suspects import Suspect, likeliest
+from buildguard.measure.suspects import Suspect, likeliest, may_write
 from buildguard.results import CauseKind
+
+_TOOLS = Tools()
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,11 @@ def changed_recipe(change: Change, edge: Edge) -> Root:
     old, new = (os.fsdecode((state and state.text) or b"") for state in (change.before, change.after))
     # flags.make lists the flags of single sources in comments, with semicolons between them.
     return changed_command(old.replace(";", " "), new.replace(";", " "), edge)
+
+
+def _may_write(edge: Edge) -> bool:
+    line = re.sub(r"(^|&& )@", r"\1", edge.extra or edge.command).replace("$(CMAKE_COMMAND)", "cmake")
+    return may_write(_TOOLS.effects(["sh", "-c", line], "/"))
 
 
 class Explanation:
@@ -176,7 +184,12 @@ class Explanation:
     @cached_property
     def _suspects(self) -> list[Suspect[Edge]]:
         steps = ((edge, run) for edge, run in self.round.runs.items() if edge.kind == "custom" or edge.extra)
-        return [Suspect(edge, run.start, run.end, (edge.extra or edge.command).split()) for edge, run in steps]
+        return [
+            Suspect(
+                edge, run.start, run.end, [*(edge.extra or edge.command).split(), *edge.byproducts], _may_write(edge)
+            )
+            for edge, run in steps
+        ]
 
     def _is_by_cmake(self, change: Change) -> bool:
         """A build runs CMake when a configure input has changed, and a project's own script may always do so."""

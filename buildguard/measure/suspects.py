@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
 from buildguard import paths
+from buildguard.analysis.effect import WRITES, Action, Effect
 from buildguard.measure.snapshot import CLOCK_TICK, Change, state_of
 
 Subject = TypeVar("Subject")
@@ -39,6 +40,10 @@ class Suspect(Generic[Subject]):
         """A copy can bring an old timestamp along, and then only the time of the last change tells."""
         times = (change.after.stamp.mtime, change.after.stamp.ctime) if change.after else ()
         return not times or any(self.start - CLOCK_TICK <= when / 1e9 <= self.end + 0.001 for when in times)
+
+
+def may_write(effects: Iterable[Effect]) -> bool:
+    return any(effect.action in WRITES or effect.action in (Action.RUN, Action.RUN_CMAKE) for effect in effects)
 
 
 def likeliest(change: Change, suspects: Sequence[Suspect[Subject]]) -> list[Suspect[Subject]]:

@@ -14,7 +14,7 @@ from buildguard.analysis.keywords import Keywords, words
 from buildguard.analysis.tools import Tools
 from buildguard.measure.layout import Layout
 from buildguard.measure.snapshot import Change, RealPaths
-from buildguard.measure.suspects import Suspect, likeliest
+from buildguard.measure.suspects import Suspect, likeliest, may_write
 from buildguard.measure.trace import Call, Trace
 
 _CUSTOM = words("OUTPUT COMMAND DEPENDS BYPRODUCTS MAIN_DEPENDENCY COMMENT WORKING_DIRECTORY VERBATIM APPEND DEPFILE")
@@ -51,8 +51,8 @@ class Traced:
             elif call.name in ("set_property", "set_source_files_properties") and "SYMBOLIC" in call.args:
                 self.symbolic.update(paths.join(call.binary, word) for word in call.words)
         self.suspects = [
-            Suspect(call, call.start, call.end, [*scripts, *call.words], may_write)
-            for call, scripts, may_write in self._processes
+            Suspect(call, call.start, call.end, [*scripts, *call.words], writes)
+            for call, scripts, writes in self._processes
         ]
 
     def _arguments(self, call: Call) -> list[str]:
@@ -70,8 +70,7 @@ class Traced:
         effects = effects_of(call.name, self._arguments(call), context)
         if call.name in ("execute_process", "exec_program"):
             scripts = [effect.path for effect in effects if effect.action in _RUNS and effect.written]
-            may_write = any(effect.action in _RUNS or effect.action in WRITES for effect in effects)
-            self._processes.append((call, scripts, may_write))
+            self._processes.append((call, scripts, may_write(effects)))
         for effect in effects:
             path = effect.path
             if "\0" in path or not path.startswith("/"):

@@ -58,7 +58,7 @@ class Judged:
                 return False
             macros = changed_macros(filter(None, [explanation.command_changed(edge), *map(root_of, inputs)]))
             # Only a compile that recorded its headers has shown all that it reads.
-            return macros is None or not edge.headers or is_used(macros, edge.reads)
+            return macros is None or not edge.headers or edge.is_precompiled_header or is_used(macros, edge.reads)
         return bool(explanation.command_changed(edge)) or any(not change.same_bytes for change in inputs)
 
     def follows_from(self, edited: str, recurring: set[Line | str]) -> Callable[[Edge], bool]:
