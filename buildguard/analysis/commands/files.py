@@ -42,7 +42,10 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
     model.ran.add(site.command)
     for effect in effects:
         argument = arguments[effect.index] if effect.index is not None and effect.index < len(arguments) else None
-        sources = [resolve(ev.frame.directory.source, v) for v in ev.holes.variants(effect.source) if v]
+        whole = (v for v in ev.holes.variants(effect.source) if v and not v.endswith("/"))
+        sources = [resolve(ev.frame.directory.source, v) for v in whole]
+        if effect.action is Action.RENAME and not sources:
+            continue
         ev.work += 2 + (len(effect.content) >> 9)
         for written in ev.holes.variants(without_generator_expressions(effect.written)):
             # A last part that may be empty would make this an effect on the whole folder.
@@ -68,7 +71,7 @@ def _keeps_time(model: Model, source: str, path: str, site: Site) -> bool:
     """Whether a file that is renamed was itself copied with its timestamp, from somewhere else."""
     # Where its name is not known, a copy into its folder just before is taken to have made it.
     beside = (event for event in model.events[-40:] if paths.parent(event.path) == paths.parent(source))
-    made = model.last_writes(source, 1) or [event for event in beside if event.site.frame is site.frame]
+    made = model.last_writes(source, 1) + [event for event in beside if event.site.frame is site.frame]
     return any(event.action is Action.MIRROR and event.source != path for event in made)
 
 
@@ -171,6 +174,9 @@ def _file(ev: Evaluator, args: list[str]) -> None:
         variables.set(args[2], ev.holes.choice(reads or [""]))
     else:
         spread = mode in ("COPY", "INSTALL", "REMOVE", "REMOVE_RECURSE", "TOUCH", "MAKE_DIRECTORY")
+        if mode in ("COPY", "INSTALL"):  # each copy is named after its source, so a choice of sources is them all
+            at = args.index("DESTINATION")
+            args = [v for source in ev.holes.spread(args[:at]) for v in ev.holes.variants(source)] + args[at:]
         for event in _apply(ev, "file", ev.holes.spread(args) if spread else args, spread):
             if mode in ("GENERATE", "CONFIGURE"):
                 _fill(ev, event, args)
