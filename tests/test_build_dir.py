@@ -231,3 +231,11 @@ def test_an_unknown_target_is_refused_and_an_external_build_is_named(project, ge
     assert "no target `ap`" in made.buildguard("audit", "--build-dir", made.binary, "--target", "ap", ok=(2,)).stderr
     for report in (in_place(made), made.report("why", made.binary)):
         assert any("inside external projects" in line for line in report["skipped"])
+
+
+def test_with_no_room_to_save_nothing_is_run(project):
+    made = built(project(WASTEFUL))
+    before = state_of(made.binary)
+    command = ("sh", "-c", 'ulimit -f 20; exec "$@"', "sh", *BUILDGUARD, "audit", "--build-dir", made.binary)
+    assert "nothing was changed" in call(*command, cwd=made.source, ok=(2,)).stderr
+    assert state_of(made.binary) == before

@@ -88,12 +88,14 @@ def test_links_lead_nowhere_back(project, tmp_path):
     assert os.listdir(made.source / "real") == ["keep.txt"]
 
 
-def test_build_folders_are_left_out_and_future_timestamps_do_no_harm(project):
+def test_build_folders_are_left_out_and_read_only_files_from_the_future_do_no_harm(project):
     made = project(CLEAN + 'if(EXISTS ${CMAKE_SOURCE_DIR}/out)\n  message(FATAL_ERROR "copied")\nendif()\n')
     made.write({"out/CMakeCache.txt": ""})
     for path in made.source.iterdir():
         os.utime(path, (time.time() + 9999,) * 2)
+        path.chmod(path.stat().st_mode & ~0o222)
     made.report("audit", "--scenario", "noop", ok=(0,))
+    (made.source / "out").chmod(0o755)
 
 
 @pytest.mark.parametrize("name", ["with space", "naïve-目录", "a+b@c"])

@@ -123,6 +123,9 @@ class Journal:
                 self.files[path] = Saved(stamp.mtime, stamp.ctime, size, os.stat(path).st_mode, offset)
         data = {name: getattr(self, name) for name in ("binary", "source", "roots", "files", "links", "products")}
         data |= {"folders": list(self.folders), "needed": list(needed), "checksum": checksum}
+        with open(f"{self.folder}/spare", "wb") as spare:  # room to put files back, should CMake fill the disk
+            own = (saved.size for path, saved in self.files.items() if saved.offset >= 0 and self.is_in_build(path))
+            spare.write(bytes(min(max(own, default=0), _ROOM) + _SMALL))
         self.beat()
         with open(f"{self.folder}/index.new", "w", encoding="ascii") as index:
             index.write(json.dumps(data))
@@ -172,6 +175,7 @@ class Journal:
 
     def restore_links(self, is_ours: Callable[[str], bool]) -> bool:
         """Before any file, so that nothing is written through a link that the re-run made."""
+        remove(f"{self.folder}/spare")
         now = {entry.path: os.readlink(entry.path) for entry in self._entries() if entry.is_symlink()}
         changed = [path for path in sorted({*now, *self.links}) if now.get(path) != self.links.get(path)]
         for path in filter(is_ours, changed):

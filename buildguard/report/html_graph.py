@@ -54,7 +54,7 @@ def _flows(report: Report, causes: Sequence[Cause], timed: bool) -> list[dict[tu
 
 
 def _node(column: int, name: str, top: float, height: float, amount: str) -> Iterator[str]:
-    x, label = _COLUMNS[column], name if len(name) <= _LONGEST_LABEL else f"...{name[3 - _LONGEST_LABEL :]}"
+    x, label = _COLUMNS[column], name if len(name) <= _LONGEST_LABEL else f"{name[:10]}...{name[13 - _LONGEST_LABEL :]}"
     label = f"{label[-24:]} ({amount})" if column == 2 else label
     at = f'x="{x - 6}" text-anchor="end"' if column == 0 else f'x="{x + _NODE + 6}"'
     yield f"<g><title>{escape(f'{name}: {amount}')}</title>"
