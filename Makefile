@@ -20,8 +20,9 @@ $(READY): pyproject.toml
 demo: $(READY)
 	@cd sample_project && { "$(BIN)/buildguard" audit; test $$? -eq 1; }
 
+# More workers than processors, since many tests wait for the clock.
 test: $(READY)
-	"$(BIN)/python" -m pytest --quiet --numprocesses logical --dist worksteal
+	"$(BIN)/python" -m pytest --quiet --dist worksteal --numprocesses $$((2 * $$(getconf _NPROCESSORS_ONLN)))
 
 check: $(READY)
 	"$(BIN)/ruff" check .

@@ -58,12 +58,12 @@ def test_variables_of_a_hook_and_a_repository_that_signs_and_has_hooks(project, 
 
 @pytest.mark.parametrize("in_repository", [True, False])
 def test_a_project_that_reaches_a_sibling_folder(project, tmp_path, in_repository):
-    made = project("include(../shared/Emit.cmake)\n", name="all/project")
-    whole = Project(tmp_path / "all", tmp_path / "out").write({"shared/Emit.cmake": IN_SOURCE})
+    made = project("include(../common/Emit.cmake)\n", name="all/project")
+    whole = Project(tmp_path / "all", tmp_path / "out").write({"common/Emit.cmake": IN_SOURCE})
     if in_repository:
         whole.commit()
     report = audit_leaves_alone(made, tmp_path, *RECONFIGURE)
-    assert blamed(report) == [("same-bytes", "../shared/Emit.cmake", 1)]
+    assert blamed(report) == [("same-bytes", "../common/Emit.cmake", 1)]
 
 
 @pytest.mark.parametrize(("prepare", "reason"), [("true", "in no git repository"), ("git init -q", "no commit yet")])
