@@ -122,8 +122,8 @@ class Blame:
                 return Blamed(places, remark="the first configure writes this source only after it has listed them")
         calls, is_named = calls_behind(root, traces, self.layout)
         stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
-        if root.step and not (stacks and is_named):
-            return Blamed(self._step(root.step, graph, traces))
+        if root.step and (step := self._step(root.step, graph, traces)):
+            return Blamed([*step, *(replace(stack[0], message="passed on here") for stack in stacks if is_named)])
         if not stacks:
             return Blamed()
         others = [replace(stack[0], message="passed on here" * is_named) for stack in stacks[1:]]

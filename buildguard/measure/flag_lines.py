@@ -52,7 +52,8 @@ def calls_behind(root: Root, traces: Sequence[Trace], layout: Layout) -> tuple[l
     """The calls that handled the changed words, and True; or else those that changed any setting, and False."""
     old, new = (None, None, *traces)[-2:]
     for words, trace, other in ((root.added, new, old), (root.removed, old, new)):
-        if trace and (cores := _cores(words)):
+        # Nearly every call holds the two top folders.
+        if trace and (cores := [core for core in _cores(words) if core not in (layout.source, layout.binary)]):
             pattern = re.compile("|".join(map(re.escape, cores)))
 
             def mentions(call: Call, pattern: re.Pattern[str] = pattern) -> bool:

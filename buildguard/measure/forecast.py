@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Iterator
 
@@ -11,6 +12,11 @@ from buildguard.analysis.model import BUILD, Model
 from buildguard.analysis.values import is_known
 from buildguard.measure.scratch import Scratch
 from buildguard.wording import counted, listed
+
+
+def _has_top(path: str) -> bool:
+    """A path such as /hooks/x comes from a variable that the linter took to be empty."""
+    return path.startswith("/") and os.path.exists("/".join(path.split("/")[:2]))
 
 
 def forecast(model: Model | None, scratch: Scratch, defines: list[str]) -> Iterator[str]:
@@ -31,5 +37,5 @@ def forecast(model: Model | None, scratch: Scratch, defines: list[str]) -> Itera
         text.partition("=")[2] for text in defines if text.startswith(("FETCHCONTENT_BASE", "CPM_SOURCE_CACHE"))
     }
     inside = (BUILD, "/dev", *scratch.roots)
-    if outside := sorted(p for p in written if p.startswith("/") and not any(paths.is_within(p, f) for f in inside)):
+    if outside := sorted(p for p in written if _has_top(p) and not any(paths.is_within(p, f) for f in inside)):
         yield f"The project may write outside the scratch copy: {listed(outside, 4)}"
