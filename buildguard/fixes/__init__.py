@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
-from buildguard import paths
+from buildguard import limits, paths
 from buildguard.analysis.effect import RENEWS, Action
 from buildguard.analysis.model import CacheWrite
 from buildguard.analysis.renewals import Renewal
@@ -125,6 +125,9 @@ def _describe(rewrite: Rewrite, root: str) -> Fix:
 def describe_fixes(item: Diagnosis, root: str) -> None:
     """Gives a finding its fix and, for a generator that can move to build time, that alternative."""
     finding = item.finding
+    if item.fault and len(item.fault.repairs) > limits.REPAIRS_SHOWN:
+        finding.advice += "\nThe rewrite is too large to work out here; `buildguard fix --diff --unsafe` shows it."
+        return
     try:
         finding.fix = _describe(rewrite_for(item), root)
         if finding.category == "waste" and MOVE in (moved := rewrite_for(item, ())).methods:
