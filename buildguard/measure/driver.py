@@ -70,7 +70,8 @@ class Driver:
 
     def _read_preset(self, name: str) -> None:
         """Its environment has to hold for the re-runs and the builds too."""
-        said = process.output_of([self.cmake, f"--preset={name}", f"-B{self.binary}", "-N"], self.source, self.env)
+        command = [self.cmake, f"--preset={name}", f"-B{self.binary}", "-N", "--log-level=VERBOSE"]
+        said = process.output_of(command, self.source, self.env)
         self.preset_variables, added = (
             dict(re.findall(r'^  ([^\s=:]+)(?::\w+)?="(.*)"$', part, re.M))
             for part in said.partition("Preset environment variables:")[::2]

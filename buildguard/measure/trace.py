@@ -29,7 +29,7 @@ class Call:
     source: str
     binary: str
     start: float
-    end: float = 0  # when the next command began
+    end: float = 0  # when the next command that is not inside it began
 
     def lineage(self) -> Iterator[Call]:
         call: Call | None = self
@@ -73,12 +73,10 @@ class Trace:
                     call = self._call(decode(text), last)
                 except (ValueError, KeyError, TypeError):  # the heading, or a line that was cut off
                     continue
-                if last:
-                    last.end = call.start
+                _end(last, call.start, call.depth)
                 last = call
                 yield call
-        if last:
-            last.end = self.end + 1
+        _end(last, self.end + 1, 0)
 
     def _call(self, data: dict[str, object], last: Call | None) -> Call:
         name, args, file, line, start = data["cmd"], data["args"], data["file"], data["line"], data["time"]
@@ -96,6 +94,12 @@ class Trace:
             named = [word for word in words[1:] if word not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
             source, binary = inner, paths.join(binary, named[0] if named else paths.relative(inner, source))
         return Call(name.lower(), args, file, line, caller, depth, source, binary, start)
+
+
+def _end(call: Call | None, when: float, depth: int) -> None:
+    """Ends the open calls down to a depth. Newer CMakes also trace what happens inside a try_run()."""
+    while call and call.depth >= depth:
+        call.end, call = when, call.caller
 
 
 def _depth(frame: object, file: str, last: Call | None) -> int:
