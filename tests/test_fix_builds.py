@@ -273,3 +273,12 @@ def test_byproducts_are_not_added_for_a_cmake_without_them(project):
     plan = run_fix(make(project, code), unsafe=True)
     assert plan.changes == []
     assert all("3.2" in reason for _, reason in left_of(plan))
+
+
+def test_a_header_whose_name_an_option_chooses_is_fixed(project):
+    code = 'option(NEXT "" OFF)\nset(name config)\nif(NEXT)\n  set(name config-next)\nendif()\n'
+    code += 'file(WRITE ${CMAKE_BINARY_DIR}/${name}.h "#define SIZE 8\\n")\n'
+    made = project(code)
+    made.buildguard("fix", ok=(0,))
+    made.configure().build()
+    assert (made.reconfigure().build(), made.output()) == (0, "8")

@@ -19,7 +19,7 @@ from buildguard.analysis.model import BUILD, Event, Model
 from buildguard.analysis.scripts import hints_of
 from buildguard.analysis.sites import Directory, Site
 from buildguard.analysis.templates import configure
-from buildguard.analysis.values import Hole, marks
+from buildguard.analysis.values import HOLE, Hole, marks
 from buildguard.syntax.reader import Argument
 
 _RESULTS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULTS_VARIABLE", "RETURN_VALUE")
@@ -47,7 +47,13 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
         if effect.action is Action.RENAME and not sources:
             continue
         ev.work += 2 + (len(effect.content) >> 9)
-        for written in ev.holes.variants(without_generator_expressions(effect.written)):
+        destinations = ev.holes.variants(without_generator_expressions(effect.written))
+        # Where one choice decides both names, each destination has its own source.
+        is_paired = len(sources) == len(destinations) > 1 and HOLE.findall(effect.source) == HOLE.findall(
+            effect.written
+        )
+        for position, written in enumerate(destinations):
+            source = sources[position] if is_paired else "".join(sources[:1])
             # A last part that may be empty would make this an effect on the whole folder.
             emptied = written.endswith("/") and not effect.written.endswith("/")
             if (emptied or not written) and effect.action is not Action.RUN:
@@ -55,8 +61,8 @@ def record(ev: Evaluator, effects: list[Effect], site: Site, arguments: Sequence
             path = written and resolve(effect.base, written)
             path = ev.holes.variants(path)[0]
             if site.command.name == "configure_file" and sources and _is_folder(ev, path):
-                path = f"{path}/{paths.name(sources[0])}"
-            event = Event(effect, effect.action, path, site, ev.job, "".join(sources[:1]), effect.content, argument)
+                path = f"{path}/{paths.name(source)}"
+            event = Event(effect, effect.action, path, site, ev.job, source, effect.content, argument)
             if effect.action is Action.RENAME and _keeps_time(model, event.source, path, site):
                 event.action = Action.MIRROR
             model.add(event)
