@@ -8,7 +8,7 @@ EVALUATION_DEPTH = 300
 RECURSION = 40
 LOOP_ROUNDS = 5_000
 FILE_CHAIN = 100  # of files that are copied or generated from each other
-REPAIRS_SHOWN = 2_000  # files in one finding, for its rewrite to be part of a report
+REWRITE_SHOWN = 1_000_000  # a finding's files times its command's effects, for the rewrite to be part of a report
 VALUE_LENGTH = 1_000_000
 # Evaluation work, counted in commands: a fixed allowance, and more for each command that is read.
 # The projects of one folder share the fixed allowance.

@@ -282,3 +282,11 @@ def test_a_header_whose_name_an_option_chooses_is_fixed(project):
     made.buildguard("fix", ok=(0,))
     made.configure().build()
     assert (made.reconfigure().build(), made.output()) == (0, "8")
+
+
+def test_a_report_leaves_out_a_rewrite_of_very_many_files(project):
+    code = 'foreach(n RANGE 1100)\n  file(WRITE ${CMAKE_BINARY_DIR}/s${n}.c "")\n'
+    code += "  target_sources(app PRIVATE ${CMAKE_BINARY_DIR}/s${n}.c)\nendforeach()\n"
+    [finding] = project(code).report("lint")["findings"]
+    assert finding["fix"] is None
+    assert "buildguard fix --diff" in finding["advice"]

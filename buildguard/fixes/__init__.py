@@ -122,10 +122,18 @@ def _describe(rewrite: Rewrite, root: str) -> Fix:
     return Fix("unsafe" if rewrite.doubts else "safe", rewrite.title, unified(changes, root), rewrite.reason)
 
 
+def _is_too_large(item: Diagnosis) -> bool:
+    """Each file to repair is held against everything that the command does, in all its calls."""
+    if not (item.project and item.fault):
+        return False
+    files, events = len(item.fault.repairs), index_of(item.project).by_command.get(item.fault.site.command, ())
+    return files * max(files, len(events)) > limits.REWRITE_SHOWN
+
+
 def describe_fixes(item: Diagnosis, root: str) -> None:
     """Gives a finding its fix and, for a generator that can move to build time, that alternative."""
     finding = item.finding
-    if item.fault and len(item.fault.repairs) > limits.REPAIRS_SHOWN:
+    if _is_too_large(item):
         finding.advice += "\nThe rewrite is too large to work out here; `buildguard fix --diff --unsafe` shows it."
         return
     try:

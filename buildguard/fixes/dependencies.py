@@ -126,10 +126,11 @@ def _add_to(command: Command, keyword: str, items: str) -> Edit:
 def _is_always_a_file(index: Index, command: Command, path: str) -> bool:
     """In the other calls of a function too, the argument that names this file has to name one that is there."""
     events, build = index.by_command[command], index.project.build
-    arguments = {event.argument for event in events if event.path == path and event.argument}
+    naming = [event for event in events if event.path == path]
+    arguments, effects = {event.argument for event in naming if event.argument}, {id(event.effect) for event in naming}
     for event in events:
         # One of several values that the argument can have may be anything, such as an option.
-        if not is_known(event.path) and any(e.path == path and e.effect is event.effect for e in events):
+        if id(event.effect) in effects and not is_known(event.path):
             return False
         if event.argument in arguments and is_known(event.path):
             check_declared(index, event.path, event.site.frame)
