@@ -11,6 +11,7 @@ from buildguard.diagnosis import Diagnosis
 from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.measure.graph import Graph
 from buildguard.measure.layout import Layout
+from buildguard.measure.linted import line_of
 from buildguard.results import Cause, Report, Scenario
 from buildguard.suppressions import Suppressions
 from buildguard.survey import Survey
@@ -41,7 +42,7 @@ def apply_allowances(scenarios: Sequence[Scenario], allowed: Mapping[str, int]) 
     """A scenario repeats the waste of those before it, so without causes of its own it has their allowance too."""
 
     def lines(scenario: Scenario) -> set[object]:
-        return {(cause.place.path, cause.place.line) if cause.place else cause.kind for cause in scenario.causes}
+        return {line_of(cause.place) if cause.place else cause.kind for cause in scenario.causes}
 
     for index, scenario in enumerate(scenarios):
         before = (each for each in scenarios[:index] if each.is_allowed and set() < lines(scenario) <= lines(each))
@@ -56,7 +57,7 @@ def confirm(report: Report, levels: dict[str, str]) -> None:
     pairs = [(cause, scenario) for scenario in report.scenarios for cause in scenario.causes]
     for cause, scenario in sorted(pairs, key=lambda pair: pair[0].cost, reverse=True):
         if id(cause.finding) not in standing:
-            key = (cause.place.path, cause.place.line) if cause.place else cause.kind
+            key = line_of(cause.place) if cause.place else cause.kind
             if key not in made:
                 place = cause.place or Place(f"{report.root}/CMakeLists.txt", 1)
                 message = f"{'this line' if cause.place else 'an unplaced cause'} {cause.effect}"
@@ -103,19 +104,19 @@ def refute(
     scenarios = {scenario.name: scenario for scenario in report.scenarios}
     built = {edge.target for edge in graph.needed if edge.kind != "group"}
     compiled = {layout.in_model(path) for edge in graph.needed if edge.kind == "compile" for path in edge.inputs[:1]}
+    causes = [cause for each in report.scenarios for cause in each.causes]
     for item in diagnoses:
         finding, fault = item.finding, item.fault
         if finding.measured or not fault:
             finding.measured = finding.measured or "untested"
             continue
         scenario = scenarios.get(catalog.rule(finding.rule).trigger or "")
-        lines = {(place.path, place.line) for place in finding.places if place.message != "called here"}
-        causes = [cause for each in report.scenarios for cause in each.causes]
+        lines = {line_of(place) for place in finding.places if place.message != "called here"}
         overlapping = [
             cause
             for cause in causes
             if not set(finding.subjects).isdisjoint(cause.files)
-            or any((place.path, place.line) in lines for place in (cause.place, *cause.stack) if place)
+            or any(line_of(place) in lines for place in (cause.place, *cause.stack) if place)
         ]
         is_read = any(
             reader.source in compiled or (reader.target and reader.target.name in built) or not reader.target
