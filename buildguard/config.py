@@ -58,10 +58,21 @@ class Config:
         return f"{self.folder}/{NAME}"
 
     def excludes(self, path: str) -> bool:
-        """As in .gitignore, a pattern without a slash matches at any depth."""
-        inside = paths.relative(path, self.folder) if self.exclude else ""
-        anchored = (p.removeprefix("./").lstrip("/") if "/" in p.rstrip("/") else f"**/{p}" for p in self.exclude)
-        return any(paths.matches(inside, pattern) for pattern in anchored)
+        return bool(self.patterns_for(path))
+
+    def patterns_for(self, path: str) -> set[str]:
+        """The patterns of `exclude` that cover a file or folder."""
+        if not self.exclude or path == self.folder:
+            return set()
+        inside = paths.relative(path, self.folder)
+        return {pattern for pattern in self.exclude if paths.matches(inside, _anchored(pattern))}
+
+
+def _anchored(pattern: str) -> str:
+    """As in .gitignore, a pattern without a slash matches at any depth."""
+    if "/" in pattern.rstrip("/"):
+        return pattern.removeprefix("./").lstrip("/")
+    return f"**/{pattern}"
 
 
 def _generator(node: Node) -> Tool:

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from buildguard import catalog, config, paths
+from buildguard import catalog, paths
 from buildguard.analysis.project import Project
 from buildguard.checks import run_checks
 from buildguard.checks.fault import Fault
@@ -14,6 +14,7 @@ from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.suppressions import Suppressions
 from buildguard.survey import Survey, collector_paused
 from buildguard.syntax.source import Source
+from buildguard.tree import lies_in
 from buildguard.wording import listed
 
 _MOST_RELATED = 40
@@ -27,6 +28,7 @@ class Diagnosis:
     finding: Finding
     project: Project | None = None
     fault: Fault | None = None
+    wanted: bool = True  # it concerns a path that the user named
 
 
 def _reader_places(project: Project, fault: Fault) -> Iterator[Place]:
@@ -75,37 +77,60 @@ def _fingerprint(finding: Finding, root: str) -> str:
     return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogateescape")).hexdigest()[:32]
 
 
+def _files_involved(survey: Survey, project: Project, fault: Fault) -> Iterator[str]:
+    sites = (fault.site, *fault.sites)
+    commands = [fault.site.command, *(command for command, _ in fault.related)]
+    commands += [caller for site in sites for caller in site.callers]
+    yield from (command.source.path for command in commands)
+    yield paths.real(fault.site.command.source.path)  # a named folder's links are resolved
+    home = survey.root_of(project.model.root)
+    for reader in fault.readers:
+        # A source of another project is only guessed to be a reader, from a header's name.
+        if reader.target or survey.root_of(reader.source) == home:
+            yield reader.source
+            yield from [reader.include.includer] if reader.include else ()
+            yield from [reader.site.command.source.path] if reader.site else ()
+
+
+def _faults(survey: Survey) -> list[Diagnosis]:
+    """Projects may share a faulty command. It is given once, for a named project if possible."""
+    found: dict[tuple[str, str, int], Diagnosis] = {}
+    for project in survey.projects:
+        for fault in run_checks(project):
+            command = fault.site.command
+            # A stray file may include a project's file, whose faults the project has already given.
+            if not project.model.reached and command.source.path in survey.reached:
+                continue
+            key = fault.rule, paths.real(command.source.path), command.start
+            if key in found and found[key].wanted:
+                continue
+            involved = _files_involved(survey, project, fault)
+            wanted = any(lies_in(path, survey.named) for path in involved)
+            if wanted or key not in found:
+                found[key] = Diagnosis(_finding(project, fault), project, fault, wanted)
+    return list(found.values())
+
+
+def _of_text(survey: Survey, finding: Finding) -> Diagnosis:
+    return Diagnosis(finding, wanted=lies_in(finding.place.path, survey.named))
+
+
 @collector_paused()
 def diagnose(
     survey: Survey, select: Sequence[str] = (), ignore: Sequence[str] = ()
 ) -> tuple[list[Diagnosis], list[Diagnosis]]:
     """The findings that stand, and those that a comment or the configuration silenced."""
-    found = [Diagnosis(finding) for finding in survey.syntax_errors()]
-    seen = set()
-    for project in survey.projects:
-        for fault in run_checks(project):
-            # A stray file may include a project's file, whose faults the project has already given.
-            stray = not project.model.reached and fault.site.command.source.path in survey.reached
-            key = fault.rule, paths.real(fault.site.command.source.path), fault.site.command.start
-            if not stray and key not in seen:
-                seen.add(key)
-                found.append(Diagnosis(_finding(project, fault), project, fault))
+    found = [_of_text(survey, finding) for finding in survey.syntax_errors()] + _faults(survey)
     suppressions = Suppressions(survey.tree.scripts.values())
     silenced = {id(item) for item in found if suppressions.silence(item.finding)}
     enabled = set(select or catalog.rule_ids()) - set(ignore)
-    found += map(Diagnosis, suppressions.unused(enabled - _AUDIT_ONLY))
-    configs: dict[str, config.Config] = {}
+    found += (_of_text(survey, finding) for finding in suppressions.unused(enabled - _AUDIT_ONLY))
     for item in found:
         finding = item.finding
-        root = item.project.model.root if item.project else survey.tree.root
-        if root not in configs:
-            configs[root] = survey.config if survey.one_config or root == survey.tree.root else config.load(root)
-        level = configs[root].rules.get(finding.rule)
-        if (
-            level == "off"
-            or finding.rule not in enabled
-            or any(c.excludes(finding.place.path) for c in (configs[root], survey.config))
-        ):
+        root = item.project.model.root if item.project else survey.root_of(finding.place.path)
+        level = survey.config_for(root).rules.get(finding.rule)
+        is_off = level == "off" or finding.rule not in enabled
+        if is_off or survey.excludes(finding.place.path, root):
             silenced.add(id(item))
         elif level and finding.severity != "note":
             finding.severity = SEVERITIES[rank(level)]

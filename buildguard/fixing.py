@@ -72,9 +72,10 @@ class _State:
     items: list[Diagnosis]
 
     @classmethod
-    def of(cls, scope: str, overlay: Mapping[str, bytes]) -> _State:
-        found = survey(scope, overlay)
-        return cls(overlay, found, [item for item in diagnose(found)[0] if item.finding.severity != "note"])
+    def of(cls, found: Survey) -> _State:
+        standing, _ = diagnose(found)
+        loud = [item for item in standing if item.finding.severity != "note"]
+        return cls(found.tree.overlay, found, loud)
 
     def complaints(self) -> dict[tuple[str, str], Finding]:
         findings = (item.finding for item in self.items if item.finding.rule != "unused-suppression")
@@ -98,7 +99,8 @@ class _State:
         by_file = {paths.real(path): text for path, text in texts.items()}
         # A file that links give several names changes under all of them.
         aliases = {path: by_file[real] for path in self.found.files if (real := paths.real(path)) in by_file}
-        return _State.of(self.found.tree.root, {**self.overlay, **texts, **aliases})
+        overlay = {**self.overlay, **texts, **aliases}
+        return _State.of(survey(self.found.tree.root, overlay, named=self.found.tree.named))
 
 
 def _failures(before: _State, after: _State, batch: Sequence[Applied]) -> dict[Applied, str]:
@@ -152,9 +154,9 @@ def _without_overlap(candidates: Sequence[Applied]) -> list[Applied]:
 
 
 class Planner:
-    def __init__(self, scope: str, wanted: Callable[[Diagnosis], bool], options: Options) -> None:
-        self.scope, self.wanted, self.options = scope, wanted, options
-        self.start = _State.of(scope, {})
+    def __init__(self, found: Survey, options: Options) -> None:
+        self.scope, self.options = found.tree.root, options
+        self.start = _State.of(found)
         self.rejections = Rejections()
         self._original = {_key(item.finding): item.finding for item in self.start.items}
         self._reasons: dict[Key, str] = {}
@@ -162,12 +164,12 @@ class Planner:
     def _candidates(self, state: _State, only: Callable[[Key], bool]) -> Iterator[Applied]:
         for item in state.items:
             key = _key(item.finding)
-            if not (item.fault and item.fault.repairs and self.wanted(item) and only(key)):
+            if not (item.fault and item.fault.repairs and item.wanted and only(key)):
                 continue
             excluded = self.rejections.methods.get(key, set()) | (set() if self.options.move else {MOVE})
             try:
                 rewrite = rewrite_for(item, excluded)
-                if excluded_file := next(filter(state.found.config.excludes, _files(rewrite)), None):
+                if excluded_file := next(filter(state.found.excludes, _files(rewrite)), None):
                     raise Refusal(f"it would change {paths.relative(excluded_file, self.scope)}, which is excluded")
             except Refusal as refusal:
                 self._reasons[key] = self.rejections.reasons.get(key, str(refusal))
@@ -215,7 +217,7 @@ class Planner:
             plan.applied += kept
         by_file = {paths.real(path): text for path, text in state.overlay.items()}
         plan.changes = [Change(path, self._old(path), text) for path, text in sorted(by_file.items())]
-        for item in filter(self.wanted, state.items):
+        for item in (item for item in state.items if item.wanted):
             key = _key(item.finding)
             finding = self._original.get(key, item.finding) if self.options.dry else item.finding
             plan.left.append((finding, self._reasons.get(key, "")))
@@ -233,6 +235,4 @@ def _files(rewrite: Rewrite) -> set[str]:
 
 
 def planners_for(selection: Selection, options: Options) -> list[Planner]:
-    planners = [Planner(scope, selection.involves, options) for scope in selection.scopes]
-    selection.check_found([planner.start.found for planner in planners])
-    return planners
+    return [Planner(found, options) for found in selection.surveys()]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from buildguard import catalog, config, paths
@@ -12,6 +12,7 @@ from buildguard.errors import BuildguardError
 from buildguard.results import Report
 from buildguard.settings import suggest
 from buildguard.survey import Survey, scope_of, survey
+from buildguard.tree import is_cmake_file
 
 
 @dataclass
@@ -34,22 +35,56 @@ class Selection:
                 if os.path.isdir(whole)
                 else f"{paths.real(os.path.dirname(whole))}/{os.path.basename(whole)}"
             )
-        scopes = sorted({scope_of(path) for path in named})
-        scopes = [scope for scope in scopes if not any(other in scopes for other in paths.parents(scope))]
-        return cls(named, scopes, named[0] if len(named) == 1 and os.path.isdir(named[0]) else paths.real("."))
+        scopes = {scope_of(path) for path in named}
+        outermost = sorted(scope for scope in scopes if scopes.isdisjoint(paths.parents(scope)))
+        is_one_folder = len(named) == 1 and os.path.isdir(named[0])
+        return cls(named, outermost, named[0] if is_one_folder else paths.real("."))
 
-    def involves(self, item: Diagnosis) -> bool:
-        files = {place.path for place in item.finding.places}
-        for reader in item.fault.readers if item.fault else ():
-            files |= {reader.source, reader.include.includer if reader.include else ""}
-        if any(paths.name(path) == config.NAME for path in self.named):
-            return True
-        named = set(self.named)
-        return any(file in named or not named.isdisjoint(paths.parents(file)) for file in files)
-
-    def check_found(self, surveys: list[Survey]) -> None:
+    def surveys(self) -> list[Survey]:
+        """They do not overlap, so no fault is found or fixed twice."""
+        surveys = []
+        for scope in self.scopes:
+            inside = [path for path in self.named if paths.is_within(path, scope)]
+            surveys.append(_survey_for(inside, scope))
         if not any(found.files for found in surveys) and all(map(os.path.isdir, self.named)):
-            raise BuildguardError(f"{self.named[0]}: found no CMakeLists.txt or .cmake file to check")
+            problem = "found no CMakeLists.txt or .cmake file to check"
+            raise BuildguardError(f"{self.named[0]}: {problem}")
+        return surveys
+
+
+def _survey_for(named: list[str], scope: str) -> Survey:
+    """A project that was only put down inside another, such as a download, is surveyed alone."""
+    found = survey(scope, named=named)
+    root, *others = {found.root_of(path) for path in named}
+    if others or root == scope or not found.tree.is_set_aside(root):
+        return found
+    return survey(root, named=named)
+
+
+def _why_unchecked(found: Survey, path: str, checked: set[str]) -> str | None:
+    """None if the path had its check."""
+    if os.path.isdir(path):
+        files = [file for file in found.tree.files if paths.is_within(file, path)]
+    else:
+        files = [path]
+    scripts = [file for file in files if file in checked or is_cmake_file(file)]
+    if not scripts:
+        # Sources are checked as the readers of generated files.
+        has_sources = any(paths.suffix(file) in paths.CODE_SUFFIXES for file in files)
+        is_settings = paths.name(path) == config.NAME
+        return None if has_sources or is_settings else "found no CMake code that is run"
+    allowed = [file for file in scripts if not found.excludes(file, found.root_of(file))]
+    if not allowed:
+        return f"covered by `exclude` in {config.NAME}"
+    return "its CMake files are ignored by git" if checked.isdisjoint(allowed) else None
+
+
+def _unchecked_in(found: Survey, root: str) -> Iterator[str]:
+    """The named paths that must not pass for clean."""
+    checked = set(found.files)
+    for path in dict.fromkeys(found.tree.named):
+        if reason := _why_unchecked(found, path, checked):
+            yield f"{paths.relative(path, root)}: {reason}"
 
 
 def check_rule_ids(names: Sequence[str]) -> list[str]:
@@ -84,9 +119,7 @@ def run_lint(
     selection = Selection.of(given)
     select, ignore = check_rule_ids(select), check_rule_ids(ignore)
     report = Report("lint", selection.root, base=base or baseline)
-    surveys = [survey(scope) for scope in selection.scopes]
-    selection.check_found(surveys)
-    for found in surveys:
+    for found in selection.surveys():
         standing, silenced = diagnose(found, select, ignore)
         if base or baseline:
             from buildguard import comparison
@@ -97,10 +130,10 @@ def run_lint(
                 earlier = comparison.lint_base(found, base or "", report.root)
             comparison.mark_new_findings([item.finding for item in standing], report.root, earlier)
         # With a base, a fault that the change causes elsewhere counts too.
-        standing = [item for item in standing if item.finding.new or selection.involves(item)]
+        standing = [item for item in standing if item.finding.new or item.wanted]
         attach_fixes(standing, report.root)
         report.findings += [item.finding for item in standing]
-        report.silenced += sum(map(selection.involves, silenced))
+        report.silenced += sum(item.wanted for item in silenced)
         report.files += len(found.files)
-        report.skipped += gaps_in(found)
+        report.skipped += [*_unchecked_in(found, report.root), *gaps_in(found)]
     return report

@@ -5,9 +5,10 @@ from __future__ import annotations
 import gc
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from buildguard import config, git, paths
 from buildguard.analysis.project import Project, evaluate_project, evaluate_stray, may_have_faults
@@ -28,6 +29,45 @@ class Survey:
     projects: list[Project] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # every CMake file that was looked at
     reached: set[str] = field(default_factory=set)
+    _configs: dict[str, Config] = field(default_factory=dict)
+
+    @cached_property
+    def named(self) -> frozenset[str]:
+        """The paths whose faults are wanted. A change of settings may concern any file."""
+        names = {paths.name(path) for path in self.tree.named}
+        wants_all = not names or config.NAME in names
+        return frozenset([self.tree.root] if wants_all else self.tree.named)
+
+    @cached_property
+    def _roots(self) -> set[str]:
+        return {project.model.root for project in self.projects if project.model.reached}
+
+    def root_of(self, path: str) -> str:
+        """The folder of the innermost project around a path that no other project takes in."""
+        roots = (step for step in (path, *paths.parents(path)) if step in self._roots)
+        return next(roots, self.tree.root)
+
+    def config_for(self, root: str) -> Config:
+        if self.one_config or root == self.tree.root:
+            return self.config
+        if root not in self._configs:
+            self._configs[root] = config.load(root)
+        return self._configs[root]
+
+    def excludes(self, path: str, root: str | None = None) -> bool:
+        """By our settings, or those of the project at `root`.
+
+        To name a folder lifts the patterns that cover it. To name a file lifts none, since hooks
+        name every changed file.
+        """
+        for settings in (self.config, self.config_for(root or self.tree.root)):
+            patterns = settings.patterns_for(path)
+            for folder in paths.parents(path) if patterns else ():
+                if folder in self.tree.named and paths.is_within(folder, settings.folder):
+                    patterns -= settings.patterns_for(folder)
+            if patterns:
+                return True
+        return False
 
     def syntax_errors(self) -> Iterator[Finding]:
         templates = {source for project in self.projects for source in project.copied}
@@ -73,15 +113,21 @@ def collector_paused() -> Iterator[None]:
 
 
 @collector_paused()
-def survey(folder: str, overlay: Mapping[str, bytes] | None = None, settings: Config | None = None) -> Survey:
-    tree = Tree(folder, overlay, git.ignored)
+def survey(
+    folder: str,
+    overlay: Mapping[str, bytes] | None = None,
+    settings: Config | None = None,
+    named: Sequence[str] = (),
+) -> Survey:
+    tree = Tree(folder, overlay, git.ignored, named)
     result = Survey(tree, settings or config.load(folder), bool(settings))
     tools = result.config.generators
     found = sorted(filter(is_cmake_file, tree.files), key=lambda path: (path.count("/"), path))
+    tops = {f"{top}/CMakeLists.txt" for top in (folder, *named)}
 
     def is_left(path: str) -> bool:
-        wanted = path not in result.reached and not result.config.excludes(path)
-        return wanted and (path == f"{folder}/CMakeLists.txt" or not tree.is_ignored(path))
+        wanted = path not in result.reached and not result.excludes(path)
+        return wanted and (path in tops or not tree.is_ignored(path))
 
     def add(project: Project) -> None:
         result.projects.append(project)
@@ -92,7 +138,7 @@ def survey(folder: str, overlay: Mapping[str, bytes] | None = None, settings: Co
     for path in found:
         if path.endswith("/CMakeLists.txt") and path not in seen and is_left(path):
             whole = paths.parent(path) == folder or bool(_DECLARES_PROJECT.search(tree.text(path)))
-            own = tools if settings else config.load(paths.parent(path)).generators
+            own = result.config_for(paths.parent(path)).generators
             add(evaluate_project(tree, paths.parent(path), own, whole, result.projects))
     for path in found:
         if path not in seen and is_left(path):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
 from functools import cached_property
 
 from buildguard import limits, paths
@@ -18,9 +18,14 @@ def is_cmake_file(path: str) -> bool:
     return path.endswith(("/CMakeLists.txt", ".cmake"))
 
 
-def is_build_folder(names: list[str] | set[str]) -> bool:
+def is_build_folder(names: Collection[str]) -> bool:
     """Judged by the folder's entries. A build made in the source folder leaves it a source folder."""
     return "CMakeCache.txt" in names and "CMakeLists.txt" not in names
+
+
+def lies_in(path: str, places: Set[str]) -> bool:
+    """Whether the path is one of these, or below one."""
+    return path in places or not places.isdisjoint(paths.parents(path))
 
 
 class Tree:
@@ -29,8 +34,10 @@ class Tree:
         root: str,
         overlay: Mapping[str, bytes] | None = None,
         list_ignored: Callable[[str], set[str]] = lambda _: set(),
+        named: Sequence[str] = (),
     ) -> None:
         self.root = root
+        self.named = named  # what the user asked for, which no rule below hides
         self.overlay = overlay or {}
         self.list_ignored = list_ignored
         self.scripts: dict[str, Script] = {}
@@ -93,19 +100,41 @@ class Tree:
         pending = [folder]
         while pending:
             current = pending.pop()
-            entries = self.listing(current)
-            if current != folder and (is_build_folder(list(entries)) or not _SCRATCH_MARKS.isdisjoint(entries)):
-                continue
-            for name, is_folder in sorted(entries.items()):
+            for name, is_folder in sorted(self.listing(current).items()):
                 path = f"{current}/{name}"
                 if not is_folder:
                     yield path
-                elif name not in _NOT_SOURCE and not os.path.islink(path):
+                elif not os.path.islink(path) and not self._holds_no_source(path):
                     pending.append(path)
+
+    def _holds_no_source(self, folder: str) -> bool:
+        if paths.name(folder) in _NOT_SOURCE:
+            return True
+        entries = self.listing(folder)
+        return is_build_folder(entries) or any(mark in entries for mark in _SCRATCH_MARKS)
+
+    def _below_root(self, path: str) -> list[str]:
+        """The path, and the folders between it and the root."""
+        return [step for step in (path, *paths.parents(path)) if len(step) > len(self.root)]
+
+    def _is_passed_over(self, folder: str) -> bool:
+        return any(map(self._holds_no_source, self._below_root(folder)))
+
+    def is_set_aside(self, folder: str) -> bool:
+        """Whether the folder would be left out if nobody named it."""
+        return self._is_passed_over(folder) or lies_in(folder, self._ignored_by_git)
+
+    @cached_property
+    def _wanted_folders(self) -> list[str]:
+        """The named paths' own folders and projects, without which they cannot be judged."""
+        own = {path if self.is_folder(path) else paths.parent(path) for path in self.named}
+        around = {step for folder in own for step in self._below_root(folder)}
+        return sorted(f for f in around if f in own or self.is_file(f"{f}/CMakeLists.txt"))
 
     @cached_property
     def files(self) -> list[str]:
-        return list(self.walk(self.root))
+        starts = [self.root, *filter(self._is_passed_over, self._wanted_folders)]
+        return list(dict.fromkeys(path for start in starts for path in self.walk(start)))
 
     @cached_property
     def code_files(self) -> list[str]:
@@ -119,11 +148,25 @@ class Tree:
         return found
 
     @cached_property
-    def _ignored(self) -> set[str]:
+    def _ignored_by_git(self) -> set[str]:
         return self.list_ignored(self.root)
 
+    @cached_property
+    def _ignored(self) -> dict[str, bool]:
+        """The files and folders that decide whether what lies below them is ignored."""
+        wanted = (*self.named, *self._wanted_folders)
+        lifted = {path for path in wanted if lies_in(path, self._ignored_by_git)}
+        ignored = {path for path in self._ignored_by_git if not lies_in(path, lifted)}
+        for folder in self._wanted_folders:
+            if ".git" in self.listing(folder):  # a clone has rules of its own
+                ignored |= self.list_ignored(folder)
+        return dict.fromkeys(ignored, True) | dict.fromkeys((*lifted, *self.named), False)
+
     def is_ignored(self, path: str) -> bool:
-        return path in self._ignored or not self._ignored.isdisjoint(paths.parents(path))
+        for step in (path, *paths.parents(path)):
+            if step in self._ignored:
+                return self._ignored[step]
+        return False
 
     def is_checked_in(self, path: str) -> bool:
         """A file of the project, as opposed to one that an earlier build left there."""

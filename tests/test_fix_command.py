@@ -29,6 +29,30 @@ def test_fixes_and_says_so(project):
     assert state_of(made.source) == before
 
 
+@pytest.mark.parametrize("folder", ["ignored/demo", "node_modules/demo", "excluded/demo"])
+def test_fixes_a_named_project_wherever_it_lies(project, folder):
+    rules = {".gitignore": "/ignored/\n", ".buildguard.yaml": "exclude: [excluded]"}
+    outer = project(WASTEFUL, rules).commit()
+    inner = project(WASTEFUL, name=f"src/{folder}")
+    outer.buildguard("fix", folder, ok=(0,))
+    assert inner.read("CMakeLists.txt") == HEAD + STAGED + PUBLISH + "\n"
+    assert outer.read("CMakeLists.txt") == HEAD + WASTEFUL
+
+
+def test_fixes_a_project_and_a_clone_inside_it_once_each(project):
+    outer = project(WASTEFUL, {".gitignore": "/vendor/\n"}).commit()
+    inner = project(WASTEFUL, name="src/vendor/lib").commit()
+    assert "Fixed 2 findings in 2 files" in outer.buildguard("fix", "vendor/lib", ".", ok=(0,)).stdout
+    assert inner.read("CMakeLists.txt") == outer.read("CMakeLists.txt")
+
+
+def test_leaves_an_excluded_file_that_a_hook_names(project):
+    files = {"vendor/CMakeLists.txt": WASTEFUL, ".buildguard.yaml": "exclude: [vendor]"}
+    made = project("add_subdirectory(vendor)\n", files).commit()
+    made.buildguard("fix", "vendor/CMakeLists.txt", ok=(0,))
+    assert made.read("vendor/CMakeLists.txt") == WASTEFUL
+
+
 def test_findings_that_remain_give_status_1_and_a_reason(project):
     made = make(project, f"execute_process(COMMAND {GENERATE} -o @B/config.h)\n")
     assert "needs --unsafe, because the generator is given another path" in made.buildguard("fix", ok=(1,)).stdout

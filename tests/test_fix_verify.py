@@ -19,6 +19,13 @@ def verified(made, **options):
     return verify(planner, BuildOptions(), Progress())
 
 
+def test_builds_the_named_project_and_not_the_one_that_ignores_it(project):
+    project("message(FATAL_ERROR outer)\n", {".gitignore": "/downloads/\n"}).commit()
+    plan = verified(make(project, OPEN, name="src/downloads/demo"))
+    assert (len(plan.applied), plan.left) == (1, [])
+    assert plan.gains
+
+
 def waste_in(plan):
     return [applied for applied in plan.applied if applied.finding.category == "waste"]
 

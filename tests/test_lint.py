@@ -4,6 +4,8 @@ import pytest
 from lint_support import findings, loud, spelled_out
 from support import CLEAN, FIRST_LINE, WASTEFUL
 
+from buildguard.linting import run_lint
+
 WRITE = ("unconditional-write", "CMakeLists.txt", FIRST_LINE)
 HELPER = {"Emit.cmake": f"function(emit)\n  {WASTEFUL}endfunction()\n"}
 CALLS_HELPER = "include(Emit.cmake)\nemit()\n"
@@ -67,6 +69,106 @@ def test_skips_build_folders_caches_and_ignored_files(project):
     files = {f"{folder}/bad.cmake": "oops(" for folder in ("build", "scratch", "ignored", "kept")}
     marks = {"build/CMakeCache.txt": "", "scratch/CACHEDIR.TAG": "", ".gitignore": "ignored/\n"}
     assert loud(project(CLEAN, files | marks).commit().source) == {("syntax-error", "kept/bad.cmake", 1)}
+
+
+def linted(made, *names):
+    """The files with errors or warnings, and what was not checked."""
+    report = run_lint([str(made.source / name) for name in names])
+    places = [finding.place for finding in report.findings if finding.severity != "note"]
+    return [place.path.removeprefix(f"{made.source}/") for place in places], report.skipped
+
+
+# What the outer project holds so that lib/ is set aside.
+HIDING = {
+    "plain": {},
+    "ignored": {".gitignore": "/lib/\n"},
+    "ignored from within": {"lib/demo/.gitignore": "*\n"},
+    "build folder": {"lib/CMakeCache.txt": ""},
+    "cache": {"lib/CACHEDIR.TAG": ""},
+    "venv": {"lib/pyvenv.cfg": ""},
+    "excluded": {".buildguard.yaml": "exclude: [lib]"},
+}
+INNER = "lib/demo/CMakeLists.txt"
+
+
+@pytest.mark.parametrize("is_clone", [False, True], ids=["folder", "clone"])
+@pytest.mark.parametrize("hiding", HIDING.values(), ids=HIDING)
+def test_a_named_project_is_linted_wherever_it_lies(project, hiding, is_clone):
+    outer = project(WASTEFUL, hiding).commit()
+    inner = project(WASTEFUL, name="src/lib/demo")
+    if is_clone:
+        inner.commit()
+    assert linted(outer, "lib/demo") == ([INNER], [])
+    for names in ((".", "lib/demo"), ("lib/demo", "."), ("lib/demo", ".", "lib/demo")):
+        assert linted(outer, *names) == (["CMakeLists.txt", INNER], [])
+
+
+@pytest.mark.parametrize("folder", ["node_modules/demo", "ignored/demo"])
+@pytest.mark.parametrize("name", ["Emit.cmake", "CMakeLists.txt", "size.c", ".."])
+def test_any_part_of_a_hidden_project_can_be_named(project, folder, name):
+    outer = project(WASTEFUL, {".gitignore": "/ignored/\n"}).commit()
+    project(CALLS_HELPER, HELPER, name=f"src/{folder}")
+    assert linted(outer, f"{folder}/{name}") == ([f"{folder}/Emit.cmake"], [])
+
+
+@pytest.mark.parametrize("hiding", HIDING.values(), ids=HIDING)
+def test_a_named_folder_that_the_project_adds_is_judged_within_it(project, hiding):
+    code = CLEAN + "include(Emit.cmake)\nadd_subdirectory(lib/demo)\n"
+    part = "emit()\nadd_library(part part.c)\ninclude_directories(${CMAKE_BINARY_DIR})\n"
+    files = {INNER: part, "lib/demo/part.c": '#include "made.h"\n'}
+    helper = {"Emit.cmake": HELPER["Emit.cmake"].replace("config.h", "made.h")}
+    made = project(code, files | helper | hiding).commit()
+    assert linted(made, "lib/demo") == (["Emit.cmake"], [])
+
+
+def test_a_named_clone_keeps_its_own_ignore_rules_and_settings(project):
+    outer = project(CLEAN, {".gitignore": "/lib/\n"}).commit()
+    broken = {"old/bad.cmake": "oops(", "data/bad.cmake": "oops("}
+    rules = {".gitignore": "old/\n", ".buildguard.yaml": "exclude: [data]"}
+    project(WASTEFUL, broken | rules, name="src/lib/demo").commit()
+    assert linted(outer, ".", "lib/demo") == linted(outer, "lib/demo") == ([INNER], [])
+
+
+def test_a_named_project_gets_the_fault_of_a_helper_that_it_shares(project):
+    outer = project(CALLS_HELPER, HELPER).commit()
+    project("include(../../Emit.cmake)\nemit()\n", name="src/lib/demo")
+    assert linted(outer, "lib/demo") == linted(outer, ".", "lib/demo") == (["Emit.cmake"], [])
+
+
+def test_a_named_project_is_not_guessed_to_read_the_outer_ones_header(project):
+    vague = "file(STRINGS list.txt sources)\nadd_executable(app ${sources})\n"
+    code = "project(outer C)\ninclude_directories(${CMAKE_BINARY_DIR})\n" + vague + WASTEFUL
+    outer = project(code).commit()
+    project(CLEAN, name="src/lib/demo")
+    assert linted(outer, ".")[0] == ["CMakeLists.txt"]
+    assert linted(outer, "lib/demo")[0] == []
+
+
+def test_a_folder_that_is_added_through_a_link_can_be_named(project):
+    made = project("add_subdirectory(linked)\n", {"real/CMakeLists.txt": WASTEFUL}).commit()
+    (made.source / "linked").symlink_to("real")
+    assert linted(made, "linked")[0] == linted(made, "real")[0] == ["linked/CMakeLists.txt"]
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "reason"),
+    [
+        ("lib/bad.cmake", {".buildguard.yaml": "exclude: [lib]"}, "`exclude`"),
+        ("lib", {".buildguard.yaml": "exclude: [bad.cmake]"}, "`exclude`"),
+        ("lib", {".gitignore": "bad.cmake\n", "lib/kept.txt": ""}, "ignored by git"),
+        ("size.txt", {}, "no CMake code"),
+    ],
+)
+def test_a_named_path_that_is_not_checked_is_not_called_clean(project, name, files, reason):
+    made = project(CLEAN, {"lib/bad.cmake": "oops(", **files}).commit()
+    found, (skipped,) = linted(made, name)
+    assert found == []
+    assert reason in skipped
+
+
+def test_a_named_file_is_linted_though_git_ignores_it(project):
+    made = project(CLEAN, {"local.cmake": "oops(", ".gitignore": "local.cmake\n"}).commit()
+    assert linted(made, "local.cmake") == (["local.cmake"], [])
 
 
 def test_an_example_that_links_back_to_its_project_repeats_nothing(project):
