@@ -90,19 +90,42 @@ def _generator(node: Node) -> Tool:
     )
 
 
+def _defines(node: Node) -> dict[str, str]:
+    """`NAME: ""` sets an empty value. A bare `NAME:` must not, since that turns an option off."""
+    values = {name: value.literal() for name, value in node.mapping().items()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _allowances(node: Node) -> dict[str, int]:
+    """Even an allowance of 0 lets wasted links pass, so an empty one is none."""
+    counts = {name: value.count() for name, value in node.mapping(SCENARIOS).items()}
+    return {name: count for name, count in counts.items() if count is not None}
+
+
+def _levels(node: Node) -> dict[str, str]:
+    given = node.mapping(catalog.rule_ids())
+    levels = {rule: value.choice((*SEVERITIES, "off")) for rule, value in given.items()}
+    return {rule: level for rule, level in levels.items() if level}
+
+
+def _patterns(node: Node) -> list[str]:
+    """A slash alone is an empty folder name, which would match every folder."""
+    return [pattern for pattern in node.texts() if pattern.strip("/")]
+
+
 def _audit(node: Node) -> AuditSettings:
     fields = node.fields("generator", "preset", "defines", "targets", "configure", "build", "build_folder", "allow")
-    if (fields["configure"] or fields["build"]) and not fields["build_folder"]:
+    if (fields["configure"].text() or fields["build"].text()) and not fields["build_folder"]:
         raise node.error("`configure` and `build` need `build_folder`, the folder that they build in")
     return AuditSettings(
         fields["generator"].text(),
         fields["preset"].text(),
-        {name: value.text() or "" for name, value in fields["defines"].mapping().items()},
+        _defines(fields["defines"]),
         fields["targets"].texts(),
         fields["configure"].text(),
         fields["build"].text(),
         fields["build_folder"].text(),
-        {name: value.count() or 0 for name, value in fields["allow"].mapping(SCENARIOS).items()},
+        _allowances(fields["allow"]),
     )
 
 
@@ -125,11 +148,10 @@ def load(folder: str) -> Config:
     fields = read(f"{home}/{NAME}").fields("version", "exclude", "rules", "generators", "audit", "contracts")
     if (fields["version"].count() or VERSION) > VERSION:
         raise fields["version"].error(f"this buildguard reads version {VERSION}; upgrade it")
-    levels = (*SEVERITIES, "off")
     return Config(
         home,
-        fields["exclude"].texts(),
-        {rule: level.choice(levels) or "off" for rule, level in fields["rules"].mapping(catalog.rule_ids()).items()},
+        _patterns(fields["exclude"]),
+        _levels(fields["rules"]),
         [_generator(node) for node in fields["generators"].items()],
         _audit(fields["audit"]),
         [_contract(node) for node in fields["contracts"].items()],

@@ -89,6 +89,7 @@ def _unchecked_in(found: Survey, root: str) -> Iterator[str]:
 
 def check_rule_ids(names: Sequence[str]) -> list[str]:
     ids = [part.strip() for name in names for part in name.split(",")]
+    ids = [rule for rule in ids if rule]  # a script may pass an empty variable
     for rule in ids:
         if rule not in catalog.rule_ids():
             raise BuildguardError(f"there is no rule `{rule}`; {suggest(rule, catalog.rule_ids())}")

@@ -29,10 +29,20 @@ class Node:
     def __bool__(self) -> bool:
         return self.node is not None
 
+    @property
+    def is_empty(self) -> bool:
+        """No value, or only white space in quotes. Either means the default."""
+        is_blank = isinstance(self.node, yaml.ScalarNode) and not self.node.value.strip()
+        return self.node is None or is_blank
+
     def error(self, message: str) -> BuildguardError:
         return BuildguardError(f"{self.path}:{self.line}: {message}")
 
     def text(self) -> str | None:
+        return None if self.is_empty else self.literal()
+
+    def literal(self) -> str | None:
+        """The text as it was written, for where `""` is a value."""
         if self.node and not isinstance(self.node, yaml.ScalarNode):
             raise self.error("expected one value here, not a list or a mapping")
         if self.node and re.search("[\0\ufffd]", self.node.value):
@@ -57,17 +67,21 @@ class Node:
     def items(self) -> list[Node]:
         """A single value counts as a list of one."""
         if isinstance(self.node, yaml.SequenceNode):
-            return [Node(self.path, item) for item in self.node.value]
-        return [self] if self else []
+            items = [Node(self.path, item) for item in self.node.value]
+        else:
+            items = [self]
+        return [item for item in items if not item.is_empty]
 
     def texts(self) -> list[str]:
         return [text for item in self.items() if (text := item.text())]
 
     def mapping(self, keys: Sequence[str] | None = None) -> dict[str, Node]:
-        if self.node and not isinstance(self.node, yaml.MappingNode):
+        if self.is_empty:
+            return {}
+        if not isinstance(self.node, yaml.MappingNode):
             raise self.error("expected `key: value` lines here")
         found: dict[str, Node] = {}
-        for key_node, value in self.node.value if self.node else ():
+        for key_node, value in self.node.value:
             key = Node(self.path, key_node)
             name = key.text() or ""
             if keys is not None and name not in keys:

@@ -4,6 +4,7 @@ import pytest
 from lint_support import findings, loud, spelled_out
 from support import CLEAN, FIRST_LINE, WASTEFUL
 
+from buildguard import config
 from buildguard.linting import run_lint
 
 WRITE = ("unconditional-write", "CMakeLists.txt", FIRST_LINE)
@@ -227,6 +228,8 @@ def test_a_comment_silences_a_finding_from_any_of_its_places(project, code, file
         ("ignore[volatile-value]", "nothing here triggers `volatile-value`"),
         ("ignore[unconditional-writ]", "unconditional-write"),
         ("ignore", "names no rule"),
+        ("ignore[]", "names no rule"),
+        ("ignore[ , ]", "names no rule"),
     ],
 )
 def test_a_comment_that_silences_nothing_is_reported(project, comment, message):
@@ -246,6 +249,8 @@ def test_a_comment_in_a_string_is_no_suppression(project):
         ("rules: {unconditional-write: off}", []),
         ("exclude: [Emit.cmake]", []),
         ("exclude: [other/]", ["error"]),
+        ("rules:\n  unconditional-write:\n", ["error"]),
+        ("exclude: ['', /]", ["error"]),
     ],
 )
 def test_configuration_sets_severities_and_excludes(project, settings, expected):
@@ -272,3 +277,36 @@ def test_a_mistake_in_the_configuration_gets_its_line_and_the_nearest_key(projec
     message = made.buildguard("lint", ok=(2,)).stderr
     assert ".buildguard.yaml:3" in message
     assert "volatile-value" in message
+
+
+EMPTY_SETTINGS = """\
+version: @
+exclude: @
+exclude: [@]
+rules: @
+rules: {volatile-value: @}
+generators: [@]
+contracts: [@]
+audit: @
+audit: {generator: @, preset: @, targets: [@], defines: @, allow: @}
+audit: {configure: @, build: @, build_folder: @}
+audit: {allow: {noop: @}}"""
+
+
+@pytest.mark.parametrize("empty", ["", "~", '""', '" "'])
+@pytest.mark.parametrize("line", EMPTY_SETTINGS.split("\n"))
+def test_an_empty_setting_means_the_default(tmp_path, line, empty):
+    (tmp_path / config.NAME).write_text(line.replace("@", empty))
+    assert config.load(str(tmp_path)) == config.Config(str(tmp_path))
+
+
+def test_only_a_define_in_quotes_is_set_to_nothing(tmp_path):
+    (tmp_path / config.NAME).write_text('audit: {defines: {BARE: , QUOTED: ""}, allow: {noop: 0}}')
+    settings = config.load(str(tmp_path)).audit
+    assert (settings.defines, settings.allow) == ({"QUOTED": ""}, {"noop": 0})
+
+
+@pytest.mark.parametrize("select", ["", "unconditional-write,"])
+def test_an_empty_choice_of_rules_turns_none_off(project, select):
+    report = run_lint([str(project(WASTEFUL).source)], select=[select], ignore=[""])
+    assert [finding.rule for finding in report.findings] == ["unconditional-write"]
