@@ -13,6 +13,7 @@ from buildguard.checks.fault import Fault
 from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.suppressions import Suppressions
 from buildguard.survey import Survey, collector_paused
+from buildguard.syntax.preprocessor import with_plain_lines
 from buildguard.syntax.source import Source
 from buildguard.tree import lies_in
 from buildguard.wording import listed
@@ -38,7 +39,8 @@ def _reader_places(project: Project, fault: Fault) -> Iterator[Place]:
         name = model.show(reader.target.name) if reader.target else "a target"
         count = f"; {len(sources)} sources in all" if len(sources) > 1 else ""
         if reader.include and reader.include.offset is not None:
-            source = Source(reader.include.includer, model.tree.text(reader.include.includer))
+            includer = reader.include.includer
+            source = Source(includer, with_plain_lines(model.tree.text(includer)))
             yield Place.at(source, reader.include.offset, message=f"included here, for {name}{count}")
         elif reader.site:
             words = {"compile": f"compiled for {name}{count}", "link": f"linked into {name}"}

@@ -63,10 +63,9 @@ def _survey_for(named: list[str], scope: str) -> Survey:
 
 def _why_unchecked(found: Survey, path: str, checked: set[str]) -> str | None:
     """None if the path had its check."""
+    files = [path]
     if os.path.isdir(path):
         files = [file for file in found.tree.files if paths.is_within(file, path)]
-    else:
-        files = [path]
     scripts = [file for file in files if file in checked or is_cmake_file(file)]
     if not scripts:
         # Sources are checked as the readers of generated files.

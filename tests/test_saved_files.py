@@ -5,7 +5,9 @@ import re
 
 import pytest
 from lint_support import findings, loud
-from support import FIRST_LINE, HEAD, WASTEFUL
+from support import FIRST_LINE, HEAD, WASTEFUL, call
+
+from buildguard.analysis.includes import directives
 
 TOP = HEAD + "# NOTE\ninclude(Emit.cmake)\nemit(config.h)\n"
 EMIT = """\
@@ -69,3 +71,61 @@ def test_reports_in_an_ascii_locale(project):
     made = project(WASTEFUL.replace("\\n", " /* \u00e9 */\\n"), name="pr\u00f6j")
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     assert "error[unconditional-write]" in made.buildguard("lint", ok=(1,), env=env).stdout
+
+
+# `@` stands for `#include "a.h"`.
+C_TEXTS = [
+    *(f"{before}@" for before in ("\f", "\v", "\0", "\ufeff", "\xa0", "\x1c", " " * 100)),
+    *(f"// c{end}@" for end in ("\r", "\r\n", "\f", "\x85", "\u2028", "\\\n", "\\ \r\n", "\\\r")),
+    *(f'#{gap}include{gap}"a.h"' for gap in ("", "\f", "\v", "\\\n", "/* c\n */", " " * 100)),
+    *(f"#if 0{end}@{end}#endif" for end in ("\n", "\r\n", "\r", " // off\n")),
+    *(f"#if 0\n{middle}\n@\n#endif" for middle in ("#else", "#elif 1", "#ifdef A\n#else\n#endif")),
+    "# if  0\n@\n#endif",
+    "#if 0 || 1\n@\n#endif",
+    "#if 0\n/**/ # /**/ endif\n@",
+    "// #if 0\n@",
+    "/*\n#if 0\n*/\n@",
+    "int x;\r@\rint y;\r",
+    "/* c\n d */ @",
+    "int x; /* c\n */ @",
+    "int x;" + " " * 100 + "@",
+    "/*" + "x\n" * 2000 + "@\n*/",
+    "/*/\n@\n*/",
+    "/* c *\\\n/\n@",
+    "#define X \\\n@",
+    '#inc\\\nlude "a\\\n.h"',
+    '%:include "a.h"',
+    '#include_next "a.h"',
+    '#import "a.h"',
+    "#include <sys/*.h>\n@",
+    "#warning don't /*\n@",
+    "char c = '\"'; /*\n@\n*/",
+    "int n = 1'000; /*\n@\n*/",
+    'auto s = "/*";\n@',
+    'auto s = R"x(\n)"\n@\n)x";',
+    'auto s = R"(\n/*)";\n@',
+]
+
+
+def test_finds_the_includes_that_the_compiler_finds(tmp_path):
+    (tmp_path / "a.h").touch()
+    for sample in C_TEXTS:
+        text = sample.replace("@", '#include "a.h"')
+        (tmp_path / "t.cpp").write_bytes(text.encode())
+        listed = call("c++", "-std=c++17", "-M", "-MG", "-I.", "t.cpp", cwd=tmp_path).stdout
+        ours = [directive.spelled for directive in directives("t.cpp", text)]
+        assert ("a.h" in ours) == ("a.h" in listed.split()), ascii(sample[:60])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_an_include_is_shown_on_its_own_line(project, end):
+    lines = ["#define A \\", "  1 \\", "  + 1", '/* c */ #include "config.h"', "#define B \\", "2"]
+    (finding,) = findings(project(WASTEFUL, {"main.c": "", "size.c": end.join(lines)}).source)
+    place = finding.related[-1]
+    assert (finding.severity, place.line, place.column, place.text) == ("error", 4, 9, lines[3])
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_fortran_comment_opens_no_c_comment(end):
+    text = f"! see src/*.f90{end}  INCLUDE 'a.inc'{end}"
+    assert [directive.spelled for directive in directives("t.f90", text)] == ["a.inc"]

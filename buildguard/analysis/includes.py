@@ -9,13 +9,22 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from buildguard import paths
+from buildguard.syntax import preprocessor
+from buildguard.syntax.preprocessor import BLANKS, GAP, HASH, LINE_START
 from buildguard.tree import Tree
 
-_C = re.compile(r'#[ \t]*(?:include|import)[ \t]*([<"]|(?=[A-Z]\w+\s))((?<=[<"])[^>"\n]+|\w+)')  # or a macro's name
-_OTHER = re.compile(r"""(?im)^[ \t]*[#%.]?include[ \t]*(["'<])([^"'>\n]+)""")  # Fortran and assemblers
-_COMMENT_OR_STRING = re.compile(r'//[^\n]*+|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*+"?', re.S)
-_DISABLED = re.compile(r"#if 0[ \t\r]*+\n(?:[^#]++|#[ \t]*+(?!if|el|endif))*+")
-_FARTHEST = 2000  # how far back a comment's start is looked for
+_C = re.compile(
+    rf"{LINE_START}(?P<start>{HASH}){GAP}(?:include(?P<next>_next)?|import){GAP}"
+    r'(?:(?P<quote>[<"])(?P<name>[^>"\n]+)|(?P<macro>[A-Z]\w*+)(?!\())',
+    re.M,
+)
+_OTHER = re.compile(  # Fortran and assemblers
+    rf"{LINE_START}(?P<start>[#%.]?){GAP}include{GAP}"
+    r"""(?P<quote>["'<])(?P<name>[^"'>\n]+)""",
+    re.I | re.M,
+)
+_REST_OF_LINE = re.compile(r"(?:[^/\n]++|/\*.*?(?:\*/|\Z)|/)*+", re.S)
+_NEAR = 40
 # Projects sometimes include these in quotes.
 SYSTEM_HEADERS = frozenset(
     f"{name}.h"
@@ -37,26 +46,44 @@ Index = defaultdict[str, list[Directive]]
 _INDEXES: WeakKeyDictionary[Tree, Index] = WeakKeyDictionary()
 
 
-def without_comments(text: str) -> str:
-    return _COMMENT_OR_STRING.sub(lambda match: match[0] if match[0][0] == '"' else " ", text)
+def _last_keyword(text: str, keyword: str) -> int:
+    """Where it last stands as the name of a directive, judged by what comes just before."""
+    position = len(text)
+    while (position := text.rfind(keyword, 0, position)) >= 0:
+        before = text[max(position - _NEAR, 0) : position].rstrip(BLANKS)
+        if not before or before.endswith(("#", "%:", "*/")):
+            break
+    return position
 
 
-def _is_commented_out(text: str, position: int) -> bool:
-    opened = text.rfind("/*", max(position - _FARTHEST, 0), position)
-    if opened < 0 or text.find("*/", opened, position) >= 0:
-        return False
-    before = text[text.rfind("\n", 0, opened) + 1 : opened]
-    return "//" not in before and '"' not in before
+def _head(text: str) -> str:
+    """Up to the last #include. That is mostly near the top, and to read the rest takes long."""
+    last = max(_last_keyword(text, "include"), _last_keyword(text, "import"))
+    line = _REST_OF_LINE.match(text, last) if last >= 0 else None
+    return text[: line.end()] if line else ""
+
+
+def _c_directives(path: str, text: str) -> Iterator[Directive]:
+    joined = preprocessor.Joined(text)
+    code = preprocessor.blank_comments(_head(joined.text))
+    for match in _C.finditer(preprocessor.blank_disabled(code)):
+        looks_beside = match["quote"] == '"' and not match["next"]
+        offset = joined.written_offset(match.start("start"))
+        yield Directive(path, match["name"] or match["macro"], looks_beside, offset)
+
+
+def _other_directives(path: str, text: str) -> Iterator[Directive]:
+    code = preprocessor.with_plain_lines(text)
+    if paths.suffix(path) == ".s":  # the GNU assembler has the comments of C
+        code = preprocessor.blank_comments(code)
+    for match in _OTHER.finditer(preprocessor.blank_disabled(code)):
+        yield Directive(path, match["name"], match["quote"] != "<", match.start("start"))
 
 
 def directives(path: str, text: str, on_disk: bool = True) -> Iterator[Directive]:
-    if "#if 0" in text:
-        text = _DISABLED.sub(lambda match: " " * len(match[0]), text)
-    for match in (_OTHER if paths.suffix(path) in _OTHER_SUFFIXES else _C).finditer(text):
-        start = match.start()
-        before = text[max(start - 80, 0) : start].rpartition("\n")[2] if text[start - 1 : start] != "\n" else ""
-        if not before.strip(" \t\ufeff") and not _is_commented_out(text, start):
-            yield Directive(path, match[2], match[1] in ('"', "'"), start if on_disk else None)
+    read = _other_directives if paths.suffix(path) in _OTHER_SUFFIXES else _c_directives
+    found = read(path, text)
+    return found if on_disk else (directive._replace(offset=None) for directive in found)
 
 
 def _scan(tree: Tree, files: list[str], index: Index) -> None:

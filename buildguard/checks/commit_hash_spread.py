@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import cache
 
 from buildguard import paths
-from buildguard.analysis.includes import without_comments
 from buildguard.analysis.project import Project, Sink
 from buildguard.analysis.values import Hole
 from buildguard.checks.changing import reaching, subject_of
 from buildguard.checks.fault import Fault, confidence
 from buildguard.checks.volatile_value import result_variable
+from buildguard.syntax.preprocessor import without_comments
 from buildguard.syntax.source import decode, encode
 
 _DEFINED = re.compile(r"(?:[-/]D[\s;]*|#\s*(?:cmake)?define(?:01)?\s+)(\w+)|(\w+)\s*(?:\[\s*\]\s*)?[={]")
@@ -29,7 +29,7 @@ def _names(project: Project, hole: Hole, sink: Sink) -> set[str] | None:
     """The macros or constants that hold the hash, and those defined from them. None where we cannot tell."""
     holes = project.model.holes
     texts = project.build.flag_texts(sink.flags) if sink.flags else [sink.text]
-    pieces = [piece for text in texts for piece in re.split(r"\n|[\s;](?=[-/]D)", text)]
+    pieces = [piece for text in texts for piece in re.split(r"[\r\n]|[\s;](?=[-/]D)", text)]
     names: set[str] = set()
     in_comment = False
     for piece in pieces:
