@@ -66,6 +66,12 @@ ODD = [
     "[ a ] [b",
     "caf\u00e9 \u4e2d\u6587",
     "a\r\nb\t\tc",
+    "a\rb c\fd e\vf g\u00a0h i\u2028j k\x85l m\x1cn",
+    '"a\\\r\nb" "c\rd"',
+    "a\u00a0[[b",
+    "a\f[[b",
+    "a\\ [[b",
+    'k="v w"[[b',
 ]
 
 
@@ -102,6 +108,11 @@ def test_spans_give_back_the_text():
         ("set(a [=[b]])\n", (1, 7), "bracket is never closed"),
         ("#[[ open\nset(a)\n", (1, 1), "bracket is never closed"),
         ("\n  set(a (b)\n", (2, 3), "no closing parenthesis"),
+        ("set(a) set(b)\n", (1, 8), "must start a new line"),
+        ("#[[c]] set(a)\n", (1, 8), "must start a new line"),
+        ("set(a)\rset(b)\r# c\rset(c)\r", (1, 8), "lone CR"),
+        ("set(a)\n\fset(b)\n", (2, 1), "expected a command"),
+        ("\u00a0set(a)\n", (1, 1), "expected a command"),
         ("set(a)\nelse\n", (2, 1), "expected a command, found 'else'"),
         ("if(a)\nforeach(b)\nendif()\n", (3, 1), "endif() has no matching if()"),
         ("function(f)\n", (1, 1), "function() has no matching endfunction()"),
@@ -113,5 +124,5 @@ def test_says_where_text_does_not_parse(tmp_path, text, position, message):
         parse(source)
     assert message in str(caught.value)
     assert source.position(caught.value.offset) == position
-    (tmp_path / "test.cmake").write_text(text)
+    (tmp_path / "test.cmake").write_bytes(text.encode())
     call("cmake", "-P", "test.cmake", cwd=tmp_path, ok=(1,))

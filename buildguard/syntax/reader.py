@@ -11,9 +11,11 @@ from buildguard.syntax.source import ParseError, Source
 
 _GAP = r"(?:[ \t\r\n]++|#(?!\[=*\[)[^\n]*+)*+"
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+_COMMENT = r"#(?!\[=*\[)[^\n]*+"
+_PLAIN_BRACKET = r"(?<![ \t\r\n()])\[|\[(?!=*+\[)"  # within a word, or else no opener
 # Everything up to the next parenthesis or bracket opener.
-_RUN = rf'(?:[^()"#\\\[]++|{_QUOTED}|\\.|#(?!\[=*\[)[^\n]*+|(?<![\s()"])\[|\[(?!=*+\[))*+'
-_HEAD = re.compile(rf"{_GAP}(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t]*+(\(){_RUN})?", re.S)
+_RUN = rf'(?:[^()"#\\\[]++|{_QUOTED}|\\.\[?|{_COMMENT}|{_PLAIN_BRACKET})*+'
+_HEAD = re.compile(rf"{_GAP}(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t\r]*+(\(){_RUN})?", re.S)
 _BODY = re.compile(_RUN, re.S)
 _BRACKET = re.compile(r"#?\[(=*)\[")
 _PLAIN = r'\$\([A-Za-z0-9_]*+\)|[^ \t\r\n()#\\"$]++|\$|\\.'
@@ -106,11 +108,19 @@ def _close(text: str, position: int, start: int) -> int:
         position = _BODY.match(text, position).end()  # type: ignore[union-attr]  # matches the empty string
 
 
+def _not_on_own_line(text: str, gap: int, start: int) -> ParseError:
+    if "\r" in text[gap:start]:
+        return ParseError("CMake takes no lone CR for a line end; save the file with LF", start)
+    return ParseError("this command must start a new line", start)
+
+
 def read_commands(source: Source) -> list[Command]:
     text, position, commands = source.text, source.start, []
     while True:
         match = _HEAD.match(text, position)
         assert match
+        if match[1] and position > source.start and text.find("\n", position, match.start(1)) < 0:
+            raise _not_on_own_line(text, position, match.start(1))
         position = match.end()
         if match[1]:
             position = _close(text, position, match.start(1))
