@@ -18,13 +18,14 @@ def run_both(folder, snippets, prelude=""):
         f'file(WRITE ${{CMAKE_BINARY_DIR}}/{n}.out "${{r}}")\nendfunction()\nf{n}()\n'
         for n, snippet in enumerate(snippets)
     )
-    (folder / "CMakeLists.txt").write_text(f"cmake_minimum_required(VERSION 3.25)\nproject(t NONE)\n{prelude}\n{code}")
+    head = f"cmake_minimum_required(VERSION 3.25)\nproject(t NONE)\n{prelude}"
+    (folder / "CMakeLists.txt").write_bytes(f"{head}\n{code}".encode())
     root = paths.real(folder)
     model = evaluate_project(Tree(root), root).model
     call("cmake", "-S", ".", "-B", "out", "-G", "Ninja", cwd=folder)
     written = {paths.name(event.path): event.content for event in model.events}
     for n, snippet in enumerate(snippets):
-        real = (folder / "out" / f"{n}.out").read_text()
+        real = (folder / "out" / f"{n}.out").read_bytes().decode()
         yield snippet, model.holes.variants(written[f"{n}.out"], exact=True), real
 
 
@@ -84,6 +85,38 @@ SNIPPETS = [line.replace(" | ", "\n") for line in EXACT.strip().replace("\n  |",
 
 def test_computes_what_cmake_computes(tmp_path):
     assert [(code, ours, real) for code, ours, real in run_both(tmp_path, SNIPPETS) if ours != [real]] == []
+
+
+SPACES = " \t\n\v\f\r\x1c\x85\u00a0\u2028\u3000"
+ON_TEXT = r"""
+string(STRIP "${t}" r)
+string(GENEX_STRIP "${t}" r)
+set(r "${t}") | list(TRANSFORM r STRIP)
+set(r "${t}") | separate_arguments(r)
+separate_arguments(r UNIX_COMMAND "${t}")
+separate_arguments(r WINDOWS_COMMAND "${t}")
+string(TOUPPER "${t}" r)
+string(LENGTH "${t}" r)
+string(FIND "${t}" 1 r REVERSE)
+string(FIND "${t}" 1 at) | string(SUBSTRING "${t}" ${at} -1 r)
+string(MAKE_C_IDENTIFIER "${t}" r)
+if("${t}" EQUAL 1) | set(r equal) | endif()
+""".strip().split("\n")
+
+
+def test_takes_for_white_space_what_cmake_does(tmp_path):
+    texts = [f"{space}1{space}{space}\u00e9a1{space}" for space in SPACES]
+    snippets = [f'set(t "{text}")\n' + code.replace(" | ", "\n") for text in texts for code in ON_TEXT]
+    results = run_both(tmp_path, snippets)
+    assert [(code, ours, real) for code, ours, real in results if ours != [real]] == []
+
+
+@pytest.mark.parametrize("mode", ["UNIX_COMMAND", "WINDOWS_COMMAND"])
+def test_separates_random_command_lines_as_cmake_does(tmp_path, mode):
+    chance = random.Random(3)
+    lines = ["".join(chance.choices("ab  \"'\\>;", k=chance.randint(0, 10))) for _ in range(400)]
+    results = run_both(tmp_path, [f"separate_arguments(r {mode} [[{line}]])" for line in lines])
+    assert [(code, ours, real) for code, ours, real in results if ours != [real]] == []
 
 
 VALUES = ["", "0", "1", "OFF", "yes", "x-NOTFOUND", "2.10", "2.9", "abc", "a;b", "3", "b"]

@@ -112,7 +112,7 @@ def test_finds_the_includes_that_the_compiler_finds(tmp_path):
     for sample in C_TEXTS:
         text = sample.replace("@", '#include "a.h"')
         (tmp_path / "t.cpp").write_bytes(text.encode())
-        listed = call("c++", "-std=c++17", "-M", "-MG", "-I.", "t.cpp", cwd=tmp_path).stdout
+        listed = call("c++", "-std=c++17", "-M", "-MG", "-I.", "t.cpp", cwd=tmp_path, ok=(0, 1)).stdout
         ours = [directive.spelled for directive in directives("t.cpp", text)]
         assert ("a.h" in ours) == ("a.h" in listed.split()), ascii(sample[:60])
 
@@ -129,3 +129,12 @@ def test_an_include_is_shown_on_its_own_line(project, end):
 def test_a_fortran_comment_opens_no_c_comment(end):
     text = f"! see src/*.f90{end}  INCLUDE 'a.inc'{end}"
     assert [directive.spelled for directive in directives("t.f90", text)] == ["a.inc"]
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u3000"])
+def test_a_wide_space_is_part_of_a_path_in_flags_and_shell_lines(project, space):
+    header = f"${{CMAKE_BINARY_DIR}}/a{space}b.h"
+    code = f'execute_process(COMMAND sh -c "echo > {header}")\n'
+    code += f'target_compile_options(app PRIVATE -include "{header}")\n'
+    (finding,) = findings(project(code).source)
+    assert (finding.severity, finding.subjects) == ("error", [f"<build>/a{space}b.h"])

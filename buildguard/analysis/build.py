@@ -14,9 +14,10 @@ from buildguard.analysis.model import Event, Flags, Job, Model, Target
 from buildguard.analysis.sites import Directory
 from buildguard.analysis.values import is_known
 
-_FORCED = re.compile(r"""(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*(?:"([^"]+)"|([^\s";>]+))""")
-_SEARCHED = re.compile(r"""(?<![\w/.-])(?:[-/]I(?![A-Z])|-isystem|-iquote)[\s;]*(?:"([^"]+)"|([^\s";>]+))""")
-_NAMES_HEADER = re.compile(r"""-D(\w+)=[\\'"<]+([^\s\\'">]+\.h\w*)""")
+_PATH = r'(?:"([^"]+)"|((?a:[^\s";>])+))'  # a no-break or ideographic space is part of a name
+_FORCED = re.compile(rf"(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*{_PATH}")
+_SEARCHED = re.compile(rf"(?<![\w/.-])(?:[-/]I(?![A-Z])|-isystem|-iquote)[\s;]*{_PATH}")
+_NAMES_HEADER = re.compile(r"""-D(\w+)=[\\'"<]+([^\s\\'">]+\.h\w*)""", re.ASCII)
 _LANGUAGES = {
     "C": {".c"},
     "CXX": {".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".mm"},

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _TRUE = frozenset({"1", "ON", "YES", "TRUE", "Y"})
 _FALSE = frozenset({"", "0", "OFF", "NO", "FALSE", "N", "IGNORE", "NOTFOUND"})
-_NUMBER = re.compile(r"[-+]?\d+(\.\d*)?")
+_NUMBER = re.compile(r"\s*+[-+]?(?:\d++\.?\d*+|\.\d++)(?:[eE][-+]?\d++)?", re.ASCII)
 _UNARY = frozenset(
     "EXISTS IS_DIRECTORY IS_SYMLINK IS_ABSOLUTE IS_READABLE IS_WRITABLE IS_EXECUTABLE COMMAND POLICY TARGET TEST "
     "DEFINED".split()
@@ -90,7 +90,9 @@ def compare(name: str, left: str, right: str) -> bool:
         return _ORDER[name.removeprefix("STR").removeprefix("PATH_")](left, right)
     if name.startswith("VERSION_"):
         return _ORDER[name[8:]](version(left), version(right))
-    return bool(_NUMBER.fullmatch(left) and _NUMBER.fullmatch(right)) and _ORDER[name](float(left), float(right))
+    # CMake ignores what follows a number, such as the line end of a program's output.
+    first, second = _NUMBER.match(left), _NUMBER.match(right)
+    return bool(first and second and _ORDER[name](float(first[0]), float(second[0])))
 
 
 @lru_cache(maxsize=4096)

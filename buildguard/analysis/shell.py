@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_TOKEN = re.compile(r"""(&&|\|\||\d?>&\d|[\d&]?>>?|[;|<()\n])|((?:[^\s;|&<>()'"\\]++|'[^']*+'|"[^"]*+"|\\.)++)""", re.S)
+_SIGN = r"&&|\|\||\d?>&\d|[\d&]?>>?|[;|<()\n]"
+_WORD = r"""(?:[^\s;|&<>()'"\\]++|'[^']*+'|"[^"]*+"|\\.)++"""
+_TOKEN = re.compile(f"({_SIGN})|({_WORD})", re.S | re.ASCII)
 _SEPARATORS = frozenset({"&&", "||", ";", "|", "(", ")", "\n"})
 _REDIRECT = re.compile(r"([\d&]?>>?|<)(.*)", re.S)
 

@@ -28,7 +28,8 @@ _CLOCK = re.compile(r"\b__(?:DATE|TIME|TIMESTAMP)__\b")
 _EMBEDS = re.compile(r"\.incbin\b|\bINCBIN\w*\(")
 _FILE_IN_FLAG = re.compile(
     r"(?:-version-script|-dynamic-list|-script|-retain-symbols-file|_symbols_list|/DEF:|(?<![\w-])-T|(?<![^\s;,])@)"
-    r"""[=,\s;]*"?([^\s;,"]+)"""
+    r"""[=,\s;]*"?([^\s;,"]+)""",
+    re.ASCII,
 )
 
 

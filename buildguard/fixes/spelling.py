@@ -19,7 +19,7 @@ from buildguard.syntax.reader import Argument, Command
 
 REFERENCE = re.compile(r"\$\{([^${}]*)\}")
 _OPTION = re.compile(r"-[\w-]+=|[A-Za-z_]\w*=|-[A-Za-z]|\d?>>?|<")
-_REDIRECT = re.compile(r""">>?[ \t]*(?:'([^']+)'|\\"(.+?)\\"|([^\s'"\\;&|<>()]+))""")
+_REDIRECT = re.compile(r""">>?[ \t]*(?:'([^']+)'|\\"(.+?)\\"|([^\s'"\\;&|<>()]+))""", re.ASCII)
 
 
 def escape(text: str) -> str:

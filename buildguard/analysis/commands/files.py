@@ -23,6 +23,7 @@ from buildguard.analysis.values import HOLE, Hole, marks
 from buildguard.syntax.reader import Argument
 
 _RESULTS = ("OUTPUT_VARIABLE", "ERROR_VARIABLE", "RESULT_VARIABLE", "RESULTS_VARIABLE", "RETURN_VALUE")
+_SUBMODULE_PATH = re.compile(r'path[ \t]*=[ \t]*"?([^\r\n"#;]*[^ \t\r\n"#;])')
 
 
 def spellings(ev: Evaluator, spread: bool) -> list[Argument | None]:
@@ -196,7 +197,7 @@ def _file(ev: Evaluator, args: list[str]) -> None:
 def _is_other_repository(ev: Evaluator, line: list[str], working: str) -> bool:
     """A submodule or a fetched dependency, whose commit does not change with the project's."""
     folder = resolve(working, line[line.index("-C") + 1]) if "-C" in line[:-1] else working
-    listed = re.findall(r"path[ \t]*=[ \t]*(\S+)", ev.tree.text(f"{ev.model.root}/.gitmodules"))
+    listed = _SUBMODULE_PATH.findall(ev.tree.text(f"{ev.model.root}/.gitmodules"))
     others = (f"{BUILD}/_deps", *(f"{ev.model.root}/{path}" for path in listed))
     # A submodule that asks about itself is the project, as far as its own code knows.
     return any(paths.is_within(folder, o) and not paths.is_within(ev.command.source.path, o) for o in others)

@@ -7,11 +7,12 @@ import operator
 from collections.abc import Callable, Container
 
 from buildguard import limits
-from buildguard.analysis.commands.strings import regex_replace
+from buildguard.analysis.commands.strings import regex_replace, to_lower, to_upper
 from buildguard.analysis.commands.variables import assign, current
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.patterns import Undecided, regex
 from buildguard.analysis.values import COUNTED_UP, HOLE, UNKNOWN, Hole, is_known, split_list
+from buildguard.analysis.words import SPACE
 
 _QUERIES: dict[str, Callable[..., str]] = {
     "LENGTH": lambda items: str(len(items)),
@@ -39,7 +40,9 @@ def _transform(item: str, action: str, args: list[str]) -> str:
         return item + args[0] if action == "APPEND" else args[0] + item
     if action == "REPLACE":
         return regex_replace(args[0], args[1], item)
-    return {"TOLOWER": item.lower(), "TOUPPER": item.upper(), "STRIP": item.strip()}.get(action, item)
+    if action in ("TOLOWER", "TOUPPER"):
+        return to_lower(item) if action == "TOLOWER" else to_upper(item)
+    return item.strip(SPACE) if action == "STRIP" else item
 
 
 def _selected(items: list[str], selector: list[str]) -> Container[int]:

@@ -13,6 +13,8 @@ from buildguard.analysis.patterns import Undecided, cost, regex
 from buildguard.analysis.sites import Site
 from buildguard.analysis.templates import configure
 from buildguard.analysis.values import DIGESTS, UNKNOWN, Hole, digest, is_known, marks
+from buildguard.analysis.words import SPACE
+from buildguard.syntax.source import decode, encode
 
 
 class _TooLong(Undecided):
@@ -42,13 +44,33 @@ def _repeat(text: str, count: str) -> str:
     return text * int(count)
 
 
+# CMake's strings are bytes: it counts those, and only ASCII letters have a case.
+
+
+def to_lower(text: str) -> str:
+    return decode(encode(text).lower())
+
+
+def to_upper(text: str) -> str:
+    return decode(encode(text).upper())
+
+
+def _substring(text: str, start: str, count: str) -> str:
+    rest = encode(text)[int(start) :]
+    return decode(rest if int(count) < 0 else rest[: int(count)])
+
+
+def _c_identifier(text: str) -> str:
+    return decode(re.sub(rb"^(?=\d)|\W", b"_", encode(text)))
+
+
 # Modes whose last argument is the output, and whose result needs all of the input.
 _FUNCTIONS: dict[str, Callable[..., str]] = {
-    "TOLOWER": str.lower,
-    "TOUPPER": str.upper,
-    "LENGTH": lambda text: str(len(text)),
-    "SUBSTRING": lambda text, start, count: text[int(start) :][: None if int(count) < 0 else int(count)],
-    "MAKE_C_IDENTIFIER": lambda text: re.sub(r"^(?=\d)|\W", "_", text),
+    "TOLOWER": to_lower,
+    "TOUPPER": to_upper,
+    "LENGTH": lambda text: str(len(encode(text))),
+    "SUBSTRING": _substring,
+    "MAKE_C_IDENTIFIER": _c_identifier,
     "REPEAT": _repeat,
     "COMPARE": lambda how, left, right: str(
         int(compare(f"STR{how.removeprefix('NOT')}", left, right) ^ ("NOT" in how))
@@ -133,12 +155,15 @@ def _value(ev: Evaluator, args: list[str], output: str) -> str:
     if mode in ("STRIP", "GENEX_STRIP"):
         # What was read from a file is no longer that file's content.
         read = len(args[1]) == 1 and any(holes[char].kind == "file" for char in marks("".join(holes.variants(args[1]))))
-        return holes.derived(args[1]) if read else args[1].strip()
+        if read:
+            return holes.derived(args[1])
+        return args[1].strip(SPACE) if mode == "STRIP" else args[1]
     if mode == "JOIN":
         _bounded(len(args[1]) * len(args))
         return args[1].join(args[3:])
     if mode == "FIND":
-        return holes.compute(lambda a, b: str(a.rfind(b) if "REVERSE" in args else a.find(b)), args[1], args[2])
+        find = bytes.rfind if "REVERSE" in args else bytes.find
+        return holes.compute(lambda text, part: str(find(encode(text), encode(part))), *args[1:3])
     if mode == "CONFIGURE":
         return configure(args[1], ev.variables, "@ONLY" in args)[0]
     if mode in DIGESTS and is_known(args[2]):

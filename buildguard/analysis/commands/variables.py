@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from buildguard.analysis import shell
 from buildguard.analysis.effect import Action, Effect, resolve
 from buildguard.analysis.evaluator import Evaluator, Handler
 from buildguard.analysis.keywords import Keywords
 from buildguard.analysis.model import CacheWrite, Event, Flags
 from buildguard.analysis.values import Hole, split_list
 from buildguard.analysis.variables import ABSENT, UNSET, cached_in
+from buildguard.analysis.words import unix_words, windows_words
 
 FLAG_VARIABLE = re.compile(r"CMAKE_\w+_FLAGS(_(?!INIT)\w+)?|CUDA_NVCC_FLAGS\w*")
 
@@ -156,10 +156,13 @@ def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
 
 
 def _separate_arguments(ev: Evaluator, args: list[str]) -> None:
-    text = args[-1] if len(args) > 2 else ev.variables.get(args[0])
-    ev.variables.set(
-        args[0], ";".join(shell.split(text) if len(args) > 1 and re.search("[\"']", text) else text.split())
-    )
+    name = args[0]
+    if len(args) == 1:
+        ev.variables.set(name, ev.variables.get(name).replace(" ", ";"))
+        return
+    split = windows_words if args[1] == "WINDOWS_COMMAND" else unix_words
+    words = split(args[-1]) if len(args) > 2 else []
+    ev.variables.set(name, ";".join(word.replace(";", "\\;") for word in words))
 
 
 HANDLERS: dict[str, Handler] = {
