@@ -80,7 +80,8 @@ def _why_unchecked(found: Survey, path: str, checked: set[str]) -> str | None:
 
 def _unchecked_in(found: Survey, root: str) -> Iterator[str]:
     """The named paths that must not pass for clean."""
-    checked = set(found.files)
+    templates = (project.copied for project in found.projects)
+    checked = set(found.files).union(*templates)
     for path in dict.fromkeys(found.tree.named):
         if reason := _why_unchecked(found, path, checked):
             yield f"{paths.relative(path, root)}: {reason}"
