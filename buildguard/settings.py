@@ -12,6 +12,9 @@ from buildguard import limits
 from buildguard.errors import BuildguardError
 from buildguard.syntax.source import decode, encoding_problem
 
+# Editors indent with tabs, and text from a web page has no-break spaces. YAML takes neither.
+_LAYOUT = re.compile(r"^[ \t\xa0]+|(?<=[:-])[\t\xa0]+|(?<![\t\xa0])[\t\xa0]++(?=#|\r?$)", re.M)
+
 
 def suggest(word: str, choices: Sequence[str]) -> str:
     from difflib import get_close_matches
@@ -114,6 +117,10 @@ def _check_size(root: Node) -> None:
             pending += node.value
 
 
+def _as_spaces(layout: re.Match[str]) -> str:
+    return layout[0].replace("\xa0", " ").expandtabs(2)
+
+
 def read(path: str) -> Node:
     try:
         with open(path, "rb") as file:
@@ -124,9 +131,9 @@ def read(path: str) -> Node:
         raise BuildguardError(f"{path}: the file is larger than the limit of {limits.CONFIG_BYTES >> 10} KiB")
     if problem := encoding_problem(data):
         raise BuildguardError(f"{path}: {problem}")
-    # Comments may be in any encoding, and editors indent with tabs.
+    # Comments may be in any encoding.
     text = re.sub("[\udc80-\udcff\x80-\x9f]", "\ufffd", decode(data.removeprefix(codecs.BOM_UTF8)))
-    text = re.sub(r"(?m)^[ \t]+|(?<=[:-])\t+|\t+(?=#|\r?$)", lambda match: match[0].expandtabs(2), text)
+    text = _LAYOUT.sub(_as_spaces, text)
     if re.search(r"(?:[\[{]\s*){100}|(?:- +){100}", text):
         raise BuildguardError(f"{path}: the file is nested too deeply")
     try:

@@ -167,6 +167,11 @@ def test_a_named_path_that_is_not_checked_is_not_called_clean(project, name, fil
     assert reason in skipped
 
 
+def test_a_named_template_counts_as_checked(project):
+    made = project("configure_file(config.cmake.in config.h)\n", {"config.cmake.in": "#cmakedefine A\n"})
+    assert linted(made, "config.cmake.in") == ([], [])
+
+
 def test_a_named_file_is_linted_though_git_ignores_it(project):
     made = project(CLEAN, {"local.cmake": "oops(", ".gitignore": "local.cmake\n"}).commit()
     assert linted(made, "local.cmake") == (["local.cmake"], [])
@@ -249,6 +254,8 @@ def test_a_comment_in_a_string_is_no_suppression(project):
         ("rules: {unconditional-write: off}", []),
         ("exclude: [Emit.cmake]", []),
         ("exclude: [other/]", ["error"]),
+        ("rules:\n\u00a0\u00a0unconditional-write:\u00a0warning\n", ["warning"]),
+        ("exclude:\n-\u00a0Emit.cmake\u00a0\n", []),
         ("rules:\n  unconditional-write:\n", ["error"]),
         ("exclude: ['', /]", ["error"]),
     ],
