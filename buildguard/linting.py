@@ -89,11 +89,16 @@ def _unchecked_in(found: Survey, root: str) -> Iterator[str]:
 
 def check_rule_ids(names: Sequence[str]) -> list[str]:
     ids = [part.strip() for name in names for part in name.split(",")]
-    ids = [rule for rule in ids if rule]  # a script may pass an empty variable
     for rule in ids:
         if rule not in catalog.rule_ids():
             raise BuildguardError(f"there is no rule `{rule}`; {suggest(rule, catalog.rule_ids())}")
     return ids
+
+
+def _chosen_rules(options: Sequence[str]) -> list[str]:
+    """Without empty names, since a script may pass an empty variable."""
+    names = [name for option in options for name in option.split(",")]
+    return check_rule_ids([name for name in names if name.strip()])
 
 
 def gaps_in(found: Survey) -> list[str]:
@@ -118,7 +123,7 @@ def run_lint(
     if base and baseline:
         raise BuildguardError("give either --base or --baseline")
     selection = Selection.of(given)
-    select, ignore = check_rule_ids(select), check_rule_ids(ignore)
+    select, ignore = _chosen_rules(select), _chosen_rules(ignore)
     report = Report("lint", selection.root, base=base or baseline)
     for found in selection.surveys():
         standing, silenced = diagnose(found, select, ignore)

@@ -106,7 +106,8 @@ if("${t}" EQUAL 1) | set(r equal) | endif()
 
 def test_takes_for_white_space_what_cmake_does(tmp_path):
     texts = [f"{space}1{space}{space}\u00e9a1{space}" for space in SPACES]
-    snippets = [f'set(t "{text}")\n' + code.replace(" | ", "\n") for text in texts for code in ON_TEXT]
+    codes = [line.replace(" | ", "\n") for line in ON_TEXT]
+    snippets = [f'set(t "{text}")\n{code}' for text in texts for code in codes]
     results = run_both(tmp_path, snippets)
     assert [(code, ours, real) for code, ours, real in results if ours != [real]] == []
 

@@ -42,7 +42,8 @@ def test_fixes_a_named_project_wherever_it_lies(project, folder):
 def test_fixes_a_project_and_a_clone_inside_it_once_each(project):
     outer = project(WASTEFUL, {".gitignore": "/vendor/\n"}).commit()
     inner = project(WASTEFUL, name="src/vendor/lib").commit()
-    assert "Fixed 2 findings in 2 files" in outer.buildguard("fix", "vendor/lib", ".", ok=(0,)).stdout
+    said = outer.buildguard("fix", "vendor/lib", ".", ok=(0,)).stdout
+    assert "Fixed 2 findings in 2 files" in said
     assert inner.read("CMakeLists.txt") == outer.read("CMakeLists.txt")
 
 

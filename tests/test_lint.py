@@ -168,7 +168,8 @@ def test_a_named_path_that_is_not_checked_is_not_called_clean(project, name, fil
 
 
 def test_a_named_template_counts_as_checked(project):
-    made = project("configure_file(config.cmake.in config.h)\n", {"config.cmake.in": "#cmakedefine A\n"})
+    template = {"config.cmake.in": "#cmakedefine A\n"}
+    made = project("configure_file(config.cmake.in config.h)\n", template)
     assert linted(made, "config.cmake.in") == ([], [])
 
 

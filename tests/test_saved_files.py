@@ -109,10 +109,11 @@ C_TEXTS = [
 
 def test_finds_the_includes_that_the_compiler_finds(tmp_path):
     (tmp_path / "a.h").touch()
+    compiler = ["c++", "-std=c++17", "-M", "-MG", "-I."]
     for sample in C_TEXTS:
         text = sample.replace("@", '#include "a.h"')
         (tmp_path / "t.cpp").write_bytes(text.encode())
-        listed = call("c++", "-std=c++17", "-M", "-MG", "-I.", "t.cpp", cwd=tmp_path, ok=(0, 1)).stdout
+        listed = call(*compiler, "t.cpp", cwd=tmp_path, ok=(0, 1)).stdout
         ours = [directive.spelled for directive in directives("t.cpp", text)]
         assert ("a.h" in ours) == ("a.h" in listed.split()), ascii(sample[:60])
 
