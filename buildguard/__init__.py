@@ -21,7 +21,8 @@ def lint(*paths: str | os.PathLike[str]) -> dict[str, Any]:
 
 def audit(source: str | os.PathLike[str] = ".") -> dict[str, Any]:
     """Audit a project as its .buildguard.yaml says, and return the report of `buildguard audit --format json`."""
-    from buildguard.auditing import Request, run_audit
+    from buildguard.auditing.command import run_audit
+    from buildguard.auditing.request import Request
     from buildguard.report.json_format import to_data
 
     return to_data(run_audit(Request(os.fspath(source))))

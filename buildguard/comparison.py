@@ -35,6 +35,8 @@ class Earlier:
     findings: list[Mark]
     causes: dict[str, list[Mark]]  # by scenario
     wasted: dict[str, int]
+    # From `--build-dir` without an overlay, which could run nothing but `reconfigure`.
+    built_nothing: bool = False
 
     @classmethod
     def of(cls, data: dict[str, Any]) -> Earlier:
@@ -53,6 +55,7 @@ class Earlier:
                 for s in scenarios
             },
             {s["name"]: sum(step["wasted"] and step["kind"] == "compile" for step in s["steps"]) for s in scenarios},
+            any(s.get("basis") == "worked out" for s in scenarios),
         )
 
 
@@ -163,13 +166,20 @@ def mark_new_waste(report: Report, earlier: Earlier) -> None:
     by_finding: dict[int, list[bool]] = {}
     for scenario in report.scenarios:
         scenario.base_compiles = earlier.wasted.get(scenario.name)
+        is_unknown = scenario.base_compiles is None and earlier.built_nothing
         if scenario.base_compiles is None and scenario.causes and earlier.wasted:
-            report.skipped.append(f"{scenario.name} in {report.base}, which lacks it; its other scenarios stand in")
+            so = "only the linter can call its waste new" if is_unknown else "its other scenarios stand in"
+            report.skipped.append(f"{scenario.name} in {report.base}, which lacks it; {so}")
         grew = scenario.base_compiles is None or compiles_in(scenario.wasted) > scenario.base_compiles
         every = sorted((mark for marks in earlier.causes.values() for mark in marks), key=lambda m: -m.compiles)
         before = _pair(now.causes[scenario.name], earlier.causes.get(scenario.name, every))
         for cause, old in zip(scenario.causes, before, strict=True):
-            cause.new = old is None or (grew and cause.compiles > old.compiles)
+            if is_unknown:  # only the linter can tell
+                cause.new = bool(cause.finding and cause.finding.new and not cause.finding.needs_build)
+            else:
+                cause.new = old is None or (grew and cause.compiles > old.compiles)
             by_finding.setdefault(id(cause.finding), []).append(cause.new)
     for finding in report.findings:
         finding.new = any(by_finding[id(finding)]) if id(finding) in by_finding else finding.new
+        if earlier.built_nothing and finding.needs_build and id(finding) not in by_finding:
+            finding.new = False

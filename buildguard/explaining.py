@@ -7,8 +7,9 @@ import os
 from buildguard import paths
 from buildguard.diagnosis import diagnose
 from buildguard.errors import BuildguardError
-from buildguard.measure import why
+from buildguard.measure import outdated
 from buildguard.measure.build_folder import BuildFolder
+from buildguard.measure.graph import Graph
 from buildguard.measure.groups import Grouper
 from buildguard.measure.layout import Layout
 from buildguard.measure.linted import Linted
@@ -35,15 +36,32 @@ def lint_for(folder: BuildFolder) -> Linted:
     return Linted(found, standing + silenced, layout)
 
 
+def _renewed_by_builds(graph: Graph, linted: Linted) -> list[str]:
+    """A build graph does not show what a target writes without declaring it. The linter may know."""
+    layout = linted.layout
+    own = (path for path in graph.read_files if layout.is_in_build(path) or layout.original(path))
+    findings = {path: linted.finding_about(path) for path in own}
+    return [path for path, finding in findings.items() if finding and finding.rule == "always-run-target"]
+
+
 def run_why(path: str) -> Answer:
     folder = open_folder(path)
     linted = lint_for(folder)
-    grouper = Grouper(folder.graph, linted, folder.tool.durations())
-    last = why.last_build(folder)
+    folders = folder.with_external_builds()
+    linted.inner = {inner.path: inner.source for inner in folders[1:]}
+    durations = {output: seconds for each in folders for output, seconds in each.tool.durations().items()}
+    grouper = Grouper(Graph.joined([each.graph for each in folders]), linted, durations)
+    pending = outdated.pending(folder, _renewed_by_builds(folder.graph, linted))
+    last = outdated.last_build(folder)
+    skipped = []
+    if last is None:
+        skipped.append("the last build, since only Ninja keeps a log")
+    elif folders[1:]:
+        skipped.append("the last build inside external projects")
     return Answer(
-        linted.layout.root,
-        grouper.groups(why.pending(folder, linted)),
-        None if last is None else grouper.groups(last),
-        [linted.layout.show(name) for name in why.cmake_is_due(folder)],
-        folder.unread_parts() + ["the last build, since only Ninja keeps a log"] * (last is None),
+        root=linted.layout.root,
+        pending=grouper.groups(pending),
+        last=None if last is None else grouper.groups(last),
+        cmake_inputs=[linted.layout.show(name) for name in outdated.configure_triggers(folder)],
+        skipped=skipped,
     )

@@ -63,6 +63,7 @@ class Finding:
     new: bool | None = None  # None without a base to compare with
     allowed: bool = False  # its measured waste is within the allowance
     fingerprint: str = ""
+    needs_build: bool = False  # neither the text nor the build graph shows it
 
     @property
     def places(self) -> list[Place]:

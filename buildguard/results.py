@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, TypeVar
 
 from buildguard import paths
 from buildguard.findings import Finding, Place
@@ -61,9 +61,26 @@ class Chain:
     def targets(self) -> list[str]:
         return list(dict.fromkeys(step.target for step in self.steps if step.target))
 
-    @property
-    def cost(self) -> tuple[float, int, int]:
-        return self.seconds or 0, self.compiles, len(self.steps)
+
+Cost = tuple[float, int, float, int]
+AnyChain = TypeVar("AnyChain", bound=Chain)
+
+
+def cost_measure(chains: Iterable[Chain]) -> Callable[[Chain], Cost]:
+    """By time only if every compile has one. Otherwise a timed generator would outrank any number of compiles."""
+    compiles = (step for chain in chains for step in chain.steps if step.kind == "compile")
+    is_timed = all(step.seconds is not None for step in compiles)
+
+    def cost(chain: Chain) -> Cost:
+        seconds = chain.seconds or 0
+        return seconds if is_timed else 0, chain.compiles, seconds, len(chain.steps)
+
+    return cost
+
+
+def costliest_first(chains: Iterable[AnyChain]) -> list[AnyChain]:
+    listed = list(chains)
+    return sorted(listed, key=cost_measure(listed), reverse=True)
 
 
 @dataclass(eq=False)
@@ -95,6 +112,8 @@ class Group(Chain):
     kind: GroupKind
     place: Place | None
     rule: str | None
+    difference: str = ""  # of a changed command
+    at_most: bool = False  # some steps lie behind one that may change nothing
 
 
 @dataclass
@@ -144,10 +163,16 @@ class Report:
     method: str = ""
     sources: int | None = None  # how many compiles a clean build has
     drift: list[str] = field(default_factory=list)
+    pending: list[Step] = field(default_factory=list)  # what the user's build had yet to do
+    changed: list[str] = field(default_factory=list)  # files of the user's that the audit left changed
 
     @property
     def fails(self) -> bool:
         return any(f.fails(self.fail_on) for f in self.findings) or any(s.fails for s in self.scenarios)
+
+    @property
+    def causes(self) -> list[Cause]:
+        return [cause for scenario in self.scenarios for cause in scenario.causes]
 
     def relative(self, path: str) -> str:
         return paths.relative(path, self.root) if paths.is_absolute(path) else path
@@ -159,5 +184,6 @@ class Report:
             for cause in scenario.causes:
                 key = (cause.place.path, cause.place.line) if cause.place else (cause.kind, *cause.files[:1])
                 groups.setdefault(key, []).append((cause, scenario.name))
-        worst = [(max((c for c, _ in group), key=lambda c: c.cost), [n for _, n in group]) for group in groups.values()]
-        return sorted(worst, key=lambda pair: (pair[0].new is not False, pair[0].cost), reverse=True)
+        cost = cost_measure(self.causes)
+        worst = [(max((c for c, _ in group), key=cost), [name for _, name in group]) for group in groups.values()]
+        return sorted(worst, key=lambda pair: (pair[0].new is not False, cost(pair[0])), reverse=True)

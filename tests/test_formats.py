@@ -11,7 +11,8 @@ import pytest
 from markdown_it import MarkdownIt
 from support import FILES, FIRST_LINE, WASTEFUL, Project
 
-from buildguard.auditing import Request, run_audit
+from buildguard.auditing.command import run_audit
+from buildguard.auditing.request import Request
 from buildguard.findings import Place
 from buildguard.linting import run_lint
 from buildguard.measure.options import BuildOptions

@@ -39,7 +39,10 @@ WorkDirOption = Annotated[
 ]
 QuickOption = Annotated[bool, typer.Option("--quick", help="Preprocess in place of compiling.")]
 BuildDirOption = Annotated[
-    str | None, typer.Option("--build-dir", metavar="DIR", help="Use this finished build: no copy and no compile.")
+    str | None, typer.Option("--build-dir", metavar="DIR", help="Use this finished build, on a private overlay.")
+]
+NoOverlayOption = Annotated[
+    bool, typer.Option("--no-overlay", help="With --build-dir: run CMake in place, and build nothing.")
 ]
 
 
@@ -56,6 +59,7 @@ def audit(
     work_dir: WorkDirOption = None,
     quick: QuickOption = False,
     build_dir: BuildDirOption = None,
+    no_overlay: NoOverlayOption = False,
     timeout: TimeoutOption = None,
     base: BaseOption = None,
     baseline: BaselineOption = None,
@@ -67,7 +71,7 @@ def audit(
 ) -> None:
     """Measure what rebuilds after a trivial change, and name the CMake line.
 
-    Configures and builds a scratch copy, so it runs the project's code.
+    Builds a scratch copy, or an overlay of your own build, so it runs the project's code.
 
     \b
     Examples:
@@ -76,12 +80,23 @@ def audit(
       buildguard audit --build-dir build --output report.html
       buildguard audit --base origin/main --format github
     """
-    from buildguard.auditing import Request, run_audit
+    from buildguard.auditing.command import run_audit
+    from buildguard.auditing.request import Request
     from buildguard.measure.options import BuildOptions
 
     out.check_output(output)
     options = BuildOptions(generator, preset, defines or [], like, targets or [], jobs, timeout, quick)
-    request = Request(source, options, scenarios or [], edits or [], work_dir, build_dir, base, baseline)
+    request = Request(
+        source=source,
+        options=options,
+        scenarios=scenarios or [],
+        edits=edits or [],
+        work_dir=work_dir,
+        build_dir=build_dir,
+        base=base,
+        baseline=baseline,
+        overlay=not no_overlay,
+    )
     with Printed() as progress:
         report = run_audit(request, progress)
     report.fail_on = fail_on

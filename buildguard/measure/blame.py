@@ -9,9 +9,9 @@ from dataclasses import dataclass, field, replace
 
 from buildguard.analysis.tools import Tools
 from buildguard.findings import Finding, Place
+from buildguard.measure.build_folder import CMAKES_OWN
 from buildguard.measure.flag_lines import calls_behind
 from buildguard.measure.graph import Graph
-from buildguard.measure.journal import CMAKES_OWN
 from buildguard.measure.linted import VALUE_RULES, Line, Linted, line_of, stack_of
 from buildguard.measure.options import Wrapper
 from buildguard.measure.roots import Root
@@ -20,6 +20,7 @@ from buildguard.measure.traced import Traced
 from buildguard.measure.wrapper_lines import first_line, wrapper_line
 
 _MOST_CALLS, _MOST_DIFFERENCE = 400, 12
+_LISTED_TOO_EARLY = "the first configure writes this source only after it has listed them"
 _OUTSIDE = "this happens in the project's own commands, outside CMake"
 
 
@@ -29,6 +30,11 @@ class Blamed:
     candidates: list[Place] = field(default_factory=list)
     finding: Finding | None = None
     remark: str = ""
+
+    @property
+    def is_of_second_configure(self) -> bool:
+        """Whether the fault shows only once in each build folder."""
+        return self.remark == _LISTED_TOO_EARLY or bool(self.finding and self.finding.rule == "read-before-cached")
 
 
 def difference_of(root: Root) -> list[str]:
@@ -119,7 +125,7 @@ class Blame:
     def _command(self, root: Root, graph: Graph, traces: Sequence[Trace]) -> Blamed:
         if traces and root.added and root.added[0] in graph.read_files:  # a new source
             if places := self._places([call for call, _ in self.traced(traces[-1]).done_to(root.added[0])]):
-                return Blamed(places, remark="the first configure writes this source only after it has listed them")
+                return Blamed(places, remark=_LISTED_TOO_EARLY)
         calls, is_named = calls_behind(root, traces, self.layout)
         stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
         if root.step and (step := self._step(root.step, graph, traces)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import re
@@ -10,15 +11,20 @@ from collections.abc import Callable, Iterable, Sequence
 from buildguard import paths
 from buildguard.errors import BuildguardError
 from buildguard.measure.cache import read_cache
-from buildguard.measure.graph import Graph
+from buildguard.measure.graph import Edge, Graph
 from buildguard.measure.make import Make
 from buildguard.measure.ninja import Ninja
-from buildguard.measure.snapshot import mtime_of, walk
+from buildguard.measure.snapshot import mtime_of
 from buildguard.measure.tool import BuildTool
 from buildguard.settings import suggest
-from buildguard.wording import listed
 
 TOOLS: dict[str, Callable[[str], BuildTool]] = {"Ninja": Ninja, "Ninja Multi-Config": Ninja, "Unix Makefiles": Make}
+CMAKES_OWN = re.compile(
+    r"/CMakeFiles/|/\.(?:o|cmake)/|/(?:CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake"
+    r"|compile_commands\.json|[\w-]+\.ninja|\.ninja_\w+)$"
+)
+_ABSOLUTE_WORD = re.compile(r'"(/[^"]+)"|(?<!\S)(/\S+)')
+_CMAKES_OWN_BUILD = re.compile("/CMakeFiles/|-subbuild$")
 
 
 def check_generator(name: str) -> None:
@@ -39,9 +45,15 @@ class BuildFolder:
         if not os.path.isfile(self.tool.manifest):
             raise BuildguardError(f"{self.tool.manifest}: missing; CMake has not finished configuring this folder")
         self._graph, self._stamps = Graph(), list[int | None]()
+        self._opened: dict[str, BuildFolder] = {}
 
     def setting(self, name: str) -> str:
         return self.cache[name].value if name in self.cache else ""
+
+    @property
+    def cmake(self) -> str:
+        """The one that configured this folder."""
+        return self.setting("CMAKE_COMMAND")
 
     @property
     def is_outdated(self) -> bool:
@@ -66,20 +78,32 @@ class BuildFolder:
                 known = sorted({edge.target for edge in self.graph.edges} - {""})
                 raise BuildguardError(f"{self.path}: this build has no target `{name}`; {suggest(name, known)}")
 
-    def unread_parts(self) -> list[str]:
-        """For the routes that only read this folder's own graph."""
-        inner = self.inner(entry.path for entry in walk(self.path, lambda path: not path.endswith("/CMakeFiles")))
-        names = [paths.relative(folder.path, self.path) for folder in inner]
-        return [f"the steps inside external projects ({listed(names)})"] if names else []
+    def external_builds(self) -> dict[BuildFolder, list[Edge]]:
+        """The CMake builds that this one starts, each with the steps that name its folder."""
+        naming: dict[str, list[Edge]] = {}
+        for edge in self.graph.needed:
+            for quoted, plain in _ABSOLUTE_WORD.findall(edge.command) if edge.kind == "custom" else ():
+                naming.setdefault(quoted or plain, []).append(edge)
+        # A folder that holds this one is the build that started it.
+        others = (path for path in naming if not paths.is_within(self.path, path))
+        return {folder: naming[folder.path] for folder in self.opened(others)}
 
-    def inner(self, files: Iterable[str]) -> list[BuildFolder]:
-        """The build folders among these files that external projects build in."""
+    def with_external_builds(self) -> list[BuildFolder]:
+        found = [self]
+        for folder in found:
+            known = {each.path for each in found}
+            found += [inner for inner in folder.external_builds() if inner.path not in known]
+        return found
+
+    def opened(self, candidates: Iterable[str]) -> list[BuildFolder]:
+        """The candidates that are build folders of external projects."""
         found = []
-        for folder in [paths.parent(path) for path in files if path.endswith("/CMakeCache.txt")]:
-            is_inner = folder != self.path and paths.is_within(folder, self.path)
-            if is_inner and not re.search("/CMakeFiles/|-subbuild$", folder[len(self.path) :]):
-                try:
-                    found.append(BuildFolder(folder))
-                except BuildguardError:  # not ours to read; its step still counts as one custom command
-                    continue
+        for path in candidates:
+            if not os.path.isfile(f"{path}/CMakeCache.txt") or _CMAKES_OWN_BUILD.search(path.removeprefix(self.path)):
+                continue
+            # A step that builds with a tool that we cannot read still counts as one custom command.
+            with contextlib.suppress(BuildguardError):
+                inner = self._opened.get(path) or BuildFolder(path)
+                if inner.path == path:
+                    found.append(self._opened.setdefault(path, inner))
         return found

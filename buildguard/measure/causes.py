@@ -11,7 +11,7 @@ from buildguard.measure.graph import Edge
 from buildguard.measure.layout import Layout
 from buildguard.measure.linted import line_of
 from buildguard.measure.roots import Root
-from buildguard.results import Cause, Step
+from buildguard.results import Cause, Step, costliest_first
 
 _MOST_PLACES = 20
 
@@ -54,4 +54,4 @@ def fold(waste: Mapping[Step, Collection[Root]], blame: Callable[[Root], Blamed]
                 cause.alone.append(step)
     for cause in causes.values():
         cause.files = list(dict.fromkeys(cause.files))
-    return sorted(causes.values(), key=lambda cause: cause.cost, reverse=True)
+    return costliest_first(causes.values())

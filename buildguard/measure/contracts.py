@@ -14,6 +14,7 @@ from buildguard.errors import BuildguardError
 from buildguard.findings import Finding, Place
 from buildguard.measure.blame import Blame
 from buildguard.measure.cache import read_text
+from buildguard.measure.consequences import consequences
 from buildguard.measure.graph import Edge, Graph
 from buildguard.measure.layout import Layout
 from buildguard.measure.trace import Trace
@@ -116,7 +117,7 @@ def edit_breaches(config: Config, contract: EditContract, judged: Judged, idle: 
     """`idle` are rounds with no change: what ran in those, the edit did not cause."""
     edited = judged.layout.measured(paths.real(paths.join(config.folder, contract.edit)))
     anyway = {edge.output for each in idle for edge in each.round.runs}
-    reached = judged.round.graph.follow({edited: True})
+    reached = consequences(judged.round.graph, {edited: True})
     caused = [edge for edge in judged.round.runs if edge in reached or edge.output not in anyway]
     compiles = [edge for edge in caused if edge.kind == "compile"]
     allowed = {"compile": contract.may_compile, "link": [*contract.may_compile, *contract.may_link]}

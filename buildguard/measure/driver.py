@@ -2,58 +2,37 @@
 
 from __future__ import annotations
 
-import contextlib
 import hashlib
 import os
 import re
 import shutil
-import tempfile
-import time
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from buildguard import paths
 from buildguard.errors import BuildguardError
-from buildguard.measure import environment, process
+from buildguard.measure import environment, presets, process
 from buildguard.measure.cache import read_text
-from buildguard.measure.options import BuildOptions
+from buildguard.measure.options import ABSOLUTE_PATH, BuildOptions
 from buildguard.measure.progress import Progress
+from buildguard.measure.runner import Runner, build_commands
 from buildguard.measure.scratch import Scratch, remove
 from buildguard.measure.trace import TRACE_VERSION, Trace, trace_options
-from buildguard.wording import duration
 
-_PROGRESS = re.compile(r"\[(?:(\d+)/(\d+)| *(\d+)%)\]")
-_TAIL = 25
+_TOOLCHAIN = "CMAKE_TOOLCHAIN_FILE"
 _READ_ONCE = ("CC", "CXX", "FC", "CUDACXX", "CFLAGS", "CXXFLAGS", "FFLAGS", "CUDAFLAGS", "LDFLAGS")
 # export(PACKAGE) would write the scratch path into the user's home folder.
 _ALWAYS = ["--no-warn-unused-cli", "-DCMAKE_EXPORT_NO_PACKAGE_REGISTRY=ON", "-DCMAKE_EXPORT_PACKAGE_REGISTRY=OFF"]
 
 
-class BuildFailed(BuildguardError):
-    pass
-
-
-def failure(what: str, lines: Sequence[str], log: str) -> BuildFailed:
-    """The log is moved out of the scratch folder, which is about to go."""
-    try:
-        descriptor, kept = tempfile.mkstemp(prefix="buildguard-", suffix=".log")
-        os.close(descriptor)
-        shutil.move(log, kept)
-        where = f"The full log is in {kept}"
-    except OSError as error:
-        where = f"The full log could not be kept: {error.strerror}"
-    return BuildFailed("\n".join([f"{what}. Its log ends:", *(f"  {line[:400]}" for line in lines), where]))
-
-
 class Driver:
     def __init__(self, scratch: Scratch, source: str, options: BuildOptions, progress: Progress) -> None:
-        self.scratch, self.options, self.progress = scratch, options, progress
+        self.scratch, self.options = scratch, options
+        self.runner = Runner(scratch.folder, progress, options.timeout, self._suspicion)
         self.source, self.cmake = scratch.copy_of(source), environment.find_program("cmake")
         self.version = environment.cmake_version(self.cmake)
-        self.env = environment.scratch_environment(scratch.folder)
-        self.env["CMAKE_BUILD_PARALLEL_LEVEL"] = str(
-            options.jobs or self.env.get("CMAKE_BUILD_PARALLEL_LEVEL") or _processors()
-        )
+        # A preset adds its variables to this itself, so $penv{} must not find them there already.
+        self._first_env = environment.scratch_environment(scratch.folder, options.jobs)
+        self.env = dict(self._first_env)
         self.binary = f"{scratch.folder}/build" + "-quick" * options.quick
         self.extra: list[str] = []  # further options for every configure
         self.traces: list[Trace] = []
@@ -65,18 +44,24 @@ class Driver:
             remove(f"{scratch.folder}/{name}")
         os.mkdir(f"{scratch.folder}/traces")
         self.preset_variables: dict[str, str] = {}
+        self._preset_defines: list[str] = []
         if options.preset and not wrapper:
-            self._read_preset(options.preset)
+            self._read_preset(options.preset, presets.PresetFiles(source))
 
-    def _read_preset(self, name: str) -> None:
-        """Its environment has to hold for the re-runs and the builds too."""
-        command = [self.cmake, f"--preset={name}", f"-B{self.binary}", "-N", "--log-level=VERBOSE"]
-        said = process.output_of(command, self.source, self.env)
-        self.preset_variables, added = (
-            dict(re.findall(r'^  ([^\s=:]+)(?::\w+)?="(.*)"$', part, re.M))
-            for part in said.partition("Preset environment variables:")[::2]
-        )
-        self.env |= {name: value for name, value in added.items() if not name.startswith(("CCACHE_", "GIT_"))}
+    def _read_preset(self, name: str, files: presets.PresetFiles) -> None:
+        # Conan writes its presets into the build folder, which the copy leaves out.
+        for path in files.contents:
+            self.scratch.add_file(path)
+        preset = presets.printed(self.cmake, name, self.source, self.binary, self.env)
+        self.preset_variables = preset.variables
+        # Its environment has to hold for the re-runs and the builds too.
+        ours = ("CCACHE_", "SCCACHE_", "GIT_")
+        self.env |= {name: value for name, value in preset.environment.items() if not name.startswith(ours)}
+        # CMake looks for a toolchain file in the build folder first, and ours is another.
+        toolchain, binary = preset.variables.get(_TOOLCHAIN, ""), files.binary_folder(name)
+        found = self.scratch.original_of(toolchain) or (binary and paths.join(binary, toolchain))
+        if toolchain and found and os.path.isfile(found):
+            self._preset_defines.append(f"{_TOOLCHAIN}={found}")
 
     @property
     def is_configured(self) -> bool:
@@ -88,7 +73,7 @@ class Driver:
 
     @property
     def called_git(self) -> bool:
-        return bool(re.search(r"built-in: git (?!version)", read_text(f"{self.scratch.folder}/git-calls")))
+        return environment.has_called_git(self.scratch.folder)
 
     def prepare(self) -> None:
         """A kept build is of use only if it was made with the same options."""
@@ -112,19 +97,26 @@ class Driver:
         return self.version >= TRACE_VERSION
 
     def _in_copy(self, match: re.Match[str]) -> str:
-        copy = self.scratch.copy_of(match[0])
+        path = self.scratch.in_roots(match[0])
+        if not path:
+            return match[0]
         # What exists and was left out, such as another build folder, is used where it is.
-        is_left_out = os.path.exists(match[0]) and not os.path.exists(copy)
-        is_inside = any(paths.is_within(match[0], root) for root in self.scratch.roots)
-        return copy if is_inside and not is_left_out else match[0]
+        is_left_out = os.path.exists(path) and not os.path.exists(self.scratch.copy_of(path))
+        return match[0] if is_left_out else self.scratch.copy_of(path)
+
+    @property
+    def _paths(self) -> re.Pattern[str]:
+        """Finds paths in a value. The project's own folders may hold a space, and follow -I or -L."""
+        roots = "|".join(map(re.escape, self.scratch.roots))
+        return re.compile(rf"(?:{roots})[^;\s]*|{ABSOLUTE_PATH.pattern}")
 
     def _settings(self) -> list[str]:
         options = self.options
         generator = options.generator or (None if options.preset else self.env.get("CMAKE_GENERATOR"))
         if not (generator or options.preset):
             generator = "Ninja" if shutil.which("ninja") else "Unix Makefiles"
-        roots = "|".join(map(re.escape, self.scratch.roots))
-        defines = [re.sub(rf"(?:{roots})[^;\s]*", self._in_copy, text) for text in options.defines]
+        given = [*self._preset_defines, *options.defines]
+        defines = [self._paths.sub(self._in_copy, text) for text in given]
         return [*(["-G", generator] if generator else []), *(f"-D{text}" for text in defines), *_ALWAYS, *self.extra]
 
     def configure(self) -> None:
@@ -144,32 +136,25 @@ class Driver:
             command += self._settings()
         else:
             command.append(self.binary)
-        self._run("the project does not configure", command, self.env)
+        env = self._first_env if is_first else self.env
+        self.runner.run("the project does not configure", command, self.source, env)
         self.traces += [trace] * self._can_trace
 
-    def build(self, is_make: bool, on_line: Callable[[str], None]) -> None:
-        wrapper = self.options.wrapper
-        env = self.env | ({"MAKEFLAGS": "--trace"} if is_make and self._make_can_trace() else {})
+    def build(self, more_env: dict[str, str], on_line: Callable[[str], None]) -> None:
+        wrapper, env = self.options.wrapper, self.env | more_env
         if wrapper and wrapper.build:
             self._run_own("build", wrapper.build, env, on_line)
             return
-        jobs = ["--", f"-j{env['CMAKE_BUILD_PARALLEL_LEVEL']}"] if self.version < (3, 12) else []
-        targets = self.options.targets
-        groups = [targets] if self.version >= (3, 15) or not targets else [[target] for target in targets]
-        for group in groups:
-            command = [self.cmake, "--build", self.binary, *(["--target", *group] if group else []), *jobs]
-            self._run("the project does not build", command, env, on_line)
-
-    def _make_can_trace(self) -> bool:
-        make = shutil.which("gmake") or shutil.which("make")
-        return bool(make and re.match(r"GNU Make (?![123]\.)", process.output_of([make, "--version"])))
+        jobs = env["CMAKE_BUILD_PARALLEL_LEVEL"]
+        for command in build_commands(self.cmake, self.version, [self.binary], self.options.targets, jobs):
+            self.runner.run("the project does not build", command, self.source, env, on_line)
 
     def _run_own(
         self, name: str, line: str, env: dict[str, str], on_line: Callable[[str], None] = process.ignore
     ) -> None:
         assert self.options.wrapper
         folder = self.scratch.copy_of(self.options.wrapper.folder)
-        self._run(f"the {name} command `{line}` failed", ["/bin/sh", "-c", line], env, on_line, folder)
+        self.runner.run(f"the {name} command `{line}` failed", ["/bin/sh", "-c", line], folder, env, on_line)
         if not self.is_configured:
             raise BuildguardError(f"`{line}` left no CMakeCache.txt in `{self.options.wrapper.build_folder}`")
 
@@ -183,41 +168,8 @@ class Driver:
             os.replace(path, trace.path)
             self.traces += [trace] * trace.is_of_project
 
-    def _run(
-        self,
-        what: str,
-        command: list[str],
-        env: dict[str, str],
-        on_line: Callable[[str], None] = process.ignore,
-        folder: str | None = None,
-    ) -> None:
-        folder, log = folder or self.source, f"{self.scratch.folder}/log"
-        tail: deque[str] = deque(maxlen=_TAIL)
-        with open(log, "wb", buffering=0) as file:
-
-            def take(line: str) -> None:
-                on_line(line)
-                with contextlib.suppress(OSError):  # on a full disk, the build's own error says more
-                    file.write(os.fsencode(line) + b"\n")
-                tail.append(line)
-                if done := _PROGRESS.match(line):
-                    self.progress.advance(int(done[3] or done[1]) / max(int(done[2] or 100), 1))
-
-            began = time.monotonic()
-            try:
-                if process.run(command, folder, env | {"PWD": folder}, take, self.options.timeout) == 0:
-                    return
-            except process.TimedOut:
-                what += f" within the time limit; it was stopped after {duration(time.monotonic() - began)}"
-        if shutil.disk_usage(self.scratch.folder).free < 1 << 20:
-            what += f", and the disk that holds {self.scratch.folder} is full (choose another with --work-dir)"
-        named = re.findall(re.escape(self.scratch.tree) + r"(/[^\s'\"`,:;]+)", "\n".join(tail))
-        if lacking := [
-            path for path in named if os.path.exists(path) and not os.path.exists(self.scratch.copy_of(path))
-        ]:
-            what += f", perhaps because the scratch copy lacks {lacking[0]} (--build-dir needs no copy)"
-        raise failure(what, tail, log)
-
-
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    def _suspicion(self, log: str) -> str:
+        for path in re.findall(re.escape(self.scratch.tree) + r"(/[^\s'\"`,:;]+)", log):
+            if os.path.exists(path) and not os.path.exists(self.scratch.copy_of(path)):
+                return f"the scratch copy lacks {path} (--build-dir needs no copy)"
+        return ""

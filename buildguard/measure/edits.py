@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 from collections import Counter
+from collections.abc import Callable
 
 from buildguard import paths
 from buildguard.measure.graph import Graph
-from buildguard.measure.scratch import Scratch
-from buildguard.measure.snapshot import stamp_of
 
 _COMMENTS = {
     "/* edited */": ".c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .ispc .cl .cppm .ixx .h .hh .hpp .hxx .h++ .cuh .inl "
@@ -30,7 +29,7 @@ def edited(path: str, data: bytes) -> bytes:
     return data + b"\n" * (not data.endswith(b"\n")) + comment.encode() + b"\n"
 
 
-def ordinary_source(graph: Graph, scratch: Scratch, source: str) -> str | None:
+def ordinary_source(graph: Graph, source: str, is_as_found: Callable[[str], bool]) -> str | None:
     """A source of middle size that the project does not generate, and that as little as possible depends on."""
     compiles = [edge for edge in graph.needed if edge.kind == "compile"]
     uses = Counter(path for edge in graph.needed if edge.kind != "group" for path in {*edge.inputs[:1], *edge.headers})
@@ -43,7 +42,7 @@ def ordinary_source(graph: Graph, scratch: Scratch, source: str) -> str | None:
         # A scan stands between a Fortran source and its compile, and a unity source includes the real ones.
         for path in (*(first.inputs[:1] if first and first.kind == "helper" else edge.inputs[:1]), *edge.headers):
             is_source = path in edge.inputs or paths.suffix(path) in paths.SOURCE_SUFFIXES
-            if is_source and path in scratch.stamps and scratch.stamps[path] == stamp_of(path):
+            if is_source and is_as_found(path):
                 if paths.is_within(path, source) and not graph.is_built(path) and path not in graph.configure_inputs:
                     found[path] = (edited(path, b"") == b"", edge in tools, uses[path] > 1)
     best = min(found.values(), default=None)

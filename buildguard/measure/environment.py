@@ -1,4 +1,4 @@
-"""The environment of a scratch build: the user's, without the ways back to their repository and caches."""
+"""The environment of our builds: the user's, without the ways back to their repository and caches."""
 
 from __future__ import annotations
 
@@ -6,22 +6,23 @@ import os
 import re
 import shlex
 import shutil
+import socket
 
 from buildguard import git
 from buildguard.errors import BuildguardError
+from buildguard.measure.cache import read_text
 from buildguard.measure.process import output_of
 
 # A parent make's flags, such as -n or -B, would falsify the measurement.
-_DROPPED = git.REPOSITORY_VARIABLES | {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "GNUMAKEFLAGS", "NINJA_STATUS", "OLDPWD"}
+_OF_MAKE = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "GNUMAKEFLAGS", "MAKEFILES"}
+_DROPPED = git.REPOSITORY_VARIABLES | _OF_MAKE | {"NINJA_STATUS", "OLDPWD"}
 _CMAKE = """\
 #!/bin/sh
 case "$1" in ""|--build|--install|--open|--workflow|--version|--help*|--find-package|-E|-N) exec {cmake} "$@";; esac
 for word; do case "$word" in -P*) exec {cmake} "$@";; esac; done
 pwd -P > {traces}/$$.folder
-unset MAKEFLAGS
 exec {cmake} {options} "$@"
 """
-_SCCACHE = '#!/bin/sh\ncase "$1" in ""|-*) exit 0;; esac\nexec "$@"\n'
 OLDEST_CMAKE = (3, 10)
 
 
@@ -54,23 +55,48 @@ def _script(path: str, text: str) -> None:
     os.chmod(path, 0o755)
 
 
-def scratch_environment(folder: str) -> dict[str, str]:
-    """A build at a new path would miss the user's compiler cache, and fill it with entries that nobody uses."""
-    env = users_environment()
-    if shutil.which("sccache"):  # it has no switch to turn it off
-        _script(f"{folder}/bin/sccache", _SCCACHE)
-    os.makedirs(f"{folder}/tmp", exist_ok=True)
-    if locale := env.pop("LC_ALL", None):  # make's trace is read in English
-        env = {name: value for name, value in env.items() if not name.startswith("LC_")} | {"LANG": locale}
+def private_environment(folder: str, jobs: int | None) -> dict[str, str]:
+    """For builds that must not reach the user's compiler caches. `folder` takes what they leave."""
+    env = {name: value for name, value in users_environment().items() if not name.startswith("SCCACHE_")}
     return env | {
-        "PATH": f"{folder}/bin{os.pathsep}{env.get('PATH', os.defpath)}",
-        "TMPDIR": f"{folder}/tmp",
+        "CMAKE_BUILD_PARALLEL_LEVEL": str(jobs or env.get("CMAKE_BUILD_PARALLEL_LEVEL") or _processors()),
         "CCACHE_DISABLE": "1",
         "CCACHE_DIR": f"{folder}/ccache",
         "BUILDCACHE_DISABLE": "1",
-        "GIT_CEILING_DIRECTORIES": folder,
+        # sccache cannot be switched off, and the user's server would write where it sees fit.
+        # So it gets a server of its own, which ends by itself.
+        "SCCACHE_SERVER_PORT": str(_free_port()),
+        "SCCACHE_CONF": os.devnull,
+        "SCCACHE_DIR": f"{folder}/sccache",
+        "SCCACHE_RECACHE": "1",
+        "SCCACHE_IDLE_TIMEOUT": "60",
         "GIT_TRACE": f"{folder}/git-calls",
-        "LC_MESSAGES": "C",
+    }
+
+
+def has_called_git(folder: str) -> bool:
+    """Whether anything in this folder's private environment has asked git about a repository."""
+    return bool(re.search(r"built-in: git (?!version)", read_text(f"{folder}/git-calls")))
+
+
+def _processors() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def scratch_environment(folder: str, jobs: int | None) -> dict[str, str]:
+    """A build at a new path would miss the user's compiler cache, and fill it with entries that nobody uses."""
+    env = private_environment(folder, jobs)
+    os.makedirs(f"{folder}/tmp", exist_ok=True)
+    return env | {
+        "PATH": f"{folder}/bin{os.pathsep}{env.get('PATH', os.defpath)}",
+        "TMPDIR": f"{folder}/tmp",
+        "GIT_CEILING_DIRECTORIES": folder,
     }
 
 

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeVar
+from typing import Literal
 
 from buildguard import paths
 
 # A helper is a step of CMake's own, such as a dependency scan. A group runs nothing.
 Kind = Literal["compile", "link", "custom", "helper", "group"]
 STEP_KINDS = ("compile", "link", "custom")
-Label = TypeVar("Label", bound=Hashable)
 
 
 @dataclass(slots=True, eq=False)
@@ -30,6 +28,8 @@ class Edge:
     extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
     always: bool = False  # meant to run on every build
     forces: bool = False  # its readers run after it, even if it left its outputs alone
+    restat: bool = False  # its readers run only if it really renewed what they read
+    depfile: str = ""  # under Ninja: where each run lists its headers
 
     @property
     def output(self) -> str:
@@ -38,6 +38,15 @@ class Edge:
     @property
     def is_precompiled_header(self) -> bool:
         return self.output.endswith((".gch", ".pch"))
+
+    @property
+    def is_collation(self) -> bool:
+        """CMake's step that turns the module scans of a target into dependencies."""
+        return self.kind == "helper" and " cmake_ninja_dyndep " in self.command
+
+    def surely_renews(self, path: str) -> bool:
+        is_product = self.kind in ("compile", "link") and path == self.output
+        return is_product or not self.restat
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -64,6 +73,8 @@ class Graph:
 
     @classmethod
     def joined(cls, graphs: Sequence[Graph]) -> Graph:
+        if len(graphs) == 1:
+            return graphs[0]
         return cls(
             [edge for graph in graphs for edge in graph.edges],
             [goal for graph in graphs for goal in graph.goals],
@@ -88,6 +99,15 @@ class Graph:
         for edge in self.edges:
             if edge.kind != "group":
                 files.update(self.real_inputs(edge), edge.headers)
+        return files
+
+    @cached_property
+    def named_files(self) -> set[str]:
+        """Every file whose timestamp can decide whether a step or CMake runs."""
+        files = self.read_files | self.configure_inputs
+        for edge in self.edges:
+            if edge.kind != "group":
+                files.update(edge.outputs, edge.recipes)
         return files
 
     def is_built(self, path: str) -> bool:
@@ -118,28 +138,9 @@ class Graph:
     def readers(self, files: Iterable[str]) -> dict[str, list[Edge]]:
         """Who reads these files and the generated ones. An index of all headers would be far larger."""
         wanted = {*files, *self.producer}
+        wanted.update(path for edge in self.needed for path in edge.byproducts)
         found: dict[str, list[Edge]] = {}
         for edge in self.needed:
             for path in wanted.intersection((*edge.inputs, *edge.headers, *edge.recipes)):
                 found.setdefault(path, []).append(edge)
-        return found
-
-    def follow(
-        self,
-        files: Mapping[str, Label],
-        edges: Mapping[Edge, Label] | None = None,
-        passes: Callable[[Edge, Label], bool] = lambda edge, label: True,
-    ) -> dict[Edge, set[Label]]:
-        """The edges that labelled files and edges lead to, each with the labels that reach it."""
-        readers = self.readers(files)
-        pending = deque((edge, label) for path, label in files.items() for edge in readers.get(path, ()))
-        pending += (edges or {}).items()
-        found: dict[Edge, set[Label]] = {}
-        while pending:
-            edge, label = pending.popleft()
-            labels = found.setdefault(edge, set())
-            if label not in labels:
-                labels.add(label)
-                if passes(edge, label):
-                    pending += ((reader, label) for output in edge.outputs for reader in readers.get(output, ()))
         return found

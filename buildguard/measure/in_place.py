@@ -1,201 +1,182 @@
-"""`audit --build-dir`: re-runs CMake in a folder that is already built, and works out what a build would then do."""
+"""`audit --build-dir` without an overlay: runs CMake as the user would, and works out what follows."""
 
 from __future__ import annotations
 
-import contextlib
+import glob
 import os
 import time
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache
 
 from buildguard import paths
 from buildguard.errors import BuildguardError
-from buildguard.measure import environment, process
-from buildguard.measure.blame import Blame, difference_of
-from buildguard.measure.build_folder import BuildFolder
+from buildguard.measure import drift, environment, process, timestamps
+from buildguard.measure.blame import Blame, Blamed
+from buildguard.measure.build_folder import CMAKES_OWN, BuildFolder
+from buildguard.measure.cache import read_text
 from buildguard.measure.causes import fold, step_of
-from buildguard.measure.driver import failure
+from buildguard.measure.consequences import consequences, passes_on
 from buildguard.measure.graph import STEP_KINDS, Edge, Graph
-from buildguard.measure.journal import Journal
-from buildguard.measure.layout import Layout
-from buildguard.measure.locks import locked
-from buildguard.measure.progress import Progress
+from buildguard.measure.input_monitor import InputMonitor
+from buildguard.measure.reruns import Reruns
 from buildguard.measure.roots import Root, changed_command, changed_recipe, root_of
-from buildguard.measure.scratch import remove
-from buildguard.measure.snapshot import Change, RealPaths, mtime_of
-from buildguard.measure.trace import TRACE_VERSION, Trace, trace_options
-from buildguard.measure.undo import trace_in, undo
+from buildguard.measure.runner import Runner
+from buildguard.measure.snapshot import Change, Stamp, stamp_of, walk
 from buildguard.results import Scenario
-from buildguard.wording import counted
+from buildguard.wording import counted, listed
 
-# If the audit is killed, CMake runs on, and this marks when it ended.
-_MARKED = 'mark=$1; shift; "$@" > "$mark.log" 2>&1; status=$?; : > "$mark"; exit $status'
+# If the audit is killed, this takes CMake's output, so that CMake can finish what it has begun.
+_OUTLIVING = ("/bin/sh", "-c", 'said=$("$@" 2>&1); status=$?; printf "%s\\n" "$said"; exit $status', "sh")
+_BUILD_TOOLS = ("ninja", "ninja-build", "samu", "make", "gmake")
 
 
 @dataclass
 class Rerun:
-    """What one run of CMake changed for the build."""
+    """What one run of CMake has put out of date."""
 
     graph: Graph
-    files: dict[str, Root] = field(default_factory=dict)
-    edges: dict[Edge, Root] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, old: Graph, graph: Graph, changes: dict[str, Change]) -> Rerun:
-        rerun = cls(graph)
-        for path in graph.read_files & changes.keys():
-            change = changes[path]
-            if change.after and (not change.before or change.after.stamp.mtime > change.before.stamp.mtime):
-                rerun.files[path] = root_of(change)
-        for edge in graph.needed:
-            before = old.producer.get(edge.output)
-            recipes = [changes[path] for path in edge.recipes if path in changes]
-            if edge.kind == "group" or edge.always:
-                continue
-            if not before or before.command != edge.command:
-                rerun.edges[edge] = changed_command(before.command if before else "", edge.command, edge)
-            elif recipes:
-                rerun.edges[edge] = changed_recipe(recipes[0], edge)
-            elif gone := [changes[path] for path in edge.outputs if path in changes and not changes[path].after]:
-                rerun.edges[edge] = root_of(gone[0])
-        return rerun
+    changes: dict[str, Change]
+    roots: dict[Edge, set[Root]]
+    blame: Callable[[Root], Blamed]
 
 
-def follows(edge: Edge, root: Root) -> bool:
-    """A step that compares before it writes stops a renewal."""
-    return not edge.always and not (root.kind == "same-bytes" and "_if_different" in edge.command and not edge.extra)
-
-
-@contextlib.contextmanager
-def recovered(folder: str, progress: Progress) -> Iterator[int]:
-    """Holds the folder's lock, after undoing what a killed audit left."""
-    with locked(folder) as lock:
-        journal = Journal(folder)
+def check_idle(folder: BuildFolder) -> None:
+    """CMake rewrites Ninja's log and the makefiles, which a running build still needs."""
+    ours = _ancestors()
+    for process_folder in glob.glob("/proc/[0-9]*"):
         try:
-            if journal.load():
-                progress.say("Undoing the CMake re-run of an audit that was killed")
-                for line in undo(journal, Layout(paths.real(journal.source), journal.source, journal.binary)):
-                    progress.say(f"Note: {line}")
-            yield lock
-        finally:
-            with process.uninterrupted():
-                if not os.path.exists(f"{journal.folder}/index"):
-                    remove(journal.folder)
+            is_here = os.path.samefile(f"{process_folder}/cwd", folder.path)
+            is_build = is_here and read_text(f"{process_folder}/comm").strip() in _BUILD_TOOLS
+        except OSError:
+            continue
+        if is_build and paths.name(process_folder) not in ours:
+            raise BuildguardError(f"{folder.path}: a build is running here; try again when it has ended")
+
+
+def _ancestors() -> set[str]:
+    """A target of the build may well start the audit."""
+    found, number = set[str](), str(os.getppid())
+    while status := read_text(f"/proc/{number}/stat"):
+        found.add(number)
+        number = status.rpartition(")")[2].split()[1]
+    return found
+
+
+def _renews_outputs(edge: Edge, root: Root) -> bool:
+    """The guess where nothing may run: a step does, unless it plainly compares before it writes."""
+    compares = root.kind == "same-bytes" and "_if_different" in edge.command and not edge.extra
+    return passes_on(edge, root) and not compares
+
+
+def _roots_by_step(old: Graph, graph: Graph, changes: dict[str, Change]) -> dict[Edge, set[Root]]:
+    renewed = {path: root_of(change) for path, change in changes.items() if change.is_renewal}
+    files = {path: root for path, root in renewed.items() if path in graph.read_files}
+    steps = {edge: [root] for edge in graph.needed if (root := _own_root(edge, old, changes))}
+    reached = consequences(graph, files, steps, passes=_renews_outputs).possible
+    return {edge: reached[edge] for edge in graph.needed if edge in reached and _is_counted(edge)}
+
+
+def _is_counted(edge: Edge) -> bool:
+    return edge.kind in STEP_KINDS and not edge.always
+
+
+def _own_root(edge: Edge, old: Graph, changes: dict[str, Change]) -> Root | None:
+    if edge.kind == "group" or edge.always:
+        return None
+    before = old.producer.get(edge.output)
+    if not before or before.command != edge.command:
+        return changed_command(before.command if before else "", edge.command, edge)
+    for path in edge.recipes:
+        if path in changes:
+            return changed_recipe(changes[path], edge)
+    removed = (changes[path] for path in edge.outputs if path in changes and not changes[path].after)
+    return next(map(root_of, removed), None)
 
 
 class InPlace:
-    def __init__(self, folder: BuildFolder, blame: Blame, lock: int, timeout: float | None) -> None:
-        self.folder, self.blame, self.layout, self.lock, self.timeout = folder, blame, blame.layout, lock, timeout
-        self.cmake = folder.setting("CMAKE_COMMAND")
-        self.can_trace = environment.cmake_version(self.cmake) >= TRACE_VERSION
-        self.journal = Journal(folder.path, folder.source)
-        self.real = RealPaths()
-        self.graph = folder.graph
-        self.traces: list[Trace] = []
-        self.skipped: list[str] = []
+    def __init__(self, folder: BuildFolder, blame: Blame, runner: Runner) -> None:
+        self.folder, self.blame, self.layout, self.progress = folder, blame, blame.layout, runner.progress
+        self.reruns = Reruns(folder, runner, environment.users_environment(), _OUTLIVING)
+        self.monitor = InputMonitor()
         self.drift: list[str] = []
+        self.changed: list[str] = []  # the files that are no longer as the user left them
+        self.skipped: list[str] = []
+        self._restored: set[str] = set()
+        self._left: set[str] = set()
 
-    def measure(self, progress: Progress) -> Scenario:
-        self.folder.check_targets()
-        self.skipped += self.folder.unread_parts()
-        compiles = [edge for edge in self.graph.needed if edge.kind == "compile"]
-        unbuilt = sum(mtime_of(edge.output) is None for edge in compiles)
-        if compiles and unbuilt == len(compiles):
-            raise BuildguardError(f"{self.folder.path}: nothing is built yet, so no header dependency is recorded")
-        if unbuilt:
-            self.skipped.append(f"the headers of {counted(unbuilt, 'source')} that this folder has not built yet")
-        durations = self.folder.tool.durations()
-        first, last = self._rerun_and_undo(progress)
-        reached = last.graph.follow(last.files, last.edges, follows)
-        recurring = {*last.files.values(), *last.edges.values()}
-        blame = cache(lambda root: self.blame.of(root, last.graph, self.traces[: None if root in recurring else 1]))
-        if first is not last:
-            for edge, roots in self._settling(first, last).items():
-                reached.setdefault(last.graph.producer.get(edge.output, edge), set()).update(roots)
-        ran = [edge for edge in last.graph.needed if edge in reached and edge.kind in STEP_KINDS and not edge.always]
-        steps = {step_of(edge, self.layout, durations.get(edge.output), True): reached[edge] for edge in ran}
-        if any(edge.kind == "custom" and follows(edge, Root("same-bytes")) for edge in ran):
-            self.skipped.append("whether a custom command leaves an unchanged output alone; the counts assume not")
-        return Scenario("reconfigure", list(steps), fold(steps, blame, self.layout), "worked out")
+    def measure(self) -> Scenario:
+        graph, durations = self.folder.graph, self.folder.tool.durations()
+        products = (edge.output for edge in graph.edges if edge.kind in ("compile", "link"))
+        self.monitor.unread.update(products)
+        # Generated files first, since there is only so much room for text.
+        self.monitor.add(filter(self.layout.is_in_build, graph.named_files))
+        self.monitor.add(graph.named_files)
+        before = self._stamps()
 
-    def _rerun_and_undo(self, progress: Progress) -> tuple[Rerun, Rerun]:
-        graph, journal = self.graph, self.journal
-        products = {self.real[edge.output] for edge in graph.edges if edge.kind in ("compile", "link")}
-        files = graph.read_files | graph.configure_inputs | graph.producer.keys()
-        needed = {self.real[path] for path in files if self.layout.is_in_build(path) or self.layout.original(path)}
-        repeated: frozenset[str] = frozenset()
-        progress.say("Saving what a re-run of CMake can disturb")
-        try:
-            journal.save({p for p in needed if "/.git/" not in p} - products, products)
-        except OSError as error:
-            raise BuildguardError(f"cannot save to {journal.folder}: {error.strerror}; nothing was changed") from None
-        try:
-            progress.say("Running CMake again")
-            self._configure(0)
-            changes = journal.changes()
-            first = last = self._rerun_of(graph, changes)
-            edited = any(not c.same_bytes and not journal.is_in_build(path) for path, c in changes.items())
-            if first.edges or edited or any(root.kind != "same-bytes" for root in first.files.values()):
-                progress.say("Running CMake once more, to tell drift from waste")
-                self._configure(1)
-                again = {
-                    path: Change(path, changes[path].after, change.after) if path in changes else change
-                    for path, change in journal.changes().items()
-                    if changes.get(path) is not change
-                }
-                repeated = frozenset(p for p, change in again.items() if p in changes and not change.same_bytes)
-                last = self._rerun_of(first.graph, again)
-        finally:
-            self.skipped += undo(journal, self.layout, repeated)
-        return first, last
+        self.progress.say("Running CMake again, in place")
+        first = self._rerun()
+        scenario = self._scenario(first, set(), durations)
+        if drift.doubtful_roots(first.roots, first.blame):
+            self.progress.say("Running CMake once more, to tell drift from waste")
+            second = self._rerun()
+            drifted = drift.drift_in(first.roots, second.roots, first.blame)
+            self.drift = drift.describe(drifted, first.roots, self.layout)
+            scenario = drift.worse(self._scenario(first, drifted, durations), self._scenario(second, set(), durations))
 
-    def _rerun_of(self, old: Graph, changes: dict[str, Change]) -> Rerun:
-        """With the changes under the names that the graph uses, which may lead through links."""
-        graph = self.folder.graph
-        names = graph.read_files.union(graph.producer, *(edge.recipes for edge in graph.edges))
-        found = {name: changes[self.real[name]] for name in names if self.real[name] in changes}
-        return Rerun.of(old, graph, {name: replace(change, path=name) for name, change in found.items()})
+        self.changed = self._changed_since(before)
+        self.skipped = list(self._blind_spots(scenario))
+        return scenario
 
-    def _configure(self, number: int) -> None:
-        binary, journal = self.folder.path, self.journal
+    def _blind_spots(self, scenario: Scenario) -> Iterator[str]:
+        compiles = (edge for edge in self.folder.graph.needed if edge.kind == "compile")
+        if unbuilt := sum(not os.path.exists(edge.output) for edge in compiles):
+            yield f"the headers of {counted(unbuilt, 'source')} that this folder has not built yet"
+        if external := [self.layout.show(inner.path) for inner in self.folder.external_builds()]:
+            yield f"the steps inside external projects ({listed(external)})"
+        if any(step.kind == "custom" for step in scenario.steps):
+            yield "whether a custom command leaves an unchanged output alone, so the counts are at most these"
+
+    def _rerun(self) -> Rerun:
+        old = self.folder.graph
         # A value that counts in seconds must get the chance to change.
-        last_run = (mtime_of(f"{binary}/CMakeFiles/cmake.check_cache") or 0) / 1e9
-        time.sleep(min(max(last_run + 1.1 - time.time(), 0), 1.1))
-        trace = trace_in(journal, number)
-        command = [self.cmake, *(trace_options(trace.path) if self.can_trace else []), binary]
-        command = ["/bin/sh", "-c", _MARKED, "sh", f"{journal.folder}/alive", *command]
-        env = environment.users_environment() | {"CCACHE_DISABLE": "1", "PWD": binary}
-        what = "CMake fails in this folder"
+        since = time.time() - self.folder.tool.configured_at() / 1e9
+        time.sleep(min(max(1.1 - since, 0), 1.1))
         try:
-            status = process.run(command, binary, env, process.ignore, self.timeout, journal.beat, [self.lock])
-        except process.TimedOut:
-            status, what = 1, "CMake did not end within the time limit"
+            self.reruns.configure()
         finally:
-            with contextlib.suppress(OSError):
-                journal.beat()
-        if status:
-            log = f"{journal.folder}/alive.log"
-            with open(log, errors="replace") as lines:
-                raise failure(what, [line.rstrip() for line in deque(lines, 25)], log)
-        self.traces += [trace] * self.can_trace
+            with process.uninterrupted():
+                changes = self.monitor.update()
+                self._put_back(changes)
+        graph, traces = self.folder.graph, list(self.reruns.traces)
+        self.monitor.add(graph.named_files)
+        blame = cache(lambda root: self.blame.of(root, graph, traces))
+        return Rerun(graph, changes, _roots_by_step(old, graph, changes), blame)
 
-    def _settling(self, first: Rerun, last: Rerun) -> dict[Edge, set[Root]]:
-        """What only the first re-run changed is drift, unless it is the project's second configure that differs."""
-        again = {edge.output for edge in last.edges} | {p for p, r in last.files.items() if r.kind != "same-bytes"}
-        files = {path: root for path, root in first.files.items() if root.kind != "same-bytes" and path not in again}
-        edges = {edge: root for edge, root in first.edges.items() if edge.output not in again}
-        reached = first.graph.follow(files, edges, follows)
-        waste, drift = set[Root](), list[str]()
-        for root in dict.fromkeys([*files.values(), *edges.values()]):
-            finding = self.blame.of(root, first.graph, self.traces[:1]).finding if len(drift) < 20 else None
-            if root.kind == "missing-output" or (finding and finding.rule == "read-before-cached"):
-                waste.add(root)
-            elif len(drift) < 20:
-                compiles = sum(root in roots and edge.kind == "compile" for edge, roots in reached.items())
-                what = self.layout.show(root.path) if root.path else "a command line"
-                shown = self.layout.show_text(" ".join(difference_of(root)))[:200]
-                drift.append(f"{what} differs from the last configure ({shown}), for {counted(compiles, 'compile')}")
-        self.drift = drift[:5] + ["and more; the environment or the sources have changed"] * (len(drift) > 5)
-        return {edge: roots & waste for edge, roots in reached.items() if roots & waste}
+    def _put_back(self, changes: dict[str, Change]) -> None:
+        restored = timestamps.put_back_renewals(changes.values(), self.reruns.traces[-1:], self.blame)
+        self.monitor.update()
+        self._restored.update(map(paths.real, restored))
+        self._left.update(changes.keys() - restored)
+
+    def _scenario(self, rerun: Rerun, left_out: set[Root], durations: dict[str, float]) -> Scenario:
+        waste = {edge: roots - left_out for edge, roots in rerun.roots.items() if roots - left_out}
+        steps = {step_of(edge, self.layout, durations.get(edge.output), True): waste[edge] for edge in waste}
+        return Scenario("reconfigure", list(steps), fold(steps, rerun.blame, self.layout), "worked out")
+
+    def _stamps(self) -> dict[str, Stamp | None]:
+        binary = self.layout.binary
+
+        def is_ours(folder: str) -> bool:
+            is_other_build = folder != binary and os.path.isfile(f"{folder}/CMakeCache.txt")
+            return not folder.endswith("/CMakeFiles") and not (is_other_build and not self.layout.is_in_build(folder))
+
+        entries = (entry for top in {self.layout.source, binary} for entry in walk(top, is_ours))
+        return {entry.path: stamp_of(entry.path) for entry in entries}
+
+    def _changed_since(self, before: dict[str, Stamp | None]) -> list[str]:
+        after = self._stamps()
+        differing = {path for path in before.keys() | after.keys() if before.get(path) != after.get(path)}
+        left = self._left | {path for path in differing if paths.real(path) not in self._restored}
+        is_cmakes = {path for path in left if paths.is_within(path, self.layout.binary) and CMAKES_OWN.search(path)}
+        return sorted(map(self.layout.show, left - is_cmakes))

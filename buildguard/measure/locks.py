@@ -10,8 +10,8 @@ from buildguard.errors import BuildguardError
 
 
 @contextlib.contextmanager
-def locked(folder: str) -> Iterator[int]:
-    """The lock ends with the last process that holds the descriptor, so a kill leaves none behind."""
+def locked(folder: str) -> Iterator[None]:
+    """The lock ends with the process, so a kill leaves none behind."""
     import fcntl  # lint and fix import this package on systems that lack it
 
     descriptor = os.open(folder, os.O_RDONLY)
@@ -20,6 +20,6 @@ def locked(folder: str) -> Iterator[int]:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise BuildguardError(f"{folder}: another audit is at work here; try again when it has ended") from None
-        yield descriptor
+        yield
     finally:
         os.close(descriptor)

@@ -1,17 +1,46 @@
-"""Make. It keeps no log, so its steps come from `--trace` and from the timestamps of their outputs."""
+"""Make, behind the protocol of a build tool. It keeps no log, so a hook announces its steps."""
 
 from __future__ import annotations
 
+import contextlib
 import re
+import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from buildguard.measure.graph import Edge, Graph, Resolver
 from buildguard.measure.make_files import Makefiles
 from buildguard.measure.snapshot import CLOCK_TICK, mtime_of
-from buildguard.measure.tool import Run
+from buildguard.measure.tool import Reason, Reasons, Run
 
-_TRACED = re.compile(r"build\.make:\d+: (?:update )?target '(.*?)' (?:due to: |does not exist)")
+_ANNOUNCEMENT = "buildguard: starting "
+STEP_VARIABLE = "BUILDGUARD_STEP"
+# Every make reads this first. A flag such as --trace would reach the make that a step runs, and
+# end up in its output; this does nothing outside the makefile of a CMake target. Make expands SHELL
+# before each line of a recipe, and really starts a shell only if that is not plainly /bin/sh.
+_HOOK = f"""\
+$(lastword $(MAKEFILE_LIST)): ;
+MAKEFILE_LIST :=
+ifneq ($(wildcard $(patsubst %,%DependInfo.cmake,$(dir $(filter %/build %/depend,$(MAKECMDGOALS))))),)
+override SHELL = $(info {_ANNOUNCEMENT}$@)/bin/./sh
+export {STEP_VARIABLE} = $@
+endif
+"""
+
+
+@contextlib.contextmanager
+def announcing_steps() -> Iterator[dict[str, str]]:
+    """The environment in which Make announces each step. Ninja takes no notice of it."""
+    # Make splits the variable at white space.
+    folder = "/tmp" if re.search(r"\s", tempfile.gettempdir()) else None
+    with tempfile.NamedTemporaryFile("w", prefix="buildguard-", suffix=".mk", dir=folder) as hook:
+        hook.write(_HOOK)
+        hook.flush()
+        yield {"MAKEFILES": hook.name}
+
+
+def is_announcement(line: str) -> bool:
+    return line.startswith(_ANNOUNCEMENT)
 
 
 class Make:
@@ -24,15 +53,38 @@ class Make:
     def read_graph(self, targets: Sequence[str]) -> Graph:
         return Makefiles(self.folder).read(targets)
 
+    def configured_at(self) -> int:
+        marks = (self.manifest, f"{self.folder}/CMakeFiles/cmake.check_cache")
+        return max(mtime_of(mark) or 0 for mark in marks)
+
+    def build_options(self) -> list[str]:
+        return []
+
     def durations(self) -> dict[str, float]:
         return {}
+
+    def made_at(self, edges: Sequence[Edge]) -> dict[Edge, int]:
+        times = {edge: mtime_of(edge.output) for edge in edges}
+        return {edge: when for edge, when in times.items() if when is not None}
+
+    def suspects(self, graph: Graph) -> Reasons:
+        """Any step may be out of date: `make -n` misses what a dependency scan would add."""
+        found: Reasons = {edge: set() for edge in graph.needed if edge.kind != "group"}
+        for edge, made in self.made_at(list(found)).items():
+            if any((mtime_of(path) or 0) > made for path in edge.recipes):
+                found[edge].add(Reason("changed-command"))
+        return found
+
+    def last_build(self, graph: Graph) -> Reasons | None:
+        return None
 
     def before_build(self) -> None:
         self._began, self._started = time.time(), {}
 
     def saw(self, line: str, when: float) -> None:
-        if match := _TRACED.search(line):
-            self._started.setdefault(self.absolute[match[1]], when)
+        _, announced, name = line.partition(_ANNOUNCEMENT)
+        if announced:
+            self._started.setdefault(self.absolute[name], when)
 
     def steps_run(self, graph: Graph) -> dict[Edge, Run]:
         runs, now = {}, time.time()
@@ -49,3 +101,10 @@ class Make:
             elif fresh and (edge.kind != "custom" or not self._started):  # a script may have kept the output from us
                 runs[edge] = Run(self._began, now, None)
         return runs
+
+    def step_name(self, edge: Edge) -> str:
+        """Make names a file by its path from the build folder, unless it lies outside."""
+        return edge.output.removeprefix(f"{self.folder}/")
+
+    def repeat_headers(self, edge: Edge) -> None:
+        """The compiler's last list is still there."""

@@ -16,6 +16,7 @@ _ESCAPE = re.compile(r"\\([ #:\\])|\$(\$)")
 _QUOTED = r'"((?:[^"\\\n]|\\.)*+)"'
 _DEPFILE = re.compile(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
 _RECIPE_FILES = ("/flags.make", "/link.txt", "/dlink.txt", "/build.make", ".rsp")
+_PART_OF_LINK = re.compile(r" -E cmake_(?:link_script|symlink_\w+) |/cmake_clean_target\.cmake")
 
 
 @dataclass(slots=True)
@@ -69,13 +70,13 @@ class Makefiles:
 
     def read(self, targets: Sequence[str]) -> Graph:
         top = parse_rules(self._read(f"{self.folder}/CMakeFiles/Makefile2"), self.absolute)
-        goals = {}
+        targets_in = _target_folders(top, self.folder)
+        goals = {target: f"{folder}/all" for folder, target in targets_in.items()}
         for name, rule in top.items():
             if name.endswith("/all"):
                 folder, members = paths.parent(name), rule.needs
-                if folder.endswith(".dir") and rule.recipe:
-                    members = [*members, *self._read_target(folder)]
-                    goals[paths.name(folder)[:-4]] = name
+                if folder in targets_in:
+                    members = [*members, *self._read_target(folder, targets_in[folder], rule.needs)]
                 # A target may share its name with a file.
                 self.graph.edges.append(Edge("group", "", [name], after=members))
         goals |= dict.fromkeys(("install", "preinstall", "package"), self.absolute["all"])
@@ -87,8 +88,8 @@ class Makefiles:
         self.graph.configure_inputs = {self.absolute[_unquote(name)] for name in names}
         return self.graph
 
-    def _read_target(self, folder: str) -> list[str]:
-        target = paths.name(folder)[:-4]
+    def _read_target(self, folder: str, target: str, earlier_targets: list[str]) -> list[str]:
+        home = paths.parent(paths.parent(folder))
         rules = parse_rules(self._read(f"{folder}/build.make"), self.absolute)
         phony = set(rules.pop(self.absolute[".PHONY"], _Rule()).needs)
         own = {f"{folder}/{name}" for name in ("build", "clean", "depend", "preinstall", "requires", "codegen")}
@@ -100,13 +101,14 @@ class Makefiles:
             if is_companion and rule.needs[0] in edges:
                 edges[rule.needs[0]].outputs.append(name)
             elif rule.recipe and not name.endswith((".provides", ".requires")):
-                always = name in phony or name == f"{paths.parent(folder)}/{target}"
-                edges[name] = _edge(target, name, rule, always)
+                always = name in phony or name == f"{home}/CMakeFiles/{target}"
+                edges[name] = _edge(target, folder, name, rule, always)
+                edges[name].after = earlier_targets if always else []
         self._add_headers(folder, edges)
         if commands := [edge for edge in edges.values() if edge.kind == "custom"]:
             # Only the clean rule knows of byproducts.
             names = re.findall(_QUOTED, read_text(f"{folder}/cmake_clean.cmake"))
-            cleaned = {paths.join(paths.parent(paths.parent(folder)), _unquote(name)) for name in names}
+            cleaned = {paths.join(home, _unquote(name)) for name in names}
             byproducts = sorted(cleaned.difference(*(edge.outputs for edge in edges.values())))
             for edge in commands:
                 edge.byproducts = byproducts
@@ -122,18 +124,30 @@ class Makefiles:
                 edges[name].headers = rule.needs
             elif name.endswith(".stamp") and rule.needs and rule.needs[0] in edges:  # a Fortran module
                 edges[rule.needs[0]].outputs.append(name)
+                edges[rule.needs[0]].restat = True
         # The compilers' own files: CMake copies them into a makefile only when the next build starts.
         nearby = Resolver(paths.parent(paths.parent(folder)))
         absolute = self.absolute if nearby.folder == self.folder else nearby
+        made_by = {output: edge for edge in edges.values() for output in edge.outputs}
         for _, output, _, depfile in _DEPFILE.findall(read_text(f"{folder}/DependInfo.cmake")):
-            if edge := edges.get(self.absolute[_unquote(output)]):
+            if edge := made_by.get(self.absolute[_unquote(output)]):
                 edge.headers = parse_depfile(self._read(self.absolute[_unquote(depfile)]), absolute)
 
 
-def _edge(target: str, name: str, rule: _Rule, always: bool) -> Edge:
+def _target_folders(top: dict[str, _Rule], binary: str) -> dict[str, str]:
+    """The target that each intermediate folder serves. The folder's name may be only a hash."""
+    found = {}
+    for name, rule in top.items():
+        is_alias = len(rule.needs) == 1 and rule.needs[0].endswith("/rule")
+        if is_alias and paths.parent(name) == binary and not name.endswith("/.PHONY"):
+            found[paths.parent(rule.needs[0])] = paths.name(name)
+    return found
+
+
+def _edge(target: str, folder: str, name: str, rule: _Rule, always: bool) -> Edge:
     edge = Edge("custom", target, [name], command=" && ".join(rule.recipe), always=always)
     for path in rule.needs:
-        if path.endswith(_RECIPE_FILES) and ".dir/" in path:
+        if path.endswith(_RECIPE_FILES) and paths.is_within(path, folder):
             edge.recipes.append(path)
         elif not path.endswith("/compiler_depend.ts"):
             edge.inputs.append(path)
@@ -141,5 +155,7 @@ def _edge(target: str, name: str, rule: _Rule, always: bool) -> Edge:
         edge.kind = "compile"
     elif " -E cmake_link_script " in edge.command:
         edge.kind, edge.always = "link", False
-        edge.extra = " && ".join(rule.recipe)
+        edge.extra = " && ".join(line for line in rule.recipe if not _PART_OF_LINK.search(line))
+    else:
+        edge.restat = True  # Make looks at a file again after its recipe
     return edge

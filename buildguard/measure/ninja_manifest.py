@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from dataclasses import dataclass, field
 
@@ -15,7 +16,10 @@ _CONTINUATION = re.compile(r"\$(?:(\$)|\r?\n *)")
 _REFERENCE = re.compile(r"\$(?:\{([\w.-]+)\}|([\w-]+)|(.))")
 _WORD = re.compile(r"(?:[^$ :|]+|\$.)+|\|[|@]?|:")
 _HEADING = re.compile(r"# (?:(?:Object|Link|Device Link) build statements for \w+ target|(Utility) command for) (.+)")
+_NEEDS_QUOTES = re.compile(r"[^\w+./-]", re.A)
 _LONGEST_VALUE = 64 << 20
+# Ninja joins a command and the content of its response file with this, and hashes the whole.
+RESPONSE_MARK = ";rspfile="
 
 
 @dataclass(slots=True)
@@ -24,8 +28,9 @@ class _Build:
     target: str
     outputs: list[str]
     inputs: list[str]
-    explicit: int
     after: list[str]
+    spelled_outputs: list[str]  # the explicit ones, as a command names them
+    spelled_inputs: list[str]
     values: dict[str, str] = field(default_factory=dict)
 
 
@@ -36,6 +41,15 @@ def _kind(rule: str) -> Kind:
     if role.endswith(("_LINKER", "_LINK")):
         return "link"
     return "custom" if rule == "CUSTOM_COMMAND" else "group" if rule == "phony" else "helper"
+
+
+def _for_shell(name: str) -> str:
+    """As Ninja puts a path into a command."""
+    if "/." in name or "//" in name or name.startswith("./"):
+        name = posixpath.normpath(name)
+    if _NEEDS_QUOTES.search(name):
+        return "'" + name.replace("'", "'\\''") + "'"
+    return name
 
 
 class Manifest:
@@ -96,37 +110,66 @@ class Manifest:
         if ":" not in words[1:-1]:
             return
         colon = words.index(":")
-        outputs = [self.absolute[self.expand(word)] for word in words[:colon] if word != "|"]
+        made, needs = self._sections(words[:colon]), self._sections(words[colon + 2 :])
+        outputs = self._paths([*made[""], *made["|"]])
+        if outputs:
+            build = _Build(
+                rule=words[colon + 1],
+                target=target,
+                outputs=list(dict.fromkeys(outputs)),
+                inputs=self._paths([*needs[""], *needs["|"]]),
+                after=self._paths(needs["||"]),
+                spelled_outputs=made[""],
+                spelled_inputs=needs[""],
+                values=values,
+            )
+            self.builds.append(build)
+
+    def _sections(self, words: list[str]) -> dict[str, list[str]]:
+        """The names on one side of a build line's colon, by the bars that come before them."""
         sections: dict[str, list[str]] = {"": [], "|": [], "||": [], "|@": []}
         section = sections[""]
-        for word in words[colon + 2 :]:
+        for word in words:
             if word in sections:
                 section = sections[word]
             else:
-                section.append(self.absolute[self.expand(word)])
-        if outputs:
-            inputs, unique = sections[""] + sections["|"], list(dict.fromkeys(outputs))
-            self.builds.append(
-                _Build(words[colon + 1], target, unique, inputs, len(sections[""]), sections["||"], values)
-            )
+                section.append(self.expand(word))
+        return sections
+
+    def _paths(self, names: list[str]) -> list[str]:
+        return list(map(self.absolute.__getitem__, names))
+
+    def _command(self, build: _Build, rule: dict[str, str]) -> str:
+        """To the letter what Ninja hashes."""
+        inputs = list(map(_for_shell, build.spelled_inputs))
+        known = {
+            **build.values,
+            "in": " ".join(inputs),
+            "in_newline": "\n".join(inputs),
+            "out": " ".join(map(_for_shell, build.spelled_outputs)),
+        }
+        command = self.expand(rule.get("command", ""), known)
+        response = self.expand(rule.get("rspfile_content", ""), known)
+        return command + RESPONSE_MARK + response if response else command
 
     def _edge(self, build: _Build) -> Edge:
         rule, values = self.rules.get(build.rule, {}), build.values
-        explicit = " ".join(build.inputs[: build.explicit])
-        known = {**values, "in": explicit, "in_newline": explicit, "out": build.outputs[0]}
-        command = self.expand(f"{rule.get('command', '')} {rule.get('rspfile_content', '')}", known).strip()
-        edge = Edge(_kind(build.rule), build.target, build.outputs, build.inputs, after=build.after, command=command)
+        edge = Edge(_kind(build.rule), build.target, build.outputs, build.inputs, after=build.after)
+        edge.command = self._command(build, rule)
+        edge.restat = bool(values.get("restat") or self.expand(rule.get("restat", ""), values))
         edge.extra = " && ".join(values[name] for name in ("PRE_LINK", "POST_BUILD") if values.get(name, ":") != ":")
+        known = {**values, "out": build.outputs[0]}
         depfile = values.get("depfile") or self.expand(rule.get("depfile", ""), known)
+        edge.depfile = depfile and self.absolute[depfile]
         if depfile and "deps" not in values and "deps" not in rule:  # otherwise Ninja moves it into its own record
-            self.files.append(self.absolute[depfile])
-            edge.headers = parse_depfile(read_text(self.files[-1]), self.absolute)
+            self.files.append(edge.depfile)
+            edge.headers = parse_depfile(read_text(edge.depfile), self.absolute)
         if edge.kind == "custom":
             name = paths.name(edge.output).removesuffix(".util")
             names = {name, name.rpartition("-")[0]} if "CONFIGURATION" in self.values else {name}
             own = self.utilities & names if "/CMakeFiles/" in edge.output else set()
             # CMake asks for restat on every command that is meant to make a file.
-            edge.forces = "restat" not in values
+            edge.forces = not edge.restat
             edge.always = bool(own) or edge.forces
             edge.target = max(own, key=len, default=edge.target)
         return edge
@@ -156,6 +199,7 @@ class Manifest:
             if edge := edges.get(build.outputs[0]):
                 edge.outputs += build.outputs[1:]
                 edge.inputs += build.inputs
+                edge.restat |= "restat" in build.values
 
 
 def _name_custom_commands(graph: Graph) -> None:

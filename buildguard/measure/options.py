@@ -11,9 +11,11 @@ from buildguard import paths
 from buildguard.config import Config
 from buildguard.errors import BuildguardError
 from buildguard.measure.build_folder import check_generator
-from buildguard.measure.cache import read_cache
+from buildguard.measure.cache import Entry, read_cache
 
 _DEFINITION = re.compile(r"([^=:]+)(?::(\w+))?=(.*)", re.S)
+# In a cache value: alone, in a list, or after an option such as -I.
+ABSOLUTE_PATH = re.compile(r"(?:(?<![\w./+-])|(?<=-[A-Za-z]))/[^;,\s\"']+")
 _OF_THAT_BUILD = re.compile(r"^CMAKE_MAKE_PROGRAM$|_OUTPUT_(DIRECTORY|PATH)(_\w+)?$|^FETCHCONTENT_BASE_DIR$")
 
 
@@ -80,10 +82,24 @@ def _anchored(text: str, folder: str) -> str:
 def _settings_of(folder: str) -> tuple[str, list[str]]:
     """A cache's options, without CMake's own notes and whatever points into that build."""
     cache = read_cache(folder)
-    inside = re.compile(re.escape(paths.real(folder)) + r"(?![^/;\s])")
-    defines = [
-        f"{name}={value}" if kind == "UNINITIALIZED" else f"{name}:{kind}={value}"
-        for name, (kind, value) in cache.items()
-        if kind not in ("INTERNAL", "STATIC") and not _OF_THAT_BUILD.search(name) and not inside.search(value)
-    ]
+    real = paths.real(folder)
+    names = (real, cache["CMAKE_CACHEFILE_DIR"].value) if "CMAKE_CACHEFILE_DIR" in cache else (real,)
+    spelled_out = re.compile(rf"(?:{'|'.join(map(re.escape, names))})(?![^/;\s])")
+
+    def leads_inside(value: str) -> bool:
+        named = (value, *ABSOLUTE_PATH.findall(value))
+        reached = (paths.real(path) for path in named if paths.is_absolute(path))
+        return bool(spelled_out.search(value)) or any(paths.is_within(path, real) for path in reached)
+
+    def is_option(name: str, entry: Entry) -> bool:
+        if entry.type in ("INTERNAL", "STATIC") or _OF_THAT_BUILD.search(name):
+            return False
+        # A toolchain file is only read, and Conan and vcpkg put theirs into the build folder.
+        return name == "CMAKE_TOOLCHAIN_FILE" or not leads_inside(entry.value)
+
+    def definition(name: str, entry: Entry) -> str:
+        kind = "" if entry.type == "UNINITIALIZED" else f":{entry.type}"
+        return f"{name}{kind}={entry.value}"
+
+    defines = [definition(name, entry) for name, entry in cache.items() if is_option(name, entry)]
     return cache["CMAKE_GENERATOR"].value, defines

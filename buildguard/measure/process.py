@@ -62,8 +62,6 @@ def run(
     env: Mapping[str, str],
     on_line: Callable[[str], None],
     timeout: float | None = None,
-    on_tick: Callable[[], None] = lambda: None,
-    keep_open: Sequence[int] = (),
 ) -> int:
     deadline = time.monotonic() + timeout if timeout else None
     try:
@@ -75,7 +73,6 @@ def run(
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,
-            pass_fds=keep_open,
         )
     except OSError as error:
         raise BuildguardError(f"cannot run {command[0]}: {error.strerror}") from None
@@ -98,7 +95,6 @@ def run(
                 if rest:
                     on_line(os.fsdecode(rest))
                 return child.returncode
-            on_tick()
             if deadline and time.monotonic() > deadline:
                 raise TimedOut
     finally:

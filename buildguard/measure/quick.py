@@ -9,6 +9,7 @@ import sys
 
 from buildguard import paths
 from buildguard.measure import standin
+from buildguard.measure.build_programs import ProgramUse, with_ingredients
 from buildguard.measure.cache import read_text
 from buildguard.measure.driver import Driver
 from buildguard.measure.graph import Edge, Graph
@@ -47,15 +48,6 @@ function(_buildguard_stand_in folder)
 endfunction()
 cmake_language(DEFER DIRECTORY "${{CMAKE_SOURCE_DIR}}" CALL _buildguard_stand_in "${{CMAKE_SOURCE_DIR}}")
 """
-_HARMLESS = re.compile(
-    r"\s*(?:@?cd |:|@?(?:\S*cmake\"?|\$\(CMAKE_COMMAND\)) (?:-E (?!env|chdir|time)|-P \S*cmake_clean)|$)"
-)
-
-
-def _programs_in(command: str, scratch: str) -> str:
-    """A command line without its parts that only CMake runs, such as copies within the scratch folder."""
-    leaves = re.compile(rf"\S\s+\"?(?!{re.escape(scratch)})/")
-    return " ".join(part for part in command.split("&&") if not _HARMLESS.match(part) or leaves.search(part))
 
 
 class Quick:
@@ -89,14 +81,9 @@ class Quick:
             self.problem = f"the project sets {_HOOK}, which the stand-ins need"
         if self.problem:
             return
-        made = {paths.name(output): output for edge in graph.edges if edge.kind != "custom" for output in edge.outputs}
-        wanted = [edge.output for edge in graph.edges if edge.is_precompiled_header]
-        for edge in graph.needed:
-            if line := _programs_in(edge.command if edge.kind == "custom" else edge.extra, paths.parent(self.state)):
-                wanted += edge.outputs if edge.extra else graph.real_inputs(edge)
-                names = (paths.name(word) for word in re.split(r"[\s\"'=;,]+", line))
-                wanted += [made[name] for name in names if name in made]
-        self.real = graph.upstream(wanted, lambda edge: edge.inputs)
+        use = ProgramUse(graph, [paths.parent(self.state)])
+        headers = [edge.output for edge in graph.edges if edge.is_precompiled_header]
+        self.real = with_ingredients(graph, [*use.by_custom_commands(), *use.by_link_commands(), *headers])
         self._outputs = {output for edge in self.real for output in edge.outputs}
         self._write("real", "\0" + "".join(f"{output}\0" for output in self._outputs))
 

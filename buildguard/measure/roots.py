@@ -102,8 +102,7 @@ class Explanation:
         if self._was_wiped:
             yield Root("missing-output", f"{self.round.binary}/CMakeCache.txt", by_build=True)
             return
-        old = self.round.old_states.get(edge.output)
-        made = old.stamp.mtime if old else 0
+        made = self.round.old_times.get(edge.output, 0)
         reads = [*self.graph.real_inputs(edge), *edge.headers]
         changed = self.changes.keys() & reads
         self.triggers[edge] = [p for p in changed if not (now := self.changes[p].after) or now.stamp.mtime > made]
@@ -126,17 +125,17 @@ class Explanation:
 
     def _older_reasons(self, edge: Edge, reads: list[str], made: int) -> Iterator[Root]:
         """An input that the last build renewed too late for this step, or one that is newer for good."""
-        states, previous = self.round.old_states, self._previous
+        times, previous = self.round.old_times, self._previous
         if not previous:
             return
         own = edge.output if edge.kind == "custom" else ""
         if edge.kind == "compile" and edge.output not in self.round.old_graph.producer:  # a glob has found more
             yield Root("changed-command", added=tuple(edge.inputs[:1]))
             return
-        if absent := [path for path in edge.headers if path not in states and not os.path.exists(path)]:
+        if absent := [path for path in edge.headers if path not in times and not os.path.exists(path)]:
             yield Root("missing-output", absent[0], own)
             return
-        newer = [path for path in reads if made and path in states and states[path].stamp.mtime > made]
+        newer = [path for path in reads if made and times.get(path, 0) > made]
         if own and newer and edge.output not in self.changes:
             yield Root("always-runs", edge.output, own)
             return

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from buildguard import git, paths
-from buildguard.measure import scratch_git
+from buildguard.measure import drift, scratch_git
 from buildguard.measure.blame import Blame
 from buildguard.measure.edits import edited, ordinary_source
 from buildguard.measure.lab import Lab
@@ -22,18 +22,31 @@ class Scenarios:
         self.lab, self.blame = lab, blame
         self.results: list[Scenario] = []
         self.skipped: list[str] = []
+        self.drift: list[str] = []
         self.rounds: dict[str, list[Judged]] = {}
 
     def run(self, names: Sequence[str], edits: Sequence[str]) -> None:
         for name in ("noop", "reconfigure"):
             if name in names:
-                self._repeat(name)
+                self.results.append(self._repeat(name))
+        self._run_changes(names, edits)
+
+    def run_on_existing_build(self, names: Sequence[str], edits: Sequence[str]) -> None:
+        """Drift has to come out first, whatever was asked for; and `noop` needs that run's trace."""
+        reconfigure = self._reconfigure_without_drift()
+        self.results += [self._repeat("noop"), reconfigure]
+        self._run_changes(names, edits)
+        self.results = [each for each in self.results if each.name in names or ":" in each.name]
+
+    def _run_changes(self, names: Sequence[str], edits: Sequence[str]) -> None:
         if "commit" in names:
             self._commit()
         if "edit" in names and not edits:
-            chosen = ordinary_source(self.lab.graph, self.lab.scratch, self.lab.driver.source)
-            edits = [self.lab.scratch.original_of(chosen) or ""] if chosen else []
-            if not chosen:
+            layout = self.lab.layout
+            chosen = ordinary_source(self.lab.graph, layout.source, self.lab.is_as_found)
+            original = chosen and layout.original(chosen)
+            edits = [original] if original else []
+            if not original:
                 self.skipped.append("edit: the build compiles no ordinary source; name a file with --edit")
         for path in edits:
             self._edit(path)
@@ -44,7 +57,7 @@ class Scenarios:
         self.rounds.setdefault(name, []).append(Judged(measured, self.blame, name == "commit"))
         return self.rounds[name][-1]
 
-    def _repeat(self, name: str) -> None:
+    def _repeat(self, name: str) -> Scenario:
         """A project can recompile on every second build only."""
         self.lab.progress.say(f"Scenario {name}")
         rounds = [self._round(name, name == "reconfigure").scenario(name)]
@@ -53,21 +66,32 @@ class Scenarios:
         else:
             rounds.append(self._round(name, name == "reconfigure").scenario(name))
         pairs = zip(rounds, self.rounds[name], strict=True)
-        self.results.append(max(pairs, key=lambda pair: (pair[1].round.compiles, len(pair[0].wasted)))[0])
+        return max(pairs, key=lambda pair: (pair[1].round.compiles, len(pair[0].wasted)))[0]
+
+    def _reconfigure_without_drift(self) -> Scenario:
+        name = "reconfigure"
+        self.lab.progress.say(f"Scenario {name}")
+        first = self._round(name, configure=True)
+        if not drift.doubtful_roots(first.roots, first.blame) and first.round.compiles:
+            return first.scenario(name)
+        second = self._round(name, configure=True)
+        drifted = drift.drift_in(first.roots, second.roots, first.blame)
+        self.drift = drift.describe(drifted, first.roots, self.lab.layout)
+        return drift.worse(first.scenario(name, drift=drifted), second.scenario(name))
 
     def _consults_git(self) -> bool:
         graph = self.lab.graph
         files = (*graph.configure_inputs, *(path for edge in graph.edges for path in edge.inputs))
-        if self.lab.driver.called_git or any("/.git/" in path for path in files):
+        if self.lab.called_git or any("/.git/" in path for path in files):
             return True
         survey = self.blame.linted.survey  # CMake code can read the repository without git
         return any(_NAMES_GIT.search(re.sub(r"\S+://\S+|git@\S+", "", survey.tree.text(p))) for p in survey.reached)
 
     def _commit(self) -> None:
         lab = self.lab
-        top = lab.scratch.copy_of(git.top_of(lab.root) or lab.root)
-        if top not in lab.scratch.repositories:
-            self.skipped.append(f"commit: {lab.scratch.git_problem or 'the project is in no git repository'}")
+        top = lab.layout.measured(git.top_of(lab.layout.root) or lab.layout.root)
+        if problem := lab.repository_problem():
+            self.skipped.append(f"commit: {problem}")
         elif git.ask(top, "rev-parse", "--verify", "-q", "HEAD") is None:
             self.skipped.append("commit: the repository has no commit yet")
         elif not self._consults_git():
@@ -76,20 +100,18 @@ class Scenarios:
             lab.progress.say("Scenario commit")
             lab.pause()
             scratch_git.commit_nothing(top)
-            if lab.quick:
-                lab.quick.compare_objects(True)
+            lab.compare_objects(True)
             judged = self._round("commit", True)
-            if lab.quick:
-                lab.quick.compare_objects(False)
+            lab.compare_objects(False)
             self.results.append(judged.scenario("commit", judged.changed_something))
 
     def _edit(self, path: str) -> None:
-        lab, copy = self.lab, self.lab.scratch.copy_of(path)
-        name = f"edit:{paths.relative(path, lab.root)}"
+        lab, copy = self.lab, self.lab.layout.measured(path)
+        name = f"edit:{paths.relative(path, lab.layout.root)}"
         lab.progress.say(f"Scenario {name}")
         lab.pause()
         with open(copy, "rb") as file:
-            lab.scratch.write({path: edited(path, file.read())})
+            lab.edit(path, edited(path, file.read()))
         # The build would run CMake by itself, but without a trace.
         judged = self._round(name, copy in lab.graph.configure_inputs)
         causes = [cause for scenario in self.results if ":" not in scenario.name for cause in scenario.causes]

@@ -68,6 +68,20 @@ class Scratch:
     def original_of(self, path: str) -> str | None:
         return path[len(self.tree) :] if paths.is_within(path, self.tree) else None
 
+    def in_roots(self, path: str) -> str | None:
+        """A path's name below the copied folders, even if it leads there through a symbolic link."""
+        for folder in reversed([path, *paths.parents(path)]):
+            real = paths.real(folder)
+            if any(paths.is_within(real, root) for root in self.roots):
+                return real + path[len(folder) :]
+        return None
+
+    def add_file(self, path: str) -> None:
+        """Copies a file from a folder that was left out, or from outside."""
+        os.makedirs(paths.parent(self.copy_of(path)), exist_ok=True)
+        if paths.is_within(paths.real(paths.parent(self.copy_of(path))), self.tree):
+            self._copy_file(path)
+
     def fill(self, source: str, scripts: Iterable[str] = (), left_out: Iterable[str] = ()) -> None:
         """Copies the repository around `source`, and whatever its scripts reach with `../`."""
         self.roots, self._left_out = [git.top_of(source) or source], {*left_out, self.folder}

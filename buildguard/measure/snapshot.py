@@ -39,6 +39,18 @@ class Change:
     def same_bytes(self) -> bool:
         return bool(self.before and self.after and self.before.digest == self.after.digest)
 
+    @property
+    def is_renewal(self) -> bool:
+        """Whether the file is now newer, which is all that a build tool looks at."""
+        return bool(self.after and (not self.before or self.after.stamp.mtime > self.before.stamp.mtime))
+
+    @property
+    def matters(self) -> bool:
+        """Not so a new mode or link count."""
+        if self.before and self.after:
+            return not self.same_bytes or self.before.stamp.mtime != self.after.stamp.mtime
+        return bool(self.before or self.after)
+
 
 class RealPaths(dict[str, str]):
     """Resolves links, and each folder's only once."""
@@ -50,13 +62,14 @@ class RealPaths(dict[str, str]):
         return real
 
 
-def stamp_of(path: str) -> Stamp | None:
+def stamp_of(path: str, or_folder: bool = False) -> Stamp | None:
     """None for anything but a regular file, so that no pipe or device is ever opened."""
     try:
         found = os.stat(path)
     except (OSError, ValueError):
         return None
-    return Stamp(found.st_mtime_ns, found.st_ctime_ns, found.st_size) if stat.S_ISREG(found.st_mode) else None
+    is_wanted = stat.S_ISREG(found.st_mode) or (or_folder and stat.S_ISDIR(found.st_mode))
+    return Stamp(found.st_mtime_ns, found.st_ctime_ns, found.st_size) if is_wanted else None
 
 
 def mtime_of(path: str) -> int | None:
@@ -66,11 +79,15 @@ def mtime_of(path: str) -> int | None:
         return None
 
 
-def state_of(path: str, keep_text: bool = False) -> State | None:
-    stamp = stamp_of(path)
+def state_of(path: str, keep_text: bool = False, or_folder: bool = False) -> State | None:
+    """A folder's content is the names in it."""
+    stamp = stamp_of(path, or_folder)
     try:
         if not stamp:
             return None
+        if or_folder and os.path.isdir(path):
+            names = os.fsencode("\n".join(sorted(os.listdir(path))))
+            return State(stamp, hashlib.sha256(names).digest(), names if keep_text else None)
         with open(path, "rb", buffering=0) as file:
             is_cuda = path.endswith(".cu.o")
             if stamp.size > _LARGEST_TEXT and not is_cuda:
@@ -105,29 +122,32 @@ class Monitor:
         """No text is kept of an original: a file that the project has not written."""
         self.folders, self.is_original = list(folders), is_original
         self.states: dict[str, State] = {}
+        self._others: set[str] = set()
         self._room = _ALL_TEXT
 
-    def mtime(self, path: str) -> int | None:
-        return self.states[path].stamp.mtime if path in self.states else None
+    def add(self, others: Iterable[str]) -> None:
+        """Also follows these files and folders, wherever they lie."""
+        for path in set(others) - self.states.keys():
+            self._others.add(path)
+            if state := state_of(path, or_folder=True):
+                self.states[path] = state
 
-    def update(self, others: Iterable[str] = ()) -> dict[str, Change]:
+    def update(self) -> dict[str, Change]:
         """What has a new timestamp or new bytes, is new or is gone. Only those files are read."""
         found = {entry.path for folder in self.folders for entry in walk(folder)}
-        known = found | self.states.keys()
         changes = {}
-        for path in known.union(others):
-            before, stamp = self.states.get(path), stamp_of(path)
+        for path in found | self.states.keys():
+            or_folder = path in self._others
+            before, stamp = self.states.get(path), stamp_of(path, or_folder)
             if stamp == (before and before.stamp):
                 continue
             keep = stamp and path in found and self._room > 0 and not self.is_original(path, stamp)
-            after = state_of(path, bool(keep) and not path.endswith((".d", ".log")))
+            after = state_of(path, bool(keep) and not path.endswith((".d", ".log")), or_folder)
             self._room -= len((after and after.text) or b"") - len((before and before.text) or b"")
             if after:
                 self.states[path] = after
             else:
                 self.states.pop(path, None)
-            change = Change(path, before, after)
-            untouched = change.same_bytes and before and after and before.stamp.mtime == after.stamp.mtime
-            if path in known and (before or after) and not untouched:
+            if (change := Change(path, before, after)).matters:
                 changes[path] = change
         return changes

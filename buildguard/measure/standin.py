@@ -71,9 +71,19 @@ def _preprocessing(language: str, command: list[str], text: str) -> list[list[st
     return [without("-MT", "-MF"), ["-M" if word == "-E" else word for word in without("-o")]]
 
 
+def _uses_modules(output: str) -> bool:
+    """Only a real compile writes a module's interface, or sees what is in one."""
+    module_map = _read(output + ".modmap")
+    return b".gcm" in module_map or b".pcm" in module_map
+
+
 def _compile(state: str, language: str, source: str, output: str, command: list[str]) -> bool:
     if language not in (*_SUFFIXES, "CUDA") or "-c" not in command or "-o" not in command[:-1]:
         return False
+    if _uses_modules(output):
+        return False
+    # With this, GCC's preprocessor would write over the result of the module scan.
+    command = [word for word in command if not word.startswith("-fdeps-format=")]
     text = output + ".text"
     if not all(map(_succeeds, _preprocessing(language, command, text))):
         return False
@@ -114,7 +124,7 @@ def main(state: str, kind: str, language: str, source: str, output: str, *words:
     if real != b"*" and b"\0" + name not in real:
         if _link(output, command) if kind == "link" else _compile(state, language, source, output, command):
             return
-        if kind == "compile":
+        if kind == "compile" and "-c" in command:  # and not a module scan
             _write(f"{state}/fallen-back", name, "ab")
     os.execvp(command[0], command)
 

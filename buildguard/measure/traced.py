@@ -31,8 +31,6 @@ class Traced:
         self.targets: dict[str, Call] = {}
         self.events: dict[str, list[Call]] = {}  # the commands that are attached to a target
         self.symbolic: set[str] = set()
-        self.read: set[str] = set()
-        self.links: set[str] = set()
         self.real = RealPaths()  # effects are known by real paths
         self._processes: list[tuple[Call, list[str], bool]] = []
         for call in trace.calls():
@@ -76,11 +74,9 @@ class Traced:
             if "\0" in path or not path.startswith("/"):
                 continue
             own_name = f"{self.real[paths.parent(path)]}/{paths.name(path)}"  # of a link, not of its target
-            if effect.action in (Action.READ, Action.EDIT):
-                self.read.add(self.real[path])
             if effect.action is Action.MIRROR and os.path.islink(path):
-                self.links.add(own_name)  # making a link again renews nothing
-            elif effect.action in WRITES or effect.action is Action.REMOVE:
+                continue  # making a link again renews nothing
+            if effect.action in WRITES or effect.action is Action.REMOVE:
                 is_into_folder = call.name == "configure_file" and os.path.isdir(path)
                 path = f"{path}/{paths.name(effect.source)}" if is_into_folder else path
                 path = own_name if effect.action is Action.REMOVE else self.real[path]
@@ -95,6 +91,9 @@ class Traced:
                 is_copy_of_other = effect.source and not os.path.lexists(effect.source + path[len(folder) :])
                 if (effect.folder or effect.source) and not (is_copy_of_other and os.path.exists(effect.source)):
                     found.append((call, effect))
+        if not found and os.path.isdir(path):  # a folder is renewed when a file in it comes or goes
+            inside = (done for name, done in self.effects.items() if paths.parent(name) == path)
+            found = [each for done in inside for each in done]
         return sorted(found, key=lambda done: done[0].start)
 
     def writers(self, change: Change) -> tuple[list[Call], list[Call]]:

@@ -12,7 +12,7 @@ from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.measure.graph import Graph
 from buildguard.measure.layout import Layout
 from buildguard.measure.linted import line_of
-from buildguard.results import Cause, Report, Scenario
+from buildguard.results import Cause, Report, Scenario, cost_measure
 from buildguard.suppressions import Suppressions
 from buildguard.survey import Survey
 from buildguard.syntax.reader import Command
@@ -55,14 +55,15 @@ def confirm(report: Report, levels: dict[str, str]) -> None:
     standing = set(map(id, report.findings))
     made: dict[object, Finding] = {}
     pairs = [(cause, scenario) for scenario in report.scenarios for cause in scenario.causes]
-    for cause, scenario in sorted(pairs, key=lambda pair: pair[0].cost, reverse=True):
+    cost = cost_measure(report.causes)
+    for cause, scenario in sorted(pairs, key=lambda pair: cost(pair[0]), reverse=True):
         if id(cause.finding) not in standing:
             key = line_of(cause.place) if cause.place else cause.kind
             if key not in made:
                 place = cause.place or Place(f"{report.root}/CMakeLists.txt", 1)
                 message = f"{'this line' if cause.place else 'an unplaced cause'} {cause.effect}"
                 made[key] = audit_finding("measured-waste", message, place, cause.files)
-                made[key].related = cause.stack
+                made[key].related, made[key].needs_build = cause.stack, True
                 if not cause.place:
                     made[key].advice = "find what writes it: run `buildguard watch` beside a configure and a build"
                 report.findings.append(made[key])
@@ -104,7 +105,7 @@ def refute(
     scenarios = {scenario.name: scenario for scenario in report.scenarios}
     built = {edge.target for edge in graph.needed if edge.kind != "group"}
     compiled = {layout.in_model(path) for edge in graph.needed if edge.kind == "compile" for path in edge.inputs[:1]}
-    causes = [cause for each in report.scenarios for cause in each.causes]
+    causes = report.causes
     for item in diagnoses:
         finding, fault = item.finding, item.fault
         if finding.measured or not fault:

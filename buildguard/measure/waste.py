@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Set
+from functools import cache, cached_property
 
 from buildguard.measure.blame import Blame, Blamed
 from buildguard.measure.causes import fold, step_of
+from buildguard.measure.consequences import consequences
 from buildguard.measure.graph import STEP_KINDS, Edge
 from buildguard.measure.lab import Round
 from buildguard.measure.linted import Line, line_of
@@ -29,10 +30,18 @@ class Judged:
         places = self.blame(root).places
         return line_of(places[0]) if places else root.path
 
-    def scenario(self, name: str, is_useful: Callable[[Edge], bool] = lambda edge: False) -> Scenario:
-        explanation = self.explanation
+    @cached_property
+    def roots(self) -> dict[Edge, frozenset[Root]]:
+        """In the order of the build. Worked out from the files, so ask before the next round."""
         order = sorted((edge for edge in self.round.runs if edge.kind in STEP_KINDS), key=self.round.runs.__getitem__)
-        roots = {edge: explanation.of_edge(edge) for edge in order}
+        return {edge: self.explanation.of_edge(edge) for edge in order}
+
+    def scenario(
+        self, name: str, is_useful: Callable[[Edge], bool] = lambda edge: False, drift: Set[Root] = frozenset()
+    ) -> Scenario:
+        """The steps that only `drift` explains are no part of the scenario."""
+        roots = {edge: own - drift for edge, own in self.roots.items() if not own or own - drift}
+        order = list(roots)
         # A step that is meant to run on every build is waste only if it makes others run.
         meant = {edge for edge in order if edge.kind == "custom" and all(root.deliberate for root in roots[edge])}
         waste = {edge: roots[edge] for edge in order if edge not in meant and not is_useful(edge)}
@@ -63,7 +72,7 @@ class Judged:
 
     def follows_from(self, edited: str, recurring: set[Line | str]) -> Callable[[Edge], bool]:
         """Beyond the graph, an edit also reaches what a script or the configure really makes from it."""
-        reached = self.round.graph.follow({edited: True})
+        reached = consequences(self.round.graph, {edited: True})
 
         def is_news(root: Root) -> bool:
             return root.path == edited or (root.kind.startswith("changed") and self.line_of(root) not in recurring)

@@ -15,11 +15,13 @@ from watchdog.observers.api import BaseObserver
 from buildguard import paths
 from buildguard.errors import BuildguardError
 from buildguard.measure.build_folder import BuildFolder
+from buildguard.measure.consequences import consequences
 from buildguard.measure.graph import Edge
-from buildguard.measure.groups import Grouper, Reason
+from buildguard.measure.groups import Grouper
 from buildguard.measure.linted import Linted
 from buildguard.measure.progress import Progress
 from buildguard.measure.snapshot import Stamp, mtime_of, stamp_of, state_of
+from buildguard.measure.tool import Reason
 from buildguard.results import Group
 
 _QUIET, _LONGEST_WAIT, _POLL = 0.15, 0.5, 0.5
@@ -108,7 +110,7 @@ class Watcher:
         if is_new or not renewed:
             return []
         grouper = Grouper(self.graph, self.linted, self.folder.tool.durations())
-        return grouper.groups(self.graph.follow(renewed), by_file=False)
+        return grouper.groups(consequences(self.graph, renewed), by_file=False)
 
     def _observe(self) -> None:
         """Starts again whenever a watched folder is deleted or replaced."""

@@ -12,6 +12,7 @@ from buildguard.results import Answer, Chain, Group
 from buildguard.wording import counted, files_listed, listed
 
 _MOST_GROUPS = 8
+_CHANGES = {"-": "lost", "+": "gained"}
 _REASONS = {
     "newer": "{} got a newer timestamp",
     "changed-since": "probably {}, which changed again afterwards",
@@ -19,13 +20,21 @@ _REASONS = {
     "changed-command": "the command line changed",
     "missing-output": "{} does not exist",
     "not-built": "not built before, or the log has lost the earlier build",
-    "always-runs": "{} is renewed by every build",
+    "always-runs": "{} comes from a step that runs on every build",
     "unknown": "no trace of the reason is left",
 }
 
 
+def _cost(chain: Chain, at_most: bool) -> str:
+    return f"at most {cost_of(chain)}" if at_most else cost_of(chain)
+
+
 def group_line(group: Group, view: View) -> str:
-    line = f"{_REASONS[group.kind].format(files_listed(group.files))}: {cost_of(group)} ({listed(group.targets)})"
+    reason = _REASONS[group.kind].format(files_listed(group.files))
+    if group.difference:
+        changes = (f"{_CHANGES[line[0]]} {line[2:]}" for line in group.difference.split("\n"))
+        reason += f" ({', '.join(changes)})"
+    line = f"{reason}: {_cost(group, group.at_most)} ({listed(group.targets)})"
     if group.place:
         line += f"; written by {view.where(group.place)}" + f" [{group.rule}]" * bool(group.rule)
     return printable(line).replace("\n", "\ufffd")
@@ -42,11 +51,15 @@ def group_data(group: Group, root: str) -> dict[str, Any]:
         "steps": len(group.steps),
         "compiles": group.compiles,
         "seconds": group.seconds,
+        "at_most": group.at_most,
+        "difference": group.difference,
     }
 
 
 def _section(title: str, groups: Sequence[Group], view: View) -> Iterator[str]:
-    yield f"{title}: {cost_of(Chain(steps=list({step: None for group in groups for step in group.steps})))}"
+    steps = dict.fromkeys(step for group in groups for step in group.steps)
+    at_most = any(group.at_most for group in groups)
+    yield f"{title}: {_cost(Chain(steps=list(steps)), at_most)}"
     shown = groups if view.verbose else groups[:_MOST_GROUPS]
     yield from (f"{number}. {group_line(group, view)}" for number, group in enumerate(shown, 1))
     if len(groups) > len(shown):
@@ -54,13 +67,13 @@ def _section(title: str, groups: Sequence[Group], view: View) -> Iterator[str]:
 
 
 def answer_text(answer: Answer, view: View) -> str:
-    title = "About to run (worked out from timestamps; a step that changes nothing spares those after it)"
-    lines = list(_section(title, answer.pending, view)) if answer.pending else ["No step is out of date."]
+    lines = []
+    title, nothing = "About to run", "No step is out of date."
     if answer.cmake_inputs:
-        lines.append(
-            printable(f"CMake will run first, because of {listed(answer.cmake_inputs)}. ")
-            + "What that renews is not counted here; `buildguard audit --build-dir` works it out."
-        )
+        lines.append(printable(f"CMake will run first, because of {listed(answer.cmake_inputs)}."))
+        lines.append("That can make any step run; ask again once CMake has run.")
+        title, nothing = "Out of date already", "No step is out of date yet."
+    lines += _section(title, answer.pending, view) if answer.pending else [nothing]
     if answer.last:
         lines += ["", *_section("The last build (from Ninja's log)", answer.last, view)]
     lines += (printable(f"Not checked: {line}") for line in answer.skipped)

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from buildguard.findings import Finding, Fix, Place
 from buildguard.report.html_graph import escape, graph
-from buildguard.report.view import View, cost_of, tally, verdict
+from buildguard.report.tables import Rows, target_tables
+from buildguard.report.view import View, asides, cost_of, tally, verdict
 from buildguard.results import Cause, Report, Step, compiles_in, total_seconds
 from buildguard.wording import counted, duration, listed
 
-_MOST_BARS, _MOST_CARDS, _MOST_DIFF_LINES = 12, 50, 200
+_MOST_TARGETS, _MOST_CARDS, _MOST_DIFF_LINES = 30, 50, 200
 _STYLE = """
 :root { color-scheme: light dark; --ink: #1c2128; --soft: #59636e; --page: #fff; --card: #f6f8fa; --rule: #d1d9e0;
   --waste: #d1451b; --useful: #2a7ab0; --added: #1a7f37; }
@@ -30,6 +31,9 @@ svg { width: 100%; } svg text { font: 13px system-ui, sans-serif; fill: var(--in
 svg path { fill: var(--waste); opacity: .22; } svg path:hover { opacity: .5; } svg .head { fill: var(--soft); }
 table { width: 100%; border-collapse: collapse; } td { padding: .15em .6em .15em 0; }
 td:first-child { width: 24%; } td:last-child { width: 36%; color: var(--soft); font-size: .9em; }
+.figures { margin-bottom: 1em; table-layout: fixed; } .figures tr > * { padding: .15em .6em .15em 0; width: auto;
+  text-align: right; color: inherit; font-size: 1em; border-bottom: 1px solid var(--rule); }
+.figures tr > :first-child { width: 30%; text-align: left; }
 .bar { display: inline-block; height: .9em; } .bar.useful { background: var(--useful); }
 .bar.wasted { background: var(--waste); } .key { width: .9em; margin: 0 .3em 0 .9em; }
 """
@@ -62,15 +66,10 @@ def _bars(title: str, groups: dict[str, list[Step]], timed: bool) -> Iterator[st
     yield "</table>"
 
 
-def _by_target(report: Report) -> dict[str, list[Step]]:
-    groups: dict[str, list[Step]] = {}
-    for step in (step for scenario in report.scenarios for step in scenario.steps):
-        groups.setdefault(step.target or "(no target)", []).append(step)
-    ranked = sorted(groups.items(), key=lambda group: (total_seconds(group[1]) or 0, len(group[1])), reverse=True)
-    if len(ranked) > _MOST_BARS + 1:
-        rest = [step for _, steps in ranked[_MOST_BARS:] for step in steps]
-        ranked[_MOST_BARS:] = [(counted(len(ranked) - _MOST_BARS, "other target"), rest)]
-    return dict(ranked)
+def _table(rows: Rows) -> str:
+    head, *body = rows
+    lines = ["".join(_tag("th", cell) for cell in head), *("".join(_tag("td", cell) for cell in row) for row in body)]
+    return '<table class="figures">' + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
 def _diff(text: str) -> str:
@@ -141,13 +140,15 @@ def _body(report: Report, view: View) -> Iterator[str]:
         yield graph(report, [cause for cause, _ in causes], timed)
     if report.scenarios:
         yield from _bars("by scenario", {scenario.name: scenario.steps for scenario in report.scenarios}, timed)
-        yield from _bars("by target, over all scenarios", targets, timed) if (targets := _by_target(report)) else ()
+    if tables := target_tables(report, None if view.verbose else _MOST_TARGETS):
+        yield _tag("h2", "The targets that rebuild")
+        yield from map(_table, tables)
     yield from _section("Causes", [_cause(report, number, *pair) for number, pair in enumerate(causes, 1)])
     explained = {id(cause.finding) for cause, _ in causes}
     others = [finding for finding in view.shown(report) if id(finding) not in explained]
     others += [finding for finding in report.findings if finding.rule == "foreign-source" and finding not in others]
     yield from _section("Other findings" if causes else "Findings", [_finding(report, finding) for finding in others])
-    for title, lines in (("Drift, not waste", report.drift), ("Not checked", report.skipped)):
+    for title, lines in asides(report, view).items():
         yield _tag("h2", title) + "<ul>" + "".join(_tag("li", line) for line in lines) + "</ul>" if lines else ""
 
 

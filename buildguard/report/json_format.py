@@ -82,7 +82,12 @@ def to_data(report: Report) -> dict[str, Any]:
         "findings": [_finding(report, finding) for finding in report.findings],
     }
     if report.command == "audit":
-        data |= {"drift": report.drift, "scenarios": [_scenario(report, scenario) for scenario in report.scenarios]}
+        data |= {
+            "drift": report.drift,
+            "pending": {"steps": len(report.pending), "compiles": compiles_in(report.pending)},
+            "changed": report.changed,
+            "scenarios": [_scenario(report, scenario) for scenario in report.scenarios],
+        }
     return data
 
 

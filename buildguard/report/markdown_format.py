@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from buildguard.report.text_format import scenario_rows
-from buildguard.report.view import View, in_repository, printable, verdict
+from buildguard.report.tables import scenario_table, target_tables
+from buildguard.report.view import View, asides, in_repository, printable, verdict
 from buildguard.results import Report
 
-_MOST_FINDINGS, _MOST_DIFFS, _LONGEST = 15, 3, 4000
+_MOST_FINDINGS, _MOST_DIFFS, _MOST_TARGETS, _LONGEST = 15, 3, 10, 4000
 
 
 def _text(text: str) -> str:
@@ -36,7 +36,9 @@ def render(report: Report, view: View) -> str:
         "",
     ]
     if report.scenarios:
-        lines += _table(scenario_rows(report))
+        lines += _table(scenario_table(report))
+    for targets in target_tables(report, _MOST_TARGETS):
+        lines += _table(targets)
     findings = view.shown(report)
     rows = [["Where", "Rule", "What"]]
     for finding in findings[:_MOST_FINDINGS]:
@@ -53,6 +55,6 @@ def render(report: Report, view: View) -> str:
             "</details>",
             "",
         ]
-    lines += [f"- Drift, not waste: {_text(line)}" for line in report.drift[:10]]
-    lines += [f"- Not checked: {_text(line)}" for line in report.skipped[:10]]
+    for heading, items in asides(report, view).items():
+        lines += [f"- {heading}: {_text(item)}" for item in items[:10]]
     return "\n".join(lines).rstrip("\n") + "\n"

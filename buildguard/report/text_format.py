@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard.findings import Finding, Place
-from buildguard.report.view import View, cost_of, printable, tally, verdict
-from buildguard.results import Cause, Report, Scenario, Step, compiles_in, total_seconds
+from buildguard.report.tables import scenario_table, target_tables
+from buildguard.report.view import View, asides, cost_of, printable, tally, verdict
+from buildguard.results import Cause, Report, compiles_in, total_seconds
 from buildguard.wording import counted, duration, listed
 
 _STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "margin": "34", "+": "32", "-": "31"}
-_MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _MOST_OTHERS, _LINE_WIDTH = 4, 5, 5, 4, 150
+_MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _MOST_OTHERS, _LINE_WIDTH = 4, 5, 8, 4, 150
 
 
 class Writer:
@@ -111,39 +112,6 @@ class Writer:
         yield ""
 
 
-def _time(seconds: float | None) -> str:
-    return "-" if seconds is None else duration(seconds)
-
-
-def _target_rows(scenario: Scenario, most: int | None) -> list[list[str]]:
-    groups: dict[str, list[Step]] = {}
-    for step in scenario.wasted:
-        groups.setdefault(step.target or "(none)", []).append(step)
-    ranked = sorted(groups.items(), key=lambda group: (total_seconds(group[1]) or 0, len(group[1])), reverse=True)
-    if most and len(ranked) > most + 1:
-        ranked[most:] = [(f"{len(ranked) - most} more", [step for _, steps in ranked[most:] for step in steps])]
-    rows = [[f"Wasted in {scenario.name}", "steps", "total", "min", "max", "mean", "share"]]
-    whole = total_seconds(scenario.wasted)
-    for name, steps in ranked:
-        times = [step.seconds for step in steps if step.seconds is not None]
-        figures = (sum(times), min(times), max(times), sum(times) / len(times)) if times else (None,) * 4
-        share = sum(times) / whole if whole else len(steps) / len(scenario.wasted)
-        rows.append([name, str(len(steps)), *map(_time, figures), f"{share:.0%}"])
-    return rows
-
-
-def scenario_rows(report: Report) -> list[list[str]]:
-    rows = [["Scenario", "useful steps", "time", "wasted steps", "time", "wasted compiles"]]
-    for scenario in report.scenarios:
-        useful, wasted = [step for step in scenario.steps if not step.wasted], scenario.wasted
-        compiles = str(compiles_in(wasted))
-        compiles = compiles if scenario.base_compiles is None else f"{scenario.base_compiles} -> {compiles}"
-        compiles = compiles if scenario.allowance is None else f"{compiles} ({scenario.allowance} allowed)"
-        times = [_time(total_seconds(steps)) for steps in (useful, wasted)]
-        rows.append([scenario.name, str(len(useful)), times[0], str(len(wasted)), times[1], compiles])
-    return rows
-
-
 def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
     yield writer.paint("error" if any(s.fails for s in report.scenarios) else "bold", verdict(report))
     yield ""
@@ -153,11 +121,10 @@ def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
         yield from writer.cause(number, cause, scenarios)
     if len(causes) > len(shown):
         yield from (f"... and {counted(len(causes) - len(shown), 'smaller cause')}; see them with --verbose", "")
-    if causes:
-        worst = max(report.scenarios, key=lambda scenario: (compiles_in(scenario.wasted), bool(scenario.wasted)))
-        yield from writer.table(_target_rows(worst, None if view.verbose else _MOST_TARGETS))
+    for rows in target_tables(report, None if view.verbose else _MOST_TARGETS):
+        yield from writer.table(rows)
     if report.scenarios:
-        yield from writer.table(scenario_rows(report))
+        yield from writer.table(scenario_table(report))
     explained = {id(cause.finding) for scenario in report.scenarios for cause in scenario.causes}
     others = [f for f in report.findings if f.rule == "foreign-source" and not view.notes][:3]
     others = [f for f in view.shown(report) if id(f) not in explained] + others
@@ -175,7 +142,6 @@ def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
         f"Findings: {tally(report)}."
         + " See all, with rewrites, with --verbose." * bool(report.findings and not view.verbose),
     )
-    yield from (writer.paint("", f"Drift, not waste: {line}") for line in report.drift)
     yield writer.paint("", f"Method: {report.method}.")
 
 
@@ -188,5 +154,6 @@ def render(report: Report, view: View) -> str:
         lines = [line for finding in shown for line in writer.finding(finding)]
         unlisted = any(f.severity == "note" and f.stands for f in report.findings) and not view.notes
         lines.append(writer.paint("bold", verdict(report)) + " List notes with --notes." * unlisted)
-    lines += (writer.paint("", f"Not checked: {line}") for line in report.skipped)
+    for heading, items in asides(report, view).items():
+        lines += (writer.paint("", f"{heading}: {item}") for item in items)
     return "\n".join(lines) + "\n"

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from buildguard import paths
 from buildguard.findings import Finding, Place, rank
 from buildguard.git import top_of
-from buildguard.results import Chain, Report, Scenario, compiles_in, total_seconds
+from buildguard.results import Chain, Report, Step, compiles_in, cost_measure, total_seconds
 from buildguard.wording import counted, duration, listed
 
+_MOST_CHANGED = 10
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -27,10 +29,11 @@ class View:
 
     def shown(self, report: Report) -> list[Finding]:
         """The findings that ask for attention, the gravest and costliest first."""
-        cost = {id(cause.finding): cause.cost for cause, _ in reversed(report.worst_causes())}
+        measure = cost_measure(report.causes)
+        cost = {id(cause.finding): measure(cause) for cause, _ in reversed(report.worst_causes())}
         notes = self.notes or report.fail_on == "note"
         wanted = [f for f in report.findings if f.stands and (notes or f.severity != "note")]
-        return sorted(wanted, key=lambda f: (cost.get(id(f), (-1, 0, 0)), rank(f.severity)), reverse=True)
+        return sorted(wanted, key=lambda f: (cost.get(id(f), (-1, 0, 0, 0)), rank(f.severity)), reverse=True)
 
 
 def printable(text: str) -> str:
@@ -54,11 +57,22 @@ def cost_of(cause: Chain) -> str:
     return ", ".join(filter(None, [*parts, "" if cause.seconds is None else duration(cause.seconds)]))
 
 
-def waste_of(scenario: Scenario) -> str:
-    wasted, seconds = scenario.wasted, total_seconds(scenario.wasted)
-    others = len(wasted) - compiles_in(wasted)
-    text = counted(compiles_in(wasted), "compile") + (f" and {counted(others, 'other step')}" if others else "")
+def work_of(steps: Sequence[Step]) -> str:
+    compiles, seconds = compiles_in(steps), total_seconds(steps)
+    others = len(steps) - compiles
+    text = counted(compiles, "compile") + (f" and {counted(others, 'other step')}" if others else "")
     return text if seconds is None else f"{text}, {duration(seconds)}"
+
+
+def asides(report: Report, view: View) -> dict[str, list[str]]:
+    """What a reader must know beside the result, by heading."""
+    most = len(report.changed) if view.verbose else _MOST_CHANGED
+    return {
+        "Pending before the audit, not waste": [work_of(report.pending)] if report.pending else [],
+        "Drift, not waste": report.drift,
+        "Changed during the audit, and left so": [listed(report.changed, most)] if report.changed else [],
+        "Not checked": report.skipped,
+    }
 
 
 def tally(report: Report) -> str:
@@ -84,4 +98,4 @@ def verdict(report: Report) -> str:
     lead = "New waste" if worst.fails and report.base else lead
     share = f" A clean build has {counted(report.sources, 'compile')}." if report.sources else ""
     basis = "" if worst.basis == "measured" else f" ({worst.basis})"
-    return f"{lead}: {worst.name} needlessly runs {waste_of(worst)}{basis}.{share}"
+    return f"{lead}: {worst.name} needlessly runs {work_of(worst.wasted)}{basis}.{share}"

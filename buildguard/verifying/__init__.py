@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 
 from buildguard import paths
 from buildguard.analysis.model import CacheWrite
-from buildguard.auditing import project_folder, scripts_of
+from buildguard.auditing.request import project_folder
+from buildguard.auditing.scratch_copy import scripts_of
 from buildguard.errors import BuildguardError
 from buildguard.fixing import Applied, Plan, Planner
-from buildguard.measure.driver import BuildFailed
 from buildguard.measure.options import BuildOptions
 from buildguard.measure.progress import Progress
+from buildguard.measure.runner import BuildFailed
 from buildguard.measure.scratch import scratch_folder
 from buildguard.syntax.reader import Command
 from buildguard.verifying.trial import Cost, Trial

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from buildguard import paths
 from buildguard.analysis.values import HOLE
-from buildguard.measure.lab import Lab, Round
+from buildguard.measure.lab import Round
 from buildguard.measure.options import BuildOptions
 from buildguard.measure.progress import Progress
 from buildguard.measure.scratch import Scratch, remove
+from buildguard.measure.scratch_lab import ScratchLab
 from buildguard.measure.snapshot import state_of
 
 # The build system itself differs with the CMake code, and Make leaves some files that its graph does not name.
@@ -58,7 +59,7 @@ class Trial:
         self.commands_change = False
 
     def build(self, progress: Progress) -> None:
-        lab = self.lab = Lab(self.scratch, self._root, self._options, progress)
+        lab = self.lab = ScratchLab(self.scratch, self._root, self._options, progress)
         first = lab.start()
         self.graph, self.commands = first.graph, _commands(first)
         self.lines = {(call.file, call.line) for trace in first.traces[:1] for call in trace.calls()}
@@ -68,6 +69,7 @@ class Trial:
             for path, state in lab.monitor.states.items()
             if paths.real(path) not in compiled
             and path not in self.edited
+            and not os.path.isdir(path)
             and (path in first.graph.read_files or not _NOT_GENERATED.search(path, len(self.scratch.folder)))
         }
 

@@ -1,0 +1,1 @@
+"""`buildguard audit`: `command` chooses between a scratch copy and an existing build."""

@@ -1,0 +1,58 @@
+"""Which compiles and links make something that the build itself goes on to use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+
+from buildguard import paths
+from buildguard.measure.graph import Edge, Graph
+
+_HARMLESS = re.compile(
+    r"\s*(?:@?cd |:|@?(?:\S*cmake\"?|\$\(CMAKE_COMMAND\)) (?:-E (?!env|chdir|time)|-P \S*cmake_clean)|$)"
+)
+_BETWEEN_WORDS = re.compile(r"[\s\"'=;,]+")
+
+
+def with_ingredients(graph: Graph, files: Iterable[str]) -> set[Edge]:
+    """The steps that make these files, and all that goes into them."""
+    return graph.upstream(files, lambda edge: edge.inputs)
+
+
+def read_by_compilers(graph: Graph) -> list[str]:
+    """Precompiled headers, and the objects that come with the interface of a module."""
+    compiles = (edge for edge in graph.edges if edge.kind == "compile")
+    return [edge.output for edge in compiles if edge.is_precompiled_header or len(edge.outputs) > 1]
+
+
+class ProgramUse:
+    def __init__(self, graph: Graph, private_folders: Sequence[str]) -> None:
+        """A copy within `private_folders` is no use, since nobody else sees it."""
+        self.graph = graph
+        self._leaves = re.compile(rf"\S\s+\"?(?!{'|'.join(map(re.escape, private_folders))})/")
+        products = (path for edge in graph.edges if edge.kind != "custom" for path in edge.outputs)
+        self._by_name = {paths.name(path): path for path in products}
+
+    def by_custom_commands(self) -> list[str]:
+        used: list[str] = []
+        for edge in self.graph.needed:
+            if edge.kind == "custom" and (line := self._real_work_in(edge.command)):
+                used += [*self.graph.real_inputs(edge), *self._named_in(line)]
+        return used
+
+    def by_link_commands(self) -> list[str]:
+        """By PRE_LINK and POST_BUILD commands."""
+        used: list[str] = []
+        for edge in self.graph.needed:
+            if line := self._real_work_in(edge.extra):
+                used += [*edge.outputs, *self._named_in(line)]
+        return used
+
+    def _real_work_in(self, command: str) -> str:
+        """A command line without its parts that only CMake runs."""
+        parts = command.split("&&")
+        return " ".join(part for part in parts if not _HARMLESS.match(part) or self._leaves.search(part))
+
+    def _named_in(self, line: str) -> list[str]:
+        names = map(paths.name, _BETWEEN_WORDS.split(line))
+        return [self._by_name[name] for name in names if name in self._by_name]

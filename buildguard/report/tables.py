@@ -1,0 +1,52 @@
+"""The figures of an audit as rows of text, for every format that people read."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from buildguard.results import Chain, Report, Scenario, Step, compiles_in, cost_measure, total_seconds
+from buildguard.wording import counted, duration
+
+Rows = list[list[str]]  # the first holds the headings
+
+
+def _time(steps: Sequence[Step]) -> str:
+    seconds = total_seconds(steps)
+    return "-" if seconds is None else duration(seconds)
+
+
+def scenario_table(report: Report) -> Rows:
+    rows = [["Scenario", "useful steps", "time", "wasted steps", "time", "wasted compiles"]]
+    for scenario in report.scenarios:
+        useful, wasted = [step for step in scenario.steps if not step.wasted], scenario.wasted
+        compiles = str(compiles_in(wasted))
+        if scenario.base_compiles is not None:
+            compiles = f"{scenario.base_compiles} -> {compiles}"
+        if scenario.allowance is not None:
+            compiles += f" ({scenario.allowance} allowed)"
+        rows.append([scenario.name, str(len(useful)), _time(useful), str(len(wasted)), _time(wasted), compiles])
+    return rows
+
+
+def target_tables(report: Report, most: int | None) -> list[Rows]:
+    """One for each scenario in which a step ran."""
+    return [_target_table(scenario, most) for scenario in report.scenarios if scenario.steps]
+
+
+def _target_table(scenario: Scenario, most: int | None) -> Rows:
+    targets: dict[str, Chain] = {}
+    for step in scenario.steps:
+        targets.setdefault(step.target or "(no target)", Chain()).steps.append(step)
+    cost = cost_measure(targets.values())
+    ranked = sorted(targets.items(), key=lambda target: cost(target[1]), reverse=True)
+    if most and len(ranked) > most + 1:
+        rest = Chain(steps=[step for _, chain in ranked[most:] for step in chain.steps])
+        ranked[most:] = [(counted(len(ranked) - most, "more target"), rest)]
+    headings = [f"Targets in {scenario.name}", "compiles", "links", "other", "time", "needless steps", "time"]
+    return [headings, *([name, *_figures(chain.steps)] for name, chain in ranked)]
+
+
+def _figures(steps: Sequence[Step]) -> list[str]:
+    counts = [sum(step.kind == kind for step in steps) for kind in ("compile", "link", "custom")]
+    wasted = [step for step in steps if step.wasted]
+    return [*map(str, counts), _time(steps), str(len(wasted)), _time(wasted)]
