@@ -108,7 +108,8 @@ def lint_base(found: Survey, ref: str, root: str) -> Earlier:
         # Under today's settings, so that a new exclude or severity makes no old fault new.
         then = scratch.copy_of(_earlier_name(top, folder, commit))
         home = then if found.config.folder == folder else scratch.copy_of(found.config.folder)
-        standing, _ = diagnose(survey(then, settings=replace(found.config, folder=home)))
+        named = [then + path.removeprefix(folder) for path in found.tree.named]
+        standing, _ = diagnose(survey(then, settings=replace(found.config, folder=home), named=named))
         shown_from = paths.join(then, paths.relative(root, folder))
         return Earlier.of(to_data(Report("lint", shown_from, [item.finding for item in standing])))
 

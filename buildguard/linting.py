@@ -78,7 +78,7 @@ def _why_unchecked(found: Survey, path: str, checked: set[str]) -> str | None:
     return "its CMake files are ignored by git" if checked.isdisjoint(allowed) else None
 
 
-def _unchecked_in(found: Survey, root: str) -> Iterator[str]:
+def unchecked_in(found: Survey, root: str) -> Iterator[str]:
     """The named paths that must not pass for clean."""
     templates = (project.copied for project in found.projects)
     checked = set(found.files).union(*templates)
@@ -141,5 +141,5 @@ def run_lint(
         report.findings += [item.finding for item in standing]
         report.silenced += sum(item.wanted for item in silenced)
         report.files += len(found.files)
-        report.skipped += [*_unchecked_in(found, report.root), *gaps_in(found)]
+        report.skipped += [*unchecked_in(found, report.root), *gaps_in(found)]
     return report

@@ -19,7 +19,7 @@ from buildguard.cli.build_options import (
 from buildguard.cli.lint import PathsArgument
 from buildguard.cli.progress import Printed
 from buildguard.errors import BuildguardError
-from buildguard.linting import Selection
+from buildguard.linting import Selection, unchecked_in
 from buildguard.report.view import View, printable
 from buildguard.syntax.source import encode
 from buildguard.wording import counted
@@ -102,7 +102,9 @@ def fix(
     else:
         plans = [planner.plan() for planner in planners]
     changes = [change for plan in plans for change in plan.changes]
-    account = "\n".join(_account(plans, out.terminal_view(), not diff))
+    unchecked = (line for planner in planners for line in unchecked_in(planner.start.found, selection.root))
+    lines = [*_account(plans, out.terminal_view(), not diff), *(f"Not checked: {line}" for line in unchecked)]
+    account = "\n".join(lines)
     if diff:
         out.emit(encode(unified(changes, selection.root)))
         out.say(account)

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import fnmatch
 import os
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 
 from buildguard import paths
+from buildguard.analysis.includes import directives
 from buildguard.config import Config, EditContract, FolderContract
 from buildguard.errors import BuildguardError
 from buildguard.findings import Finding, Place
@@ -42,11 +42,12 @@ def _breach(config: Config, line: int, message: str, route: Sequence[str], subje
 
 
 def _include_of(header: str, edge: Edge, layout: Layout) -> Iterator[Place]:
-    pattern = re.compile(rf'^[ \t]*#[ \t]*include[ \t]*["<](?:.*/)?{re.escape(paths.name(header))}[">]', re.M)
-    for path in edge.reads if header in edge.headers else ():
-        if layout.original(path) and (match := pattern.search(text := read_text(path))):
-            if place := layout.place(path, text.count("\n", 0, match.start()) + 1, "included here"):
-                yield place
+    for path in filter(layout.original, edge.reads if header in edge.headers else ()):
+        text = read_text(path)
+        for directive in directives(path, text):
+            if paths.name(directive.spelled) == paths.name(header):
+                line = text.count("\n", 0, directive.offset) + 1
+                yield from filter(None, [layout.place(path, line, "included here")])
                 return
 
 

@@ -10,8 +10,8 @@ from buildguard import paths
 from buildguard.measure.cache import read_text
 from buildguard.measure.graph import Edge, Graph, Resolver
 
-_RULE = re.compile(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$")
-_WORD = re.compile(r"(?:[^\s\\]++|\\.?)++")
+_RULE = re.compile(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$", re.A)
+_WORD = re.compile(r"(?:[^\s\\]++|\\.?)++", re.A)
 _ESCAPE = re.compile(r"\\([ #:\\])|\$(\$)")
 _QUOTED = r'"((?:[^"\\\n]|\\.)*+)"'
 _DEPFILE = re.compile(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
@@ -26,7 +26,7 @@ class _Rule:
 
 
 def _words(text: str) -> list[str]:
-    if "\\" not in text and "$" not in text:
+    if "\\" not in text and "$" not in text and text.isascii():  # to Make, a no-break space is a letter
         return text.split()
     return [
         _ESCAPE.sub(r"\1\2", word.replace("$(EQUALS)", "=").replace("$(POUND)", "#")) for word in _WORD.findall(text)

@@ -15,7 +15,7 @@ from buildguard.measure.build_programs import ProgramUse, read_by_compilers, wit
 from buildguard.measure.graph import Edge, Graph
 from buildguard.measure.input_monitor import InputMonitor
 from buildguard.measure.kept_outputs import KeptOutputs
-from buildguard.measure.macros import changed_macros, is_used
+from buildguard.measure.macros import changed_macros
 from buildguard.measure.roots import Root, changed_command, changed_recipe, root_of
 from buildguard.measure.snapshot import Change, mtime_of
 from buildguard.measure.step_shell import Question
@@ -143,7 +143,7 @@ class SparedBuild:
             return False
         macros = changed_macros(news)
         shows_all_reads = edge.kind == "compile" and edge.headers and not edge.is_precompiled_header
-        return macros is None or not shows_all_reads or is_used(macros, edge.reads)
+        return macros is None or not shows_all_reads or macros.reach(edge.reads)
 
     def _new_content(self, path: str) -> Change | None:
         if path not in self._new_contents:

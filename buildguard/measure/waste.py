@@ -11,7 +11,7 @@ from buildguard.measure.consequences import consequences
 from buildguard.measure.graph import STEP_KINDS, Edge
 from buildguard.measure.lab import Round
 from buildguard.measure.linted import Line, line_of
-from buildguard.measure.macros import changed_macros, is_used
+from buildguard.measure.macros import changed_macros
 from buildguard.measure.roots import Explanation, Root, root_of
 from buildguard.results import Scenario
 
@@ -67,7 +67,7 @@ class Judged:
                 return False
             macros = changed_macros(filter(None, [explanation.command_changed(edge), *map(root_of, inputs)]))
             # Only a compile that recorded its headers has shown all that it reads.
-            return macros is None or not edge.headers or edge.is_precompiled_header or is_used(macros, edge.reads)
+            return macros is None or not edge.headers or edge.is_precompiled_header or macros.reach(edge.reads)
         return bool(explanation.command_changed(edge)) or any(not change.same_bytes for change in inputs)
 
     def follows_from(self, edited: str, recurring: set[Line | str]) -> Callable[[Edge], bool]:
