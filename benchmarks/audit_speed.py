@@ -101,9 +101,9 @@ def wide_project(folder, count):
         (part / "CMakeLists.txt").write_text(f"add_library({part.name} STATIC {names})\n")
         lines.append(f"add_subdirectory({part.name})\n")
     (source / "CMakeLists.txt").write_text(HEAD.format("C") + FAULT + "".join(lines))
-    clean_build(source, binary)
+    clean = clean_build(source, binary)
     time.sleep(1.1)
-    return source, binary
+    return source, binary, clean
 
 
 def processor_seconds(pid):
@@ -142,13 +142,17 @@ def watch(source, binary):
 def wide_graph(folder):
     print("audit --build-dir on a wide graph")
     small = audit("--build-dir", wide_project(folder, 1_000)[1])[0]
-    source, binary = wide_project(folder, 10_000)
+    source, binary, clean = wide_project(folder, 10_000)
     seconds, megabytes, compiles = audit("--build-dir", binary)
-    configure = measure("cmake", binary)[0]
-    show("a configure of 10,000 sources, in seconds", configure)
-    show(f"the audit ({compiles:,} wasted compiles), in seconds", seconds, 2 * configure + 5)
+    show("a clean build of 10,000 sources, in seconds", clean)
+    show(f"the audit ({compiles:,} wasted compiles) / clean build", seconds / clean)
     show("peak megabytes", megabytes, 500)
     show("10,000 sources / 1,000 sources", seconds / small, 12)
+    seconds, megabytes, compiles = audit("--build-dir", binary, "--no-overlay")
+    configure = measure("cmake", binary)[0]
+    show("a configure, in seconds", configure)
+    show(f"--no-overlay ({compiles:,} wasted compiles), in seconds", seconds, 2 * configure + 5)
+    show("--no-overlay, peak megabytes", megabytes, 500)
     watch(source, binary)
 
 

@@ -1,10 +1,14 @@
 """Shared by the tests of the audit."""
 
+import contextlib
+import json
+import os
 import shutil
+import subprocess
 import time
 
 import pytest
-from support import MAKE, NINJA
+from support import BUILDGUARD, MAKE, NINJA
 
 from buildguard.measure.environment import cmake_version
 
@@ -42,3 +46,52 @@ def wait_for(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def built(made, generator=NINJA, *options, env=None):
+    made.configure(generator, *options, env=env).build(env)
+    return made
+
+
+def on_build(made, *arguments, **options):
+    return made.report("audit", "--build-dir", made.binary, *arguments, **options)
+
+
+def _has_overlay():
+    if os.environ.get("REQUIRE_OVERLAY"):  # in CI, a skip would hide that half of --build-dir went untested
+        return True
+    return subprocess.run("unshare -Urm true", shell=True, capture_output=True, check=False).returncode == 0
+
+
+needs_overlay = pytest.mark.skipif(not _has_overlay(), reason="this system allows no user namespaces")
+both_routes = pytest.mark.parametrize(
+    "route", [pytest.param([], marks=needs_overlay, id="overlay"), pytest.param(["--no-overlay"], id="in place")]
+)
+
+TIME = 'string(TIMESTAMP SIZE "%s")\nconfigure_file(config.h.in config.h)\n'
+PAUSE = """\
+if(DEFINED ENV{PAUSE})
+  execute_process(COMMAND sh -c "touch $PAUSE.reached; while [ ! -e $PAUSE.go ]; do sleep 0.05; done")
+endif()
+"""
+
+
+@contextlib.contextmanager
+def paused(made, tmp_path, *route):
+    """An audit of a project with PAUSE in it, held while it has CMake running."""
+    (tmp_path / "temporary").mkdir()
+    command = [*BUILDGUARD, "audit", "--build-dir", str(made.binary), "--format", "json", *route]
+    env = os.environ | {"PAUSE": str(tmp_path / "pause"), "TMPDIR": str(tmp_path / "temporary")}
+    with subprocess.Popen(command, cwd=made.source, env=env, stdout=subprocess.PIPE, text=True) as audit:
+
+        def finish():
+            (tmp_path / "pause.go").touch()
+            return json.loads(audit.communicate()[0])
+
+        audit.finish = finish
+        try:
+            wait_for(lambda: (tmp_path / "pause.reached").exists() or audit.poll() is not None)
+            assert audit.poll() is None
+            yield audit
+        finally:
+            (tmp_path / "pause.go").touch()

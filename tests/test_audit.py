@@ -1,6 +1,7 @@
 """The scenarios and the blame, on real builds."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -376,3 +377,16 @@ def test_the_leftovers_of_an_in_source_build_hide_nothing(project):
     report = made.configure().report(*ONLY_RECONFIGURE, ok=(1,))
     assert compiles(report) == (2, 2)
     assert any("in-source build" in line for line in report["skipped"])
+
+
+@pytest.mark.parametrize("report_format", ["text", "markdown", "html"])
+def test_each_scenario_lists_the_targets_that_it_rebuilt(project, report_format):
+    code = WASTEFUL + "add_library(engine engine.c)\ntarget_link_libraries(app engine)\nadd_library(idle other.c)\n"
+    made = project(code, {"engine.c": "int engine;\n"})
+    text = made.buildguard("audit", "--edit", "engine.c", "--format", report_format, ok=(1,)).stdout
+    cells = " ".join(re.sub(r"<[^>]*>|[|]|-{3}|[\d.]+ s\b", " ", text).split())
+    headings = "compiles links other time needless steps time"
+    assert f"Targets in reconfigure {headings} app 2 1 0 3 " in cells
+    edit = cells.partition(f"Targets in edit:engine.c {headings} ")[2]
+    assert sorted(edit.split(" - ")[:2]) == ["app 0 1 0 0", "engine 1 1 0 0"]
+    assert "idle" not in cells

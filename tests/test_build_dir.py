@@ -1,14 +1,12 @@
-"""`audit --build-dir` gives the full audit's answer, and costs its user nothing."""
+"""`audit --build-dir` gives the full audit's answer and loses no work, with an overlay and without."""
 
-import os
-import signal
-import subprocess
+import json
 
 import pytest
-from audits import blamed, both_tools, compiles, scenario, wait_for
-from support import BUILDGUARD, CLEAN, FIRST_LINE, MULTI, NINJA, WASTEFUL, call, state_of
+from audits import PAUSE, TIME, blamed, both_routes, both_tools, built, compiles, on_build, paused, scenario
+from support import CLEAN, FIRST_LINE, MULTI, NINJA, WASTEFUL, call, state_of
 
-TIME = 'string(TIMESTAMP SIZE "%s")\nconfigure_file(config.h.in config.h)\n'
+ONLY_RECONFIGURE = ("--scenario", "reconfigure")
 CASES = {
     "same bytes": (WASTEFUL, "same-bytes", 0, 2),
     "time in a header": (TIME, "changed-bytes", 0, 2),
@@ -33,209 +31,144 @@ CASES = {
         0,
         2,
     ),
+    "a folder as an input": (
+        "file(REMOVE_RECURSE ${CMAKE_BINARY_DIR}/assets)\nfile(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/assets)\n"
+        "add_custom_command(OUTPUT config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h\n"
+        "  DEPENDS ${CMAKE_BINARY_DIR}/assets)\ntarget_sources(app PRIVATE config.h)\n",
+        "same-bytes",
+        0,
+        2,
+    ),
+    "a header outside both folders": (
+        'file(WRITE ${CMAKE_SOURCE_DIR}/../sdk/config.h "#define SIZE 8")\ninclude_directories(../sdk)\n',
+        "same-bytes",
+        0,
+        2,
+    ),
 }
 
 
-def built(made, generator=NINJA, env=None):
-    made.configure(generator, env=env).build(env)
-    return made
-
-
-def in_place(made, **options):
-    return made.report("audit", "--build-dir", made.binary, **options)
-
-
+@both_routes
 @both_tools
 @pytest.mark.parametrize("case", CASES)
-def test_the_answer_is_worked_out_and_everything_is_put_back(project, tmp_path, generator, case):
+def test_the_waste_of_a_rerun_is_counted_and_blamed(project, generator, route, case):
     code, kind, offset, count = CASES[case]
-    made = built(project(code), generator)
-    before = state_of(tmp_path)
-    report = in_place(made, ok=(1,))
-    assert state_of(tmp_path) == before
-    assert (compiles(report), blamed(report)) == ((count, count), [(kind, "CMakeLists.txt", FIRST_LINE + offset)])
-    assert scenario(report)["basis"] == "worked out"
-    assert (scenario(report)["causes"][0]["seconds"] is None) == (generator != NINJA)
+    report = on_build(built(project(code), generator), *route, *ONLY_RECONFIGURE, ok=(1,))
+    assert compiles(report) == (count, count)
+    assert blamed(report) == [(kind, "CMakeLists.txt", FIRST_LINE + offset)]
+    assert scenario(report)["basis"] == ("worked out" if route else "measured")
+    if kind != "missing-output" and "folder" not in case:  # there, a generator really runs and is timed
+        assert (scenario(report)["causes"][0]["seconds"] is None) == (generator != NINJA)
+
+
+@both_routes
+@both_tools
+@pytest.mark.parametrize("case", ["same bytes", "a header outside both folders"])
+def test_the_audit_costs_the_next_build_nothing(project, generator, route, case):
+    made = built(project(CASES[case][0]), generator)
+    assert on_build(made, *route, ok=(1,))["changed"] == []
     assert made.build() == 0
 
 
+@both_routes
 @both_tools
-def test_a_changed_environment_is_drift(project, generator):
-    code = CLEAN + "target_compile_options(app PRIVATE $ENV{EXTRA_FLAG})\n"
-    made = built(project(code), generator, {"EXTRA_FLAG": "-DFROM_SHELL"})
-    report = in_place(made, ok=(0,))
-    assert not blamed(report)
-    assert "-DFROM_SHELL" in report["drift"][0]
-    assert made.build() == 0
+def test_a_changed_environment_is_drift_and_hides_no_waste(project, generator, route):
+    code = WASTEFUL + "target_compile_options(app PRIVATE $ENV{EXTRA_FLAG})\n"
+    made = built(project(code), generator, env={"EXTRA_FLAG": "-DFROM_SHELL"})
+    report = on_build(made, *route, *ONLY_RECONFIGURE, ok=(1,))
+    assert (compiles(report), blamed(report)) == ((2, 2), [("same-bytes", "CMakeLists.txt", FIRST_LINE)])
+    [line] = report["drift"]
+    assert "-DFROM_SHELL" in line
+    assert "3 compiles" in line
 
 
+@both_routes
 @both_tools
-def test_pending_work_stays_pending(project, generator):
+def test_pending_work_is_told_apart_and_stays_pending(project, generator, route):
+    made = built(project(WASTEFUL), generator)
+    made.write({"other.c": "int other(void) { return 1; }\n"})
+    report = on_build(made, *route, ok=(1,))
+    assert report["pending"] == {"steps": 2, "compiles": 1}
+    assert compiles(report) == (2, 2)
+    assert (made.build(), made.output()) == (1, "9")
+
+
+@both_routes
+@both_tools
+def test_a_pending_change_to_a_template_is_no_waste(project, generator, route):
     made = built(project(CLEAN), generator)
     made.write({"fixed.h": "#define SIZE 9\n"})
-    in_place(made)
+    assert compiles(on_build(made, *route, ok=(0,))) == (0, 0)
     assert (made.build(), made.output()) == (2, "9")
 
 
-def test_a_failing_configure_is_undone(project, tmp_path):
-    made = built(project(TIME + "if(DEFINED ENV{FAIL})\n  message(FATAL_ERROR broken)\nendif()\n"))
-    before = state_of(made.binary)
-    done = made.buildguard("audit", "--build-dir", made.binary, ok=(2,), env={"FAIL": "1", "TMPDIR": tmp_path})
-    assert "broken" in done.stderr
-    assert state_of(made.binary) == before
+@both_routes
+def test_a_failing_configure_shows_its_log_and_costs_nothing(project, tmp_path, route):
+    made = built(project(WASTEFUL + "if(DEFINED ENV{FAIL})\n  message(FATAL_ERROR broken)\nendif()\n"))
+    header = state_of(made.binary)["config.h"]
+    env = {"FAIL": "1", "TMPDIR": tmp_path}
+    assert "broken" in made.buildguard("audit", "--build-dir", made.binary, *route, ok=(2,), env=env).stderr
+    assert state_of(made.binary)["config.h"] == header
 
 
-PAUSE = """\
-if(DEFINED ENV{PAUSE})
-  execute_process(COMMAND sh -c "touch $PAUSE.reached; while [ ! -e $PAUSE.go ]; do sleep 0.05; done")
-endif()
-"""
+@both_routes
+def test_what_the_user_does_meanwhile_survives_and_is_no_waste(project, tmp_path, route):
+    made = built(project(CLEAN + PAUSE, {".gitignore": "*.local\n"}).commit())
+    with paused(made, tmp_path, *route) as audit:
+        made.write({"other.c": "int other(void) { return 100; }\n", "new.c": "int fresh;\n", "mine.local": "x"})
+        (made.source / "size.c").touch()
+        (made.binary / "results.csv").write_text("1")
+        report = audit.finish()
+    assert report["passed"]
+    assert "other.c" in json.dumps([report["skipped"], report["changed"]])
+    assert (made.build(), made.output()) == (2, "108")
+    assert (made.read("new.c"), made.read("mine.local")) == ("int fresh;\n", "x")
+    assert (made.binary / "results.csv").read_text() == "1"
 
 
-def paused(made, tmp_path):
-    command = [*BUILDGUARD, "audit", "--build-dir", str(made.binary)]
-    env = os.environ | {"PAUSE": str(tmp_path / "pause")}
-    audit = subprocess.Popen(command, cwd=made.source, env=env, stdout=subprocess.PIPE, text=True)
-    wait_for((tmp_path / "pause.reached").exists)
-    return audit
-
-
+@both_routes
 @both_tools
-def test_ctrl_c_puts_everything_back(project, tmp_path, generator):
-    made = built(project(TIME + PAUSE), generator)
-    before = state_of(made.binary)
-    with paused(made, tmp_path) as audit:
-        audit.send_signal(signal.SIGINT)
-    assert state_of(made.binary) == before
-
-
-def killed(made, tmp_path):
-    with paused(made, tmp_path) as audit:
-        audit.kill()
-    assert "another audit is at work" in made.buildguard("audit", "--build-dir", made.binary, ok=(2,)).stderr
-    (tmp_path / "pause.go").touch()
-    call("flock", made.binary, "true", cwd=tmp_path)
-
-
-def test_the_next_start_undoes_a_killed_audit(project, tmp_path):
-    made = built(project(TIME + PAUSE))
-    before = state_of(made.binary)
-    killed(made, tmp_path)
-    assert "was killed" in made.buildguard("audit", "--build-dir", made.binary, ok=(1,)).stderr
-    assert state_of(made.binary) == before
-
-
-def test_nothing_is_put_back_over_a_later_build(project, tmp_path):
-    made = built(project(TIME + PAUSE))
-    killed(made, tmp_path)
-    assert made.build() == 2
-    assert "was not undone" in made.buildguard("audit", "--build-dir", made.binary, ok=(1,)).stderr
-    assert made.output() in (made.binary / "config.h").read_text()
-
-
-def test_edits_that_the_user_makes_meanwhile_survive(project, tmp_path):
-    made = built(project(WASTEFUL + PAUSE))
-    with paused(made, tmp_path) as audit:
-        made.write({"other.c": "int other(void) { return 100; }\n", "new.c": "int fresh;\n"})
-        (tmp_path / "pause.go").touch()
-        assert "other.c changed during the audit" in audit.communicate()[0]
-    assert (made.build(), made.output(), made.read("new.c")) == (1, "108", "int fresh;\n")
-
-
-def test_a_build_in_the_source_folder(project):
-    made = project(TIME)
+def test_a_build_in_the_source_folder(project, generator, route):
+    made = project(WASTEFUL)
     made.binary = made.source
-    before = state_of(built(made).source)
-    assert compiles(in_place(made, ok=(1,))) == (2, 2)
-    assert state_of(made.source) == before
-
-
-def test_a_folder_that_was_never_built_is_refused(project):
-    made = project(WASTEFUL).configure()
-    assert "nothing is built yet" in made.buildguard("audit", "--build-dir", made.binary, ok=(2,)).stderr
-
-
-def test_of_several_configurations_the_built_one_is_used(project):
-    made = project(WASTEFUL).configure(MULTI)
-    call("cmake", "--build", made.binary, "--config", "Release", cwd=made.source)
-    assert compiles(in_place(made, ok=(1,))) == (2, 2)
-    assert made.report("why", made.binary)["pending"] == []
-
-
-def test_nothing_is_written_through_a_link_that_the_re_run_makes(project):
-    made = built(project(CLEAN))
-    link = "file(CREATE_LINK ${CMAKE_SOURCE_DIR}/fixed.h ${CMAKE_BINARY_DIR}/config.h SYMBOLIC)\n"
-    made.write({"CMakeLists.txt": link, "fixed.h": "#define SIZE 9\n"})
-    before = state_of(made.source.parent)
-    in_place(made)
-    assert state_of(made.source.parent) == before
-    assert not (made.binary / "config.h").is_symlink()
-
-
-def test_files_that_the_user_writes_while_a_program_runs_survive(project, tmp_path):
-    script = 'for name in notes.md local.mk "$OUT/results.csv"; do echo more >> "$name"; done\n'
-    code = TIME + 'if(DEFINED ENV{USER_AT_WORK})\n  execute_process(COMMAND python3 -c "import os; os.system(os.getenv('
-    code += "'USER_AT_WORK'))\")\nendif()\n"
-    made = built(project(code, {"notes.md": "", "local.mk": "", ".gitignore": "local.mk\n"}).commit())
-    in_place(made, env={"USER_AT_WORK": f"cd {made.source}; {script}", "OUT": made.binary})
-    assert {
-        path.read_text() for path in (made.source / "notes.md", made.source / "local.mk", made.binary / "results.csv")
-    } == {"more\nmore\n"}
+    assert compiles(on_build(built(made, generator), *route, ok=(1,))) == (2, 2)
     assert made.build() == 0
 
 
-def test_a_hidden_generator_in_the_source_tree_is_undone(project):
-    code = "execute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/stamp.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
-    made = built(project(code, {"stamp.sh": 'echo "#define SIZE $(date +%s)" > config.h\n'}))
-    before = state_of(made.source)
-    assert compiles(in_place(made, ok=(1,))) == (2, 2)
-    assert state_of(made.source) == before
+@both_routes
+def test_of_several_configurations_the_last_built_is_used(project, route):
+    made = project(WASTEFUL + "target_sources(app PRIVATE $<$<CONFIG:Debug>:${CMAKE_SOURCE_DIR}/debug.c>)\n")
+    made.write({"debug.c": '#include "config.h"\n'}).configure(MULTI)
+    for configuration in ("Debug", "Release"):
+        call("cmake", "--build", made.binary, "--config", configuration, cwd=made.source)
+    assert compiles(on_build(made, *route, ok=(1,))) == (2, 2)
+    assert made.report("why", made.binary)["pending"] == []
 
 
-def test_the_report_can_be_redirected_into_the_build_folder(project):
-    made = built(project(WASTEFUL))
-    log = made.binary / "logs/audit.txt"
-    log.parent.mkdir()
-    with log.open("w") as file:
-        subprocess.run([*BUILDGUARD, "audit", "--build-dir", made.binary], stdout=file, stderr=file, check=False)
-    assert "needlessly runs 2 compiles" in log.read_text()
-
-
-def test_folders_that_cmake_knows_by_a_link(project, tmp_path):
-    made = project(TIME, name="real/src")
-    (tmp_path / "link").symlink_to("real")
-    made.source, made.binary = tmp_path / "link/src", tmp_path / "link/out"
-    before = state_of(built(made).source.parent)
-    assert blamed(in_place(made, ok=(1,))) == [("changed-bytes", "CMakeLists.txt", FIRST_LINE)]
-    assert state_of(made.source.parent) == before
-
-
-def test_a_patch_that_has_to_stay_keeps_its_stamp(project):
-    made = built(project(CLEAN))
-    patch = 'if(NOT EXISTS ${CMAKE_BINARY_DIR}/patched)\n  execute_process(COMMAND sed -i "s/return 0/return 0+1/" '
-    patch += "${CMAKE_SOURCE_DIR}/other.c)\n  file(TOUCH ${CMAKE_BINARY_DIR}/patched)\nendif()\n"
-    in_place(made.write({"CMakeLists.txt": CLEAN + patch}))
-    made.build()
-    assert made.output() == "9"
-
-
+@both_routes
 @both_tools
-def test_an_unknown_target_is_refused_and_an_external_build_is_named(project, generator):
-    code = (
-        CLEAN
-        + 'include(ExternalProject)\nExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part INSTALL_COMMAND "")\n'
-    )
-    made = built(
-        project(code, {"part/CMakeLists.txt": "cmake_minimum_required(VERSION 3.16)\nproject(part NONE)\n"}), generator
-    )
-    assert "no target `ap`" in made.buildguard("audit", "--build-dir", made.binary, "--target", "ap", ok=(2,)).stderr
-    for report in (in_place(made), made.report("why", made.binary)):
-        assert any("inside external projects" in line for line in report["skipped"])
+def test_folders_that_cmake_knows_by_a_link_with_odd_names(project, tmp_path, generator, route):
+    made = project(WASTEFUL, name="re,al: 1/src")
+    (tmp_path / "a link").symlink_to("re,al: 1")
+    made.source, made.binary = tmp_path / "a link/src", tmp_path / "a link/out"
+    report = on_build(built(made, generator), *route, ok=(1,))
+    assert (compiles(report), blamed(report)) == ((2, 2), [("same-bytes", "CMakeLists.txt", FIRST_LINE)])
+    assert made.build() == 0
 
 
-def test_with_no_room_to_save_nothing_is_run(project):
-    made = built(project(WASTEFUL))
-    before = state_of(made.binary)
-    command = ("sh", "-c", 'ulimit -f 20; exec "$@"', "sh", *BUILDGUARD, "audit", "--build-dir", made.binary)
-    assert "nothing was changed" in call(*command, cwd=made.source, ok=(2,)).stderr
-    assert state_of(made.binary) == before
+@both_routes
+def test_a_journal_of_the_first_release_is_named_and_left(project, route):
+    made = built(project(CLEAN))
+    journal = made.binary / ".buildguard-journal"
+    journal.mkdir()
+    (journal / "index").write_text("saved")
+    assert any(str(journal) in line for line in on_build(made, *route, ok=(0,))["skipped"])
+    assert (journal / "index").read_text() == "saved"
+
+
+@both_routes
+def test_what_cannot_be_audited_is_refused(project, route):
+    made = project(WASTEFUL).configure()
+    command = ("audit", "--build-dir", made.binary, *route)
+    assert "nothing is built yet" in made.buildguard(*command, ok=(2,)).stderr
+    assert "no target `ap`" in made.buildguard(*command, "--target", "ap", ok=(2,)).stderr

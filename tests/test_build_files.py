@@ -9,6 +9,7 @@ from support import CLEAN, NINJA, call
 
 from buildguard.errors import BuildguardError
 from buildguard.measure.build_folder import BuildFolder
+from buildguard.measure.consequences import consequences
 from buildguard.measure.ninja_manifest import Manifest
 
 ODD = "odd name=1.h"
@@ -33,7 +34,7 @@ def test_both_tools_give_the_same_graph(odd, generator):
             (e.kind, e.target, e.output.rpartition("/")[2]) for e in edges if e.kind not in ("group", "helper")
         )
 
-    assert steps(graph.follow({str(odd.source / "size.txt"): 1})) == [
+    assert steps(consequences(graph, {str(odd.source / "size.txt"): 1}).possible) == [
         ("compile", "app", "other.c.o"),
         ("custom", "app", ODD),
         ("link", "app", "app"),
@@ -48,8 +49,8 @@ def test_headers_and_commands_are_those_that_ninja_reports(odd):
         name = edge.output.removeprefix(f"{odd.binary}/")
         listed = call("ninja", "-t", "deps", name, cwd=odd.binary).stdout.splitlines()[1:-1]
         assert list(edge.headers) == [str(odd.binary / line.strip()) for line in listed]
-        command = call("ninja", "-t", "commands", "-s", name, cwd=odd.binary).stdout.split()
-        assert edge.command.replace(edge.output, name).split() == command
+        command = call("ninja", "-t", "commands", "-s", name, cwd=odd.binary).stdout
+        assert edge.command + "\n" == command
 
 
 @both_tools

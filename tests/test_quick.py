@@ -78,3 +78,11 @@ def test_no_stand_in_is_copied_out_of_the_scratch_folder(project, quick, tmp_pat
     copy = f"${{CMAKE_COMMAND}} -E copy $<TARGET_FILE:app> {tmp_path}/deployed"
     quick(project(CLEAN + f"add_custom_command(TARGET app POST_BUILD COMMAND {copy})\n"), "--scenario", "noop")
     assert call(tmp_path / "deployed", cwd=tmp_path).stdout == "8\n"
+
+
+def test_without_compile_times_causes_rank_by_compiles(project):
+    code = WASTEFUL + 'file(WRITE ${CMAKE_BINARY_DIR}/table.txt "")\nadd_custom_target(slow ALL DEPENDS slow.txt)\n'
+    code += "add_custom_command(OUTPUT slow.txt COMMAND sleep 0.1 COMMAND touch slow.txt\n"
+    code += "  DEPENDS ${CMAKE_BINARY_DIR}/table.txt)\n"
+    report = project(code).report("audit", "--quick", "--scenario", "reconfigure")
+    assert [cause["compiles"] for cause in scenario(report)["causes"]] == [2, 0]

@@ -1,7 +1,8 @@
 import time
 
-from audits import both_tools
-from support import CLEAN, FIRST_LINE, WASTEFUL, state_of
+import pytest
+from audits import both_tools, built
+from support import CLEAN, FIRST_LINE, NINJA, WASTEFUL, state_of
 
 
 def summary(groups):
@@ -52,3 +53,82 @@ def test_a_due_configure_is_announced(project, generator):
 
 def test_a_folder_that_is_no_build_is_refused(project):
     assert "not a CMake build folder" in project(CLEAN).buildguard("why", ".", ok=(2,)).stderr
+
+
+@both_tools
+def test_a_due_configure_comes_first_also_for_a_glob(project, generator):
+    made = built(project(CLEAN + "file(GLOB all CONFIGURE_DEPENDS *.c)\n"), generator)
+    assert made.report("why", made.binary)["cmake_runs_for"] == []
+    made.write({"new.c": ""})
+    assert made.buildguard("why", made.binary).stdout.startswith("CMake will run first, because of *.c.")
+
+
+FLAG_CHANGES = {
+    "a definition": (["-DMORE=TRACING=1"], "+ -DTRACING=1"),
+    "two definitions apart": (["-DMORE=ALL;TRACING"], "+ -DALL -DTRACING"),
+    "the first flags": (["-DCMAKE_C_FLAGS=-Wall -Wextra"], "+ -Wall -Wextra"),
+    "a switch": (["-DLEVEL=0"], "- -DLEVEL=1\n+ -DLEVEL=0"),
+    "the build type": (["-DCMAKE_BUILD_TYPE=Release"], "- -g\n+ -O3 -DNDEBUG"),
+    "a value that cannot be guessed": (["-DLEVEL=7531"], ""),
+}
+
+
+@pytest.mark.parametrize("case", FLAG_CHANGES)
+def test_the_flag_that_changed_is_found_from_ninjas_hash(project, case):
+    options, difference = FLAG_CHANGES[case]
+    made = project(CLEAN + "add_compile_definitions(LEVEL=${LEVEL} ${MORE})\n")
+    built(made, NINJA, "-DLEVEL=1", "-DCMAKE_BUILD_TYPE=Debug").configure(NINJA, *options)
+    (made.source / "other.c").touch()  # a reason that Ninja finds first
+    group = made.report("why", made.binary)["pending"][0]
+    assert (group["kind"], group["difference"], group["compiles"]) == ("changed-command", difference, 3)
+    made.build()
+    assert made.report("why", made.binary)["last_build"][0]["difference"] == difference
+
+
+@both_tools
+def test_behind_a_generator_the_count_is_an_upper_bound(project, generator):
+    code = "add_custom_command(OUTPUT config.h DEPENDS fixed.h\n"
+    code += "  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
+    made = built(project(code + "target_sources(app PRIVATE config.h)\n"), generator)
+    time.sleep(0.05)
+    for name in ("fixed.h", "other.c"):
+        (made.source / name).touch()
+    groups = made.report("why", made.binary)["pending"]
+    assert [(g["files"], g["compiles"], g["at_most"]) for g in groups] == [
+        (["fixed.h"], 2, True),
+        (["other.c"], 1, False),
+    ]
+    assert made.buildguard("why", made.binary).stdout.startswith("About to run: at most 3 compiles")
+
+
+@both_tools
+@pytest.mark.parametrize("always", ["ON", "OFF"])
+def test_an_external_project_counts_only_if_the_build_enters_it(project, generator, always):
+    code = CLEAN + "include(ExternalProject)\n"
+    code += (
+        f'ExternalProject_Add(part SOURCE_DIR ${{CMAKE_SOURCE_DIR}}/part BUILD_ALWAYS {always} INSTALL_COMMAND "")\n'
+    )
+    inner = "cmake_minimum_required(VERSION 3.16)\nproject(part C)\nadd_library(inner inner.c)\n"
+    made = built(project(code, {"part/CMakeLists.txt": inner, "part/inner.c": ""}), generator)
+    time.sleep(0.05)
+    (made.source / "part/inner.c").touch()
+    said = sum(group["compiles"] for group in made.report("why", made.binary)["pending"])
+    assert said == made.build() == (always == "ON")
+
+
+def test_a_response_file_is_neither_written_nor_taken_for_a_change(project):
+    made = built(project(CLEAN), NINJA, "-DCMAKE_NINJA_FORCE_RESPONSE_FILE=ON")
+    time.sleep(0.05)
+    (made.source / "other.c").touch()
+    folders = {path: path.stat().st_mtime_ns for path in made.binary.rglob("*")}
+    assert summary(made.report("why", made.binary)["pending"]) == [("newer", ["other.c"], None, 1)]
+    assert {path: path.stat().st_mtime_ns for path in made.binary.rglob("*")} == folders
+
+
+@both_tools
+def test_a_wide_space_is_part_of_a_name(project, generator):
+    name = "no\u00a0break.h"
+    made = built(
+        project(CLEAN, {name: "", "other.c": f'#include "{name}"\nint other(void) {{ return 0; }}\n'}), generator
+    )
+    assert made.report("why", made.binary)["pending"] == []

@@ -85,7 +85,7 @@ def _processors() -> int:
 
 def _free_port() -> int:
     with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
+        probe.bind(("", 0))  # nothing listens; this works even where the loopback device is down
         return int(probe.getsockname()[1])
 
 

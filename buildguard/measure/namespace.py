@@ -67,7 +67,7 @@ def _works(*command: str) -> bool:
 def _launcher() -> list[str]:
     if sys.platform != "linux":
         raise NoOverlay("only Linux has overlays")
-    for program in ("unshare", "mount", "mkfifo"):
+    for program in ("unshare", "mount", "umount", "mkfifo"):
         if not shutil.which(program):
             raise NoOverlay(f"{program} is not installed")
     # Root is better off without a user namespace, in which other users' files have no owner.
@@ -157,7 +157,7 @@ def _stop_with_parent() -> None:
 def serve() -> None:
     """The worker's main function."""
     job, namespace = pickle.load(sys.stdin.buffer)
-    messages, parent = _Messages(), os.getppid()
+    messages = _Messages()
     signal.signal(signal.SIGTERM, _unwind)
     try:
         with process.uninterrupted():  # the thread inherits this, and leaves signals to the main one
@@ -168,7 +168,7 @@ def serve() -> None:
         messages.send("error", error)
     finally:
         with process.uninterrupted():
-            if os.getppid() != parent:
-                subprocess.run(["umount", "--lazy", namespace.shell_folder], capture_output=True, check=False)
-                remove(namespace.folder)
+            # The parent does this too, unless it was killed.
+            subprocess.run(["umount", "--lazy", namespace.shell_folder], capture_output=True, check=False)
+            remove(namespace.folder)
             os._exit(0)  # taking a large graph apart would only cost time
