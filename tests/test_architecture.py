@@ -7,7 +7,7 @@ from support import REPOSITORY
 PACKAGE = REPOSITORY / "buildguard"
 # A module may import from its own layer and from those below it.
 LAYERS = [
-    "errors limits paths wording catalog",
+    "errors limits paths regexes wording catalog",
     "syntax",
     "tree findings",
     "analysis",

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeAlias
 
 from buildguard import limits
 from buildguard.analysis.values import UNKNOWN, split_list
+from buildguard.regexes import possessive
 from buildguard.syntax.reader import Command
 
 _SPECIAL = re.compile(r"\\(.)|\$(ENV|CACHE|)\{|(\})", re.S)
@@ -100,7 +101,7 @@ def referenced_names(text: str) -> list[str]:
     return re.findall(r"\$\{([\w.+/-]+)\}", text)
 
 
-_INNERMOST = re.compile(r"\$<((?:[^$>]|\$(?!<))*+)>")
+_INNERMOST = possessive(r"\$<((?:[^$>]|\$(?!<))*+)>")
 _CONDITION = "\0"
 _PASSES_THROUGH = frozenset({"1", _CONDITION, "BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "LINK_ONLY", "SHELL_PATH"})
 _CONDITIONS = re.compile(

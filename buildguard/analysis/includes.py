@@ -9,6 +9,7 @@ from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from buildguard import paths
+from buildguard.regexes import possessive
 from buildguard.syntax import preprocessor
 from buildguard.syntax.preprocessor import BLANKS, GAP, HASH, LINE_START
 from buildguard.tree import Tree
@@ -23,7 +24,7 @@ _OTHER = re.compile(  # Fortran and assemblers
     r"""(?P<quote>["'<])(?P<name>[^"'>\n]+)""",
     re.I | re.M,
 )
-_REST_OF_LINE = re.compile(r"(?:[^/\n]++|/\*.*?(?:\*/|\Z)|/)*+", re.S)
+_REST_OF_LINE = possessive(r"(?:[^/\n]++|/\*.*?(?:\*/|\Z)|/)*+", re.S)
 _NEAR = 40
 # Projects sometimes include these in quotes.
 SYSTEM_HEADERS = frozenset(

@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from buildguard.regexes import possessive
+
 _SIGN = r"&&|\|\||\d?>&\d|[\d&]?>>?|[;|<()\n]"
 _WORD = r"""(?:[^\s;|&<>()'"\\]++|'[^']*+'|"[^"]*+"|\\.)++"""
-_TOKEN = re.compile(f"({_SIGN})|({_WORD})", re.S | re.ASCII)
+_TOKEN = possessive(f"({_SIGN})|({_WORD})", re.S | re.ASCII)
 _SEPARATORS = frozenset({"&&", "||", ";", "|", "(", ")", "\n"})
 _REDIRECT = re.compile(r"([\d&]?>>?|<)(.*)", re.S)
 

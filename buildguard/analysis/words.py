@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import re
 
+from buildguard.regexes import possessive
+
 SPACE = " \t\n\v\f\r"
 
 _IN_DOUBLE = r'(?:[^"\\]|\\.?)*+'
 _IN_SINGLE = r"(?:[^'\\]|\\.?)*+"
-_UNIX_WORD = re.compile(rf"""(?:\\.|"{_IN_DOUBLE}"?|'{_IN_SINGLE}'?|[^{SPACE}\\])++""", re.S)
-_UNIX_PIECE = re.compile(rf"""\\.?|"({_IN_DOUBLE})"?|'({_IN_SINGLE})'?""", re.S)
+_UNIX_WORD = possessive(rf"""(?:\\.|"{_IN_DOUBLE}"?|'{_IN_SINGLE}'?|[^{SPACE}\\])++""", re.S)
+_UNIX_PIECE = possessive(rf"""\\.?|"({_IN_DOUBLE})"?|'({_IN_SINGLE})'?""", re.S)
 _ESCAPE = re.compile(r"\\(.?)", re.S)
 # On Windows, backslashes escape only before a quote.
 _BACKSLASHES = r'(?:\\\\)*+\\"|\\++'
-_WINDOWS_WORD = re.compile(rf'(?:{_BACKSLASHES}|"(?:{_BACKSLASHES}|[^"])*+"?|[^{SPACE}])++')
+_WINDOWS_WORD = possessive(rf'(?:{_BACKSLASHES}|"(?:{_BACKSLASHES}|[^"])*+"?|[^{SPACE}])++')
 _WINDOWS_PIECE = re.compile(r'(\\*+)"|\\++')
 
 

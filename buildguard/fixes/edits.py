@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
+from buildguard.regexes import possessive
 from buildguard.syntax.blocks import Block, Statement
 from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
@@ -16,7 +17,7 @@ from buildguard.syntax.source import Source
 # Lays out new code for a file, given the columns that its indentation takes. None leaves it to the neighbours.
 Formatter: TypeAlias = Callable[[str, str, int], str | None]
 
-_REST_OF_LINE = re.compile(r"(?:[ \t]*+#\[(=*)\[.*?\]\1\])*+[^\r\n]*+", re.S)
+_REST_OF_LINE = possessive(r"(?:[ \t]*+#\[(=*)\[.*?\]\1\])*+[^\r\n]*+", re.S)
 _NESTING = re.compile(r"^([ \t]*)(?:if|foreach|function|macro)[ \t]*\(.*\)\s*\n\1([ \t]+)\w", re.I | re.M)
 ANY_COMMENT = re.compile(r"[ \t]*(#)(?!.*\]=*\])")  # but not the end of a bracket comment
 _SILENCER = re.compile(r"[ \t]*(#)\s*buildguard\s*:", re.I)

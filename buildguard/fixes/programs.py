@@ -11,10 +11,11 @@ from buildguard.analysis.effect import WRITES, Action
 from buildguard.analysis.model import BUILD, Event
 from buildguard.analysis.values import is_known
 from buildguard.fixes.index import USES, Index
+from buildguard.regexes import possessive
 
 _IMPORT = re.compile(r"^[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+([\w., ]+)", re.M)
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]*\w")
-_REMARK = re.compile(r'\A(?:#.*\n|\s)*+"""(?s:.*?)"""|^[ \t]*#.*', re.M)
+_REMARK = possessive(r'\A(?:#.*\n|\s)*+"""(?s:.*?)"""|^[ \t]*#.*', re.M)
 _SURROUNDINGS = re.compile(
     r"\b(?:i?glob|rglob|GLOB|GLOB_RECURSE|listdir|scandir|iterdir|os\.walk|opendir|readdir\w*|subprocess|popen|environ"
     r"|getenv|os\.system|git|hg|svn|datetime|strftime|urlopen)\b|\$ENV\{|/\*\.\w|\bfind +[\"$.]|\$\((?:date|ls)\b"

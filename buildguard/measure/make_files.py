@@ -9,12 +9,14 @@ from dataclasses import dataclass, field
 from buildguard import paths
 from buildguard.measure.cache import read_text
 from buildguard.measure.graph import Edge, Graph, Resolver
+from buildguard.regexes import possessive
 
-_RULE = re.compile(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$", re.A)
-_WORD = re.compile(r"(?:[^\s\\]++|\\.?)++", re.A)
+_RULE = possessive(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$", re.A)
+_WORD = possessive(r"(?:[^\s\\]++|\\.?)++", re.A)
 _ESCAPE = re.compile(r"\\([ #:\\])|\$(\$)")
 _QUOTED = r'"((?:[^"\\\n]|\\.)*+)"'
-_DEPFILE = re.compile(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
+_QUOTED_NAME = possessive(_QUOTED)
+_DEPFILE = possessive(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
 _RECIPE_FILES = ("/flags.make", "/link.txt", "/dlink.txt", "/build.make", ".rsp")
 _PART_OF_LINK = re.compile(r" -E cmake_(?:link_script|symlink_\w+) |/cmake_clean_target\.cmake")
 
@@ -84,7 +86,7 @@ class Makefiles:
         listed = re.search(
             r"MAKEFILE_DEPENDS\n(.*?)\n  \)", read_text(f"{self.folder}/CMakeFiles/Makefile.cmake"), re.S
         )
-        names = re.findall(_QUOTED, listed[1] if listed else "")
+        names = _QUOTED_NAME.findall(listed[1] if listed else "")
         self.graph.configure_inputs = {self.absolute[_unquote(name)] for name in names}
         return self.graph
 
@@ -107,7 +109,7 @@ class Makefiles:
         self._add_headers(folder, edges)
         if commands := [edge for edge in edges.values() if edge.kind == "custom"]:
             # Only the clean rule knows of byproducts.
-            names = re.findall(_QUOTED, read_text(f"{folder}/cmake_clean.cmake"))
+            names = _QUOTED_NAME.findall(read_text(f"{folder}/cmake_clean.cmake"))
             cleaned = {paths.join(home, _unquote(name)) for name in names}
             byproducts = sorted(cleaned.difference(*(edge.outputs for edge in edges.values())))
             for edge in commands:

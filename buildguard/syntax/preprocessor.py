@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
+from buildguard.regexes import possessive
+
 BLANKS = " \t\f\v\r\0"
 GAP = f"[{BLANKS}]*+"
 LINE_START = rf"^(?:\A\ufeff)?{GAP}"
@@ -13,7 +15,7 @@ HASH = "(?:#|%:)"
 _LONE_RETURN = re.compile(r"\r(?!\n)")
 _SPLICE = re.compile(r"\\[ \t\f\v]*+\r?\n")
 # Each alternative starts with a literal, which lets the engine skip to the next one quickly.
-_COMMENT_OR_LITERAL = re.compile(
+_COMMENT_OR_LITERAL = possessive(
     r"""
       //[^\n]*+ (?:\n//[^\n]*+)*+
     | /\* [^*]*+ (?:\*(?!/)[^*]*+)*+ (?:\*/)?

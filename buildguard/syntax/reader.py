@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from buildguard.regexes import possessive
 from buildguard.syntax.source import ParseError, Source
 
 _GAP = r"(?:[ \t\r\n]++|#(?!\[=*\[)[^\n]*+)*+"
@@ -15,12 +16,12 @@ _COMMENT = r"#(?!\[=*\[)[^\n]*+"
 _PLAIN_BRACKET = r"(?<![ \t\r\n()])\[|\[(?!=*+\[)"  # within a word, or else no opener
 # Everything up to the next parenthesis or bracket opener.
 _RUN = rf'(?:[^()"#\\\[]++|{_QUOTED}|\\.\[?|{_COMMENT}|{_PLAIN_BRACKET})*+'
-_HEAD = re.compile(rf"{_GAP}(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t\r]*+(\(){_RUN})?", re.S)
-_BODY = re.compile(_RUN, re.S)
+_HEAD = possessive(rf"{_GAP}(?:([A-Za-z_][A-Za-z0-9_]*+)[ \t\r]*+(\(){_RUN})?", re.S)
+_BODY = possessive(_RUN, re.S)
 _BRACKET = re.compile(r"#?\[(=*)\[")
 _PLAIN = r'\$\([A-Za-z0-9_]*+\)|[^ \t\r\n()#\\"$]++|\$|\\.'
 _NOT_PLAIN = re.compile(r"[^ \t\r\n!$-'*-Z^-~]")
-_TOKEN = re.compile(
+_TOKEN = possessive(
     rf"(?P<bracket>#?\[(?P<level>=*+)\[.*?\](?P=level)\])|(?P<comment>#[^\n]*+)|(?P<quoted>{_QUOTED})"
     rf'|(?P<plain>[()]|(?:{_PLAIN})(?:{_PLAIN}|"(?:{_PLAIN}|[ \t])*+")*+)',
     re.S,
