@@ -5,7 +5,7 @@ READY := $(VENV)/.ready
 # Last, so that the system's own cmake and ninja are the ones that run.
 export PATH := $(PATH):$(BIN)
 
-.PHONY: demo test check bench docs
+.PHONY: demo test test-newest check bench docs
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -23,6 +23,19 @@ demo: $(READY)
 # More workers than processors, since many tests wait for the clock.
 test: $(READY)
 	"$(BIN)/python" -m pytest --quiet --dist worksteal --numprocesses $$((2 * $$(getconf _NPROCESSORS_ONLN)))
+
+# Modules and short folder names need the newest CMake, and GCC 14 from the system or conda-forge.
+NEWEST := $(abspath $(VENV))/newest
+$(NEWEST)/.ready:
+	$(PYTHON) -m venv "$(NEWEST)"
+	"$(NEWEST)/bin/python" -m pip install --quiet --disable-pip-version-check cmake ninja
+	if command -v g++-14 > /dev/null; then ln -sf "$$(command -v g++-14)" "$(NEWEST)/bin/c++"; \
+	elif command -v micromamba > /dev/null; then micromamba create -qy -p "$(NEWEST)/gcc" -c conda-forge gxx=14; fi
+	touch $@
+
+test-newest: $(READY) $(NEWEST)/.ready
+	PATH="$(NEWEST)/bin:$(NEWEST)/gcc/bin:$$PATH" \
+	"$(BIN)/python" -m pytest --quiet --numprocesses auto tests/test_toolchains.py tests/test_why.py
 
 check: $(READY)
 	"$(BIN)/ruff" check .

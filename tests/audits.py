@@ -58,7 +58,7 @@ def on_build(made, *arguments, **options):
 
 
 def _has_overlay():
-    if os.environ.get("REQUIRE_OVERLAY"):  # in CI, a skip would hide that half of --build-dir went untested
+    if os.environ.get("CI"):  # there, a skip would hide that half of --build-dir went untested
         return True
     return subprocess.run("unshare -Urm true", shell=True, capture_output=True, check=False).returncode == 0
 

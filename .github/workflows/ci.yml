@@ -19,5 +19,7 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      - run: sudo apt-get update -qq && sudo apt-get install -y -qq ccache gfortran
+      - run: sudo apt-get update -qq && sudo apt-get install -y -qq ccache sccache gfortran g++-14
+      # Ubuntu allows no user namespaces by default, and the tests of the overlay need them.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
