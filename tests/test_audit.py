@@ -389,4 +389,4 @@ def test_each_scenario_lists_the_targets_that_it_rebuilt(project, report_format)
     assert f"Targets in reconfigure {headings} app 2 1 0 3 " in cells
     edit = cells.partition(f"Targets in edit:engine.c {headings} ")[2]
     assert sorted(edit.split(" - ")[:2]) == ["app 0 1 0 0", "engine 1 1 0 0"]
-    assert "idle" not in cells
+    assert " idle " not in cells

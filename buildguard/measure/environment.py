@@ -6,11 +6,11 @@ import os
 import re
 import shlex
 import shutil
-import socket
 
 from buildguard import git
 from buildguard.errors import BuildguardError
 from buildguard.measure.cache import read_text
+from buildguard.measure.compiler_caches import without_users_caches
 from buildguard.measure.process import output_of
 
 # A parent make's flags, such as -n or -B, would falsify the measurement.
@@ -57,19 +57,9 @@ def _script(path: str, text: str) -> None:
 
 def private_environment(folder: str, jobs: int | None) -> dict[str, str]:
     """For builds that must not reach the user's compiler caches. `folder` takes what they leave."""
-    env = {name: value for name, value in users_environment().items() if not name.startswith("SCCACHE_")}
+    env = without_users_caches(users_environment(), folder)
     return env | {
         "CMAKE_BUILD_PARALLEL_LEVEL": str(jobs or env.get("CMAKE_BUILD_PARALLEL_LEVEL") or _processors()),
-        "CCACHE_DISABLE": "1",
-        "CCACHE_DIR": f"{folder}/ccache",
-        "BUILDCACHE_DISABLE": "1",
-        # sccache cannot be switched off, and the user's server would write where it sees fit.
-        # So it gets a server of its own, which ends by itself.
-        "SCCACHE_SERVER_PORT": str(_free_port()),
-        "SCCACHE_CONF": os.devnull,
-        "SCCACHE_DIR": f"{folder}/sccache",
-        "SCCACHE_RECACHE": "1",
-        "SCCACHE_IDLE_TIMEOUT": "60",
         "GIT_TRACE": f"{folder}/git-calls",
     }
 
@@ -83,14 +73,8 @@ def _processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _free_port() -> int:
-    with socket.socket() as probe:
-        probe.bind(("", 0))  # nothing listens; this works even where the loopback device is down
-        return int(probe.getsockname()[1])
-
-
 def scratch_environment(folder: str, jobs: int | None) -> dict[str, str]:
-    """A build at a new path would miss the user's compiler cache, and fill it with entries that nobody uses."""
+    """Also keeps temporary files and git's search for a repository inside `folder`."""
     env = private_environment(folder, jobs)
     os.makedirs(f"{folder}/tmp", exist_ok=True)
     return env | {

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from buildguard.measure.build_folder import BuildFolder
+from buildguard.measure.compiler_caches import private_server
 from buildguard.measure.graph import Edge, Graph
 from buildguard.measure.layout import Layout
 from buildguard.measure.make import announcing_steps
@@ -38,8 +39,8 @@ class Round:
 class Lab(ABC):
     """A place where a project can be changed and built, with no harm to the user's files."""
 
-    def __init__(self, layout: Layout, progress: Progress) -> None:
-        self.layout, self.progress = layout, progress
+    def __init__(self, layout: Layout, env: dict[str, str], progress: Progress) -> None:
+        self.layout, self.env, self.progress = layout, env, progress
         self.folders: list[BuildFolder] = []  # the build, and then those of its external projects
         self.last: Round | None = None
         self._configured_at = self._built_at = 0.0
@@ -133,8 +134,8 @@ class Lab(ABC):
             for tool in tools:
                 tool.saw(line, time.time())
 
-        with announcing_steps() as env:
-            self._build(env, configured, take)
+        with announcing_steps() as hook, private_server(self.graph, self.env):
+            self._build(hook, configured, take)
 
     def _steps_run(self) -> dict[Edge, Run]:
         runs: dict[Edge, Run] = {}

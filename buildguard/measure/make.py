@@ -13,7 +13,8 @@ from buildguard.measure.make_files import Makefiles
 from buildguard.measure.snapshot import CLOCK_TICK, mtime_of
 from buildguard.measure.tool import Reason, Reasons, Run
 
-_ANNOUNCEMENT = "buildguard: starting "
+# Make writes the line's end apart from its text, so another step's output may come between.
+_ANNOUNCEMENT = re.compile(r"<buildguard (.*?) starts>")
 STEP_VARIABLE = "BUILDGUARD_STEP"
 # Every make reads this first. A flag such as --trace would reach the make that a step runs, and
 # end up in its output; this does nothing outside the makefile of a CMake target. Make expands SHELL
@@ -22,7 +23,7 @@ _HOOK = f"""\
 $(lastword $(MAKEFILE_LIST)): ;
 MAKEFILE_LIST :=
 ifneq ($(wildcard $(patsubst %,%DependInfo.cmake,$(dir $(filter %/build %/depend,$(MAKECMDGOALS))))),)
-override SHELL = $(info {_ANNOUNCEMENT}$@)/bin/./sh
+override SHELL = $(info <buildguard $@ starts>)/bin/./sh
 export {STEP_VARIABLE} = $@
 endif
 """
@@ -39,8 +40,10 @@ def announcing_steps() -> Iterator[dict[str, str]]:
         yield {"MAKEFILES": hook.name}
 
 
-def is_announcement(line: str) -> bool:
-    return line.startswith(_ANNOUNCEMENT)
+def without_announcements(line: str) -> str | None:
+    """None if there was nothing else on the line."""
+    rest, count = _ANNOUNCEMENT.subn("", line)
+    return rest if rest or not count else None
 
 
 class Make:
@@ -82,8 +85,7 @@ class Make:
         self._began, self._started = time.time(), {}
 
     def saw(self, line: str, when: float) -> None:
-        _, announced, name = line.partition(_ANNOUNCEMENT)
-        if announced:
+        for name in _ANNOUNCEMENT.findall(line):
             self._started.setdefault(self.absolute[name], when)
 
     def steps_run(self, graph: Graph) -> dict[Edge, Run]:

@@ -50,7 +50,7 @@ class OverlayLab(Lab):
     ) -> None:
         """Raises NoOverlay before anything has run."""
         layout = blame.layout
-        super().__init__(layout, progress)
+        super().__init__(layout, environment.private_environment(namespace.folder, options.jobs), progress)
         self.blame, self.namespace = blame, namespace
         self.overlay = Overlay(covered, f"{namespace.folder}/layers")
         self.overlay.check_writable([f"{folder.path}/CMakeFiles", f"{layout.top}/.git/objects"])
@@ -59,7 +59,6 @@ class OverlayLab(Lab):
         self.monitor = InputMonitor(self.overlay.original_of)
         self.outputs = KeptOutputs(self.overlay, self.monitor)
         self.policy = Policy([*covered, layout.source, layout.binary])
-        self.env = environment.private_environment(namespace.folder, options.jobs)
         self.runner = Runner(namespace.folder, progress, options.timeout, _suspicion)
         self.reruns = Reruns(folder, self.runner, self.env, namespace.as_user)
         # Files that no overlay covers: those that we leave changed, and what the last configure did.

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from buildguard.errors import BuildguardError
 from buildguard.measure import process
-from buildguard.measure.make import is_announcement
+from buildguard.measure.make import without_announcements
 from buildguard.measure.progress import Progress
 from buildguard.wording import duration
 
@@ -64,9 +64,10 @@ class Runner:
         tail: deque[str] = deque(maxlen=_TAIL)
         with open(self.log, "wb", buffering=0) as file:
 
-            def take(line: str) -> None:
-                on_line(line)
-                if is_announcement(line):
+            def take(said: str) -> None:
+                on_line(said)
+                line = without_announcements(said)
+                if line is None:
                     return
                 with contextlib.suppress(OSError):  # on a full disk, the build's own error says more
                     file.write(os.fsencode(line) + b"\n")

@@ -28,7 +28,8 @@ class ScratchLab(Lab):
     def __init__(self, scratch: Scratch, source: str, options: BuildOptions, progress: Progress) -> None:
         self.scratch, self.options = scratch, options
         self.driver = Driver(scratch, source, options, progress)
-        super().__init__(Layout(source, self.driver.source, self.driver.binary, scratch.tree), progress)
+        layout = Layout(source, self.driver.source, self.driver.binary, scratch.tree)
+        super().__init__(layout, self.driver.env, progress)
         self.quick = Quick(self.driver) if options.quick else None
         self.driver.prepare()
         self.started_warm = self.driver.is_configured
