@@ -390,3 +390,11 @@ def test_each_scenario_lists_the_targets_that_it_rebuilt(project, report_format)
     edit = cells.partition(f"Targets in edit:engine.c {headings} ")[2]
     assert sorted(edit.split(" - ")[:2]) == ["app 0 1 0 0", "engine 1 1 0 0"]
     assert " idle " not in cells
+
+
+@both_tools
+def test_a_library_whose_name_holds_the_commit_is_no_waste(project, generator):
+    code = CLEAN + REVISION + "add_library(part SHARED other.c)\n"
+    code += "set_target_properties(part PROPERTIES VERSION 1.${revision} SOVERSION 1)\n"
+    report = project(code).commit().report("audit", "-G", generator, "--scenario", "commit")
+    assert [step["wasted"] for step in scenario(report, "commit")["steps"]] == [False]

@@ -142,10 +142,12 @@ def test_a_pending_edit_and_an_unbuilt_source_count_with_their_new_headers(proje
     assert compiled() == []
 
 
-def test_a_hidden_program_with_pending_work_is_built_after_all(project):
-    code = CLEAN + "add_custom_target(run ALL COMMAND sh ${CMAKE_SOURCE_DIR}/run.sh)\nadd_dependencies(run app)\n"
-    made = built(project(code, {"run.sh": "./app | grep 8\n"}))
-    made.write({"run.sh": "./app | grep 9\n", "other.c": "int other(void) { return 1; }\n"})
+def test_pending_work_that_a_script_turns_out_to_need_is_built_after_all(project):
+    code = CLEAN + "add_library(part part.c)\nadd_custom_target(check ALL DEPENDS checked)\n"
+    code += "add_dependencies(check part)\n"
+    code += "add_custom_command(OUTPUT checked COMMAND sh ${CMAKE_SOURCE_DIR}/check.sh > checked DEPENDS check.sh)\n"
+    made = built(project(code, {"part.c": "int old;\n", "check.sh": "nm libpart.a | grep old\n"}))
+    made.write({"part.c": "int new;\n", "check.sh": "nm libpart.a | grep new\n"})
     assert "starts again" in made.buildguard("audit", "--build-dir", made.binary, ok=(0,)).stderr
 
 
@@ -263,3 +265,76 @@ def test_an_ordinary_user_gets_an_overlay_and_stays_that_user():
     assert "private overlay" in said
     assert "needlessly runs 2 compiles" in said
     assert "Drift" not in said
+
+
+@both_tools
+def test_what_an_external_project_installs_outside_is_left_alone(project, tmp_path, generator):
+    code = CLEAN + REVISION + "include(ExternalProject)\nExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part\n"
+    code += f"  CMAKE_ARGS -DCMAKE_C_FLAGS=-DR=${{revision}} -DCMAKE_INSTALL_PREFIX={tmp_path}/prefix)\n"
+    inner = "cmake_minimum_required(VERSION 3.16)\nproject(part C)\nadd_library(inner inner.c)\n"
+    files = {"part/CMakeLists.txt": inner + "install(TARGETS inner DESTINATION lib)\n", "part/inner.c": "int inner;\n"}
+    made = built(project(code, files).commit(), generator)
+    assert compiles(audit_leaves_alone(made, tmp_path, "--scenario", "commit"), "commit") == (1, 1)
+
+
+def test_a_program_that_gets_past_the_overlay_is_one_that_a_real_build_would_make(project, tmp_path):
+    code = CLEAN + "add_library(part part.c)\ntarget_link_libraries(app part)\n"
+    code += f"add_custom_command(TARGET app POST_BUILD COMMAND ${{CMAKE_COMMAND}} -E copy app {tmp_path}/deployed)\n"
+    files = {"other.c": "extern int part;\nint other(void) { return part; }\n", "part.c": "int part = 0;\n"}
+    made = built(project(code, files))
+    on_build(made.write({"part.c": "int part = 1;\n"}), "--scenario", "noop")
+    assert call(tmp_path / "deployed", cwd=tmp_path).stdout == "9\n"
+
+
+@pytest.mark.parametrize("folder", ["../sdk", ".."])
+def test_no_made_up_commit_gets_into_a_header_outside(project, tmp_path, folder):
+    code = REVISION + f'set(SIZE "8 // ${{revision}}")\nset(there ${{CMAKE_SOURCE_DIR}}/{folder})\n'
+    made = built(
+        project(code + "configure_file(config.h.in ${there}/config.h)\ninclude_directories(${there})\n").commit()
+    )
+    report = audit_leaves_alone(made, tmp_path, "--scenario", "commit")
+    is_refused = any("past the overlay" in line for line in report["skipped"])
+    assert (is_refused, len(report["scenarios"])) == ((True, 0) if folder == ".." else (False, 1))
+
+
+def test_a_pending_edit_hides_no_waste_of_a_commit(project):
+    code = REVISION + "configure_file(config.h.in config.h)\n"
+    files = {"config.h.in": '// @revision@\n#include "../src/fixed.h"\n'}
+    made = built(project(code, files).commit()).write({"fixed.h": "#define SIZE 9\n"})
+    assert compiles(on_build(made, "--scenario", "commit"), "commit") == (2, 2)
+
+
+@both_tools
+def test_pending_work_behind_a_generator_counts_with_its_new_headers(project, generator):
+    code = 'file(WRITE ${CMAKE_BINARY_DIR}/more.h "")\ntarget_sources(app PRIVATE config.h)\n'
+    code += "add_custom_command(OUTPUT config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h DEPENDS fixed.h)\n"
+    made = built(project(code), generator).write({"fixed.h": '#include "more.h"\n#define SIZE 8\n'})
+    assert compiles(on_build(made, "--scenario", "reconfigure")) == (2, 2)
+
+
+@both_tools
+def test_a_program_that_only_a_script_names_follows_a_real_change(project, generator):
+    code = TOOL.partition("add_custom_command")[0] + "target_include_directories(emit PRIVATE ${CMAKE_BINARY_DIR})\n"
+    code += 'string(TIMESTAMP VALUE "%s")\nconfigure_file(value.h.in value.h)\n'
+    code += "add_custom_target(header COMMAND sh ${CMAKE_SOURCE_DIR}/run.sh BYPRODUCTS config.h)\n"
+    code += "add_dependencies(header emit)\nadd_dependencies(app header)\n"
+    files = {**TOOL_FILES, "run.sh": "./emit > new.h; cmp -s new.h config.h || cp new.h config.h\n"}
+    assert compiles(on_build(built(project(code, files), generator), "--scenario", "reconfigure")) == (3, 3)
+
+
+def test_a_source_from_the_future_is_named_as_such(project):
+    made = project(CLEAN)
+    os.utime(made.source / "other.c", (2**32, 2**32))
+    said = built(made).buildguard("audit", "--build-dir", made.binary, "--scenario", "noop", ok=(1,)).stdout
+    assert "timestamp lies in the future" in said
+
+
+def test_an_edit_in_an_external_project_is_no_waste(project):
+    code = CLEAN + "include(ExternalProject)\n"
+    code += "ExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part BUILD_ALWAYS ON\n"
+    code += "  CMAKE_ARGS -DCMAKE_INSTALL_PREFIX=${CMAKE_BINARY_DIR})\nadd_dependencies(app part)\n"
+    code += "target_link_libraries(app ${CMAKE_BINARY_DIR}/lib/libinner.a)\n"
+    inner = "cmake_minimum_required(VERSION 3.16)\nproject(part C)\nadd_library(inner inner.c)\n"
+    files = {"part/CMakeLists.txt": inner + "install(TARGETS inner DESTINATION lib)\n", "part/inner.c": "int inner;\n"}
+    report = on_build(built(project(code, files), MAKE), "--edit", "part/inner.c", ok=(0,))
+    assert {step["target"] for step in scenario(report, "edit")["steps"]} == {"part", "inner", "app"}

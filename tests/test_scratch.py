@@ -223,3 +223,12 @@ def test_a_failure_that_the_copy_may_have_caused_says_so(project, tmp_path):
     code = "get_filename_component(up ${CMAKE_SOURCE_DIR} DIRECTORY)\nadd_subdirectory(${up}/beside beside)\n"
     said = project(code).buildguard("audit", ok=(2,), env={"TMPDIR": tmp_path}).stderr
     assert f"the scratch copy lacks {tmp_path}/beside" in said
+
+
+def test_a_commit_in_the_outer_project_refutes_nothing_in_a_submodule(project, tmp_path):
+    project(HASH_IN_FLAGS.replace("CMAKE_SOURCE_DIR", "CMAKE_CURRENT_SOURCE_DIR"), name="library").commit()
+    top = "cmake_minimum_required(VERSION 3.16)\nproject(outer C)\nadd_subdirectory(part)\n"
+    top += "target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}/part)\n"
+    outer = Project(tmp_path / "outer", tmp_path / "out").write({"CMakeLists.txt": top}).commit()
+    outer.git("submodule", "add", "-q", "../library", "part")
+    assert [finding["measured"] for finding in outer.commit().report(*COMMIT)["findings"]] == ["untested"]

@@ -15,12 +15,11 @@ from buildguard.errors import BuildguardError
 from buildguard.measure import contracts, outdated
 from buildguard.measure.build_folder import BuildFolder
 from buildguard.measure.causes import step_of
-from buildguard.measure.graph import STEP_KINDS, Edge, Graph
+from buildguard.measure.graph import STEP_KINDS, Edge
 from buildguard.measure.in_place import InPlace, check_idle
 from buildguard.measure.layout import Layout
 from buildguard.measure.locks import locked
 from buildguard.measure.namespace import Namespace, NoOverlay, run_privately
-from buildguard.measure.overlay import folders_to_cover
 from buildguard.measure.overlay_lab import OverlayLab
 from buildguard.measure.progress import Progress
 from buildguard.measure.runner import Runner
@@ -81,10 +80,8 @@ def _opened(request: Request, layout: Layout) -> tuple[BuildFolder, Audit]:
 
 def _on_overlay(request: Request, layout: Layout, edits: list[str], namespace: Namespace, progress: Progress) -> Report:
     folder, audit = _opened(request, layout)
-    whole = Graph.joined([each.graph for each in folder.with_external_builds()])
-    covered = folders_to_cover(layout.source, layout.binary, whole)
-    lab = OverlayLab(folder, audit.blame, covered, request.options, namespace, progress)
-    progress.say(f"Working on a private overlay of {listed(covered, 3)}")
+    lab = OverlayLab(folder, audit.blame, request.options, namespace, progress)
+    progress.say(f"Working on a private overlay of {listed(lab.overlay.folders)}")
     scenarios = Scenarios(lab, audit.blame)
     try:
         caught_up = lab.catch_up().runs

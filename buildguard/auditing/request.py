@@ -40,8 +40,10 @@ class Request:
                 path = paths.real(paths.join(settings.folder, contract.edit))
                 named.setdefault(path, f"{settings.path}:{contract.line}: {contract.edit}")
         for path, place in named.items():
-            if not os.path.isfile(path) or not paths.is_within(path, git.top_of(root) or root):
+            if not os.path.isfile(path):
                 raise BuildguardError(f"{place}: no such file in the project")
+            if not paths.is_within(path, git.top_of(root) or root):
+                raise BuildguardError(f"{place}: this is {path}, which lies outside the project")
         return list(named)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +16,7 @@ from buildguard.measure.graph import Graph
 from buildguard.measure.linted import VALUE_RULES, Line, Linted, line_of, stack_of
 from buildguard.measure.options import Wrapper
 from buildguard.measure.roots import Root
+from buildguard.measure.snapshot import mtime_of
 from buildguard.measure.trace import Call, Trace
 from buildguard.measure.traced import Traced
 from buildguard.measure.wrapper_lines import first_line, wrapper_line
@@ -84,6 +86,8 @@ class Blame:
                 blamed = next((Blamed(self._step(edge.output, graph, traces)) for edge in readers), blamed)
         if root.kind in ("changed-bytes", "changed-command"):
             self._follow_value(blamed, root, traces, after_commit)
+        if not blamed.places and (mtime_of(root.path) or 0) > time.time_ns():
+            blamed.remark = "the file's timestamp lies in the future; `touch` it, and check the clock"
         if not blamed.finding:
             self._join_finding(blamed, root, traces)
         return blamed

@@ -23,8 +23,12 @@ CMAKES_OWN = re.compile(
     r"/CMakeFiles/|/\.(?:o|cmake)/|/(?:CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake"
     r"|compile_commands\.json|[\w-]+\.ninja|\.ninja_\w+)$"
 )
-_ABSOLUTE_WORD = re.compile(r'"(/[^"]+)"|(?<!\S)(/\S+)')
+_ABSOLUTE_WORD = re.compile(r'"(/[^"]+)"|(?<![^\s=])(/\S+)')
 _CMAKES_OWN_BUILD = re.compile("/CMakeFiles/|-subbuild$")
+
+
+def absolute_paths_in(command: str) -> list[str]:
+    return [quoted or plain for quoted, plain in _ABSOLUTE_WORD.findall(command)]
 
 
 def check_generator(name: str) -> None:
@@ -82,8 +86,8 @@ class BuildFolder:
         """The CMake builds that this one starts, each with the steps that name its folder."""
         naming: dict[str, list[Edge]] = {}
         for edge in self.graph.needed:
-            for quoted, plain in _ABSOLUTE_WORD.findall(edge.command) if edge.kind == "custom" else ():
-                naming.setdefault(quoted or plain, []).append(edge)
+            for path in absolute_paths_in(edge.command) if edge.kind == "custom" else ():
+                naming.setdefault(path, []).append(edge)
         # A folder that holds this one is the build that started it.
         others = (path for path in naming if not paths.is_within(self.path, path))
         return {folder: naming[folder.path] for folder in self.opened(others)}

@@ -12,6 +12,12 @@ _HARMLESS = re.compile(
     r"\s*(?:@?cd |:|@?(?:\S*cmake\"?|\$\(CMAKE_COMMAND\)) (?:-E (?!env|chdir|time)|-P \S*cmake_clean)|$)"
 )
 _BETWEEN_WORDS = re.compile(r"[\s\"'=;,]+")
+_LIBRARY = re.compile(r"\.(?:a|so(?:\.[\w.-]+)?)$")
+_INSTALLS = re.compile(r" --install |cmake_install\.cmake| install(?:/\w+)?(?: &&|$)")
+
+
+def _through_groups(edge: Edge) -> Iterable[str]:
+    return (*edge.inputs, *edge.after) if edge.kind == "group" else ()
 
 
 def with_ingredients(graph: Graph, files: Iterable[str]) -> set[Edge]:
@@ -39,6 +45,21 @@ class ProgramUse:
             if edge.kind == "custom" and (line := self._real_work_in(edge.command)):
                 used += [*self.graph.real_inputs(edge), *self._named_in(line)]
         return used
+
+    def by_scripts(self) -> list[str]:
+        """The programs that are built before a custom step, whose script may run them unnamed."""
+        steps = (edge for edge in self.graph.needed if edge.kind == "custom" and self._real_work_in(edge.command))
+        earlier = self.graph.upstream((path for step in steps for path in step.after), _through_groups)
+        links = (edge.output for edge in earlier if edge.kind == "link")
+        return [path for path in links if not _LIBRARY.search(path)]
+
+    def handed_on(self) -> set[Edge]:
+        """The steps whose outputs a custom target or a link's own commands may copy anywhere."""
+        steps = [edge for edge in self.graph.needed if edge.extra or edge.always]
+        if any(_INSTALLS.search(step.extra or step.command) for step in steps):
+            return set(self.graph.needed)
+        working = (step for step in steps if step.extra or self._real_work_in(step.command))
+        return self.graph.upstream((step.output for step in working), lambda edge: (*edge.inputs, *edge.after))
 
     def by_link_commands(self) -> list[str]:
         """By PRE_LINK and POST_BUILD commands."""

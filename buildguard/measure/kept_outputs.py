@@ -12,9 +12,9 @@ from buildguard.measure.graph import Edge, Graph
 from buildguard.measure.input_monitor import InputMonitor
 from buildguard.measure.overlay import Overlay
 
-# To touch a file, an overlay copies it whole. These are many and large, and few steps read them,
-# so they are left empty until one does.
-_LEFT_EMPTY = (".o", ".obj", ".a")
+# To touch a file, an overlay copies it whole. Objects are many and large, and only a step that the
+# graph shows reads them, so they are left empty until one does.
+_LEFT_EMPTY = (".o", ".obj")
 # A Fortran compiler leaves a module's file alone unless its interface has changed.
 _LEFT_ALONE = (".mod", ".smod", ".stamp")
 
@@ -26,7 +26,9 @@ class KeptOutputs:
         self._whole: set[str] = set()  # already copied to the overlay, or made there
         self._provided: set[Edge] = set()
 
-    def renew(self, edge: Edge) -> None:
+    def renew(self, edge: Edge, *, whole: bool) -> None:
+        """`whole` says that steps which the graph does not show may read the outputs."""
+        self._whole.update(edge.outputs if whole else ())
         for path in edge.outputs:
             if not self.overlay.original_of(path):
                 raise BuildguardError(f"the build now makes {path}, which no overlay covers; run CMake and try again")
@@ -54,7 +56,7 @@ class KeptOutputs:
 
     def _may_be_read_with(self, edge: Edge) -> Iterable[str]:
         """A program holds its objects, but a thin archive only names them."""
-        is_complete = edge.kind == "link" and not edge.output.endswith(_LEFT_EMPTY)
+        is_complete = edge.kind == "link" and not edge.output.endswith(".a")
         return () if is_complete or edge in self._provided else (*edge.inputs, *edge.after)
 
     def start_build(self) -> None:

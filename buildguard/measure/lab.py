@@ -58,7 +58,7 @@ class Lab(ABC):
     def called_git(self) -> bool: ...
 
     @abstractmethod
-    def repository_problem(self) -> str:
+    def commit_problem(self) -> str:
         """Why no commit can be made here, if none can."""
 
     @abstractmethod
@@ -72,6 +72,11 @@ class Lab(ABC):
     @abstractmethod
     def compare_objects(self, wanted: bool) -> None:
         """While this is on, an object differs from the last only if a real compile's would."""
+
+    @property
+    def compared_stale_objects(self) -> bool:
+        """Whether the last round compared an object with one from before the user's own changes."""
+        return False
 
     @abstractmethod
     def _configure(self) -> None: ...

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import shutil
 import subprocess
+import tempfile
 from collections.abc import Iterable, Sequence
 
 from buildguard import git, paths
+from buildguard.measure.build_folder import BuildFolder, absolute_paths_in
 from buildguard.measure.cache import read_text
 from buildguard.measure.graph import Graph
 from buildguard.measure.namespace import NoOverlay
@@ -16,6 +19,8 @@ from buildguard.measure.snapshot import RealPaths
 
 # Any of these may lie elsewhere: in a linked worktree, a submodule, or a checkout made by `repo`.
 _WRITTEN_BY_COMMIT = (".", "objects", "refs", "refs/heads", "logs", "logs/HEAD", "HEAD", "index", "packed-refs")
+_SYSTEM = ("/usr", "/lib", "/lib64", "/bin", "/sbin", "/etc", "/dev", "/proc", "/sys", "/run", "/nix")
+_MOST_AT_RISK = 64
 
 
 def mount(*words: str, descriptors: Sequence[int] = ()) -> None:
@@ -31,11 +36,37 @@ def by_descriptor(descriptor: int) -> str:
 
 
 def folders_to_cover(source: str, binary: str, graph: Graph) -> list[str]:
-    """All that a configure, a build and a commit are known to write to. None lies in another."""
+    """All that a configure, a build and a commit are known to write to."""
     top = git.top_of(source)
     outputs = {paths.parent(path) for edge in graph.edges if edge.kind != "group" for path in edge.outputs}
     wanted = {source, binary, *outputs, *(_repository_parts(top) if top else ())}
-    folders = {_nearest_folder(paths.real(path)) for path in wanted}
+    return _outermost({_nearest_folder(paths.real(path)) for path in wanted})
+
+
+def folders_at_risk(folders: Sequence[BuildFolder], covered: Sequence[str]) -> list[str]:
+    """Further ones that the project may write to: where it installs, deploys or keeps headers."""
+    edges = [edge for folder in folders for edge in folder.graph.needed]
+    commands = [edge.command if edge.kind == "custom" else edge.extra for edge in edges]
+    named = {path for command in commands for path in absolute_paths_in(command)}
+    may_install = any("install" in command for command in commands)
+    installs = [folder.setting("CMAKE_INSTALL_PREFIX") for folder in folders if may_install]
+    read = {paths.parent(path) for folder in folders for path in folder.graph.read_files}
+
+    def is_at_risk(folder: str) -> bool:
+        overlaps = any(paths.is_within(folder, other) or paths.is_within(other, folder) for other in covered)
+        is_system = any(paths.is_within(folder, each) for each in _SYSTEM)
+        is_local = paths.is_within(folder, "/usr/local")
+        return not overlaps and (is_local or not is_system) and os.access(folder, os.W_OK)
+
+    found: list[str] = []
+    for group in (filter(None, installs), named, read):  # the likeliest first
+        candidates = {_nearest_folder(paths.real(path)) for path in group}
+        found += sorted(filter(is_at_risk, candidates))
+    outermost = set(_outermost(set(found)))
+    return [folder for folder in dict.fromkeys(found) if folder in outermost][:_MOST_AT_RISK]
+
+
+def _outermost(folders: set[str]) -> list[str]:
     return sorted(folder for folder in folders if folders.isdisjoint(paths.parents(folder)))
 
 
@@ -55,22 +86,30 @@ def _mount_points() -> list[str]:
 
 
 class Overlay:
-    def __init__(self, folders: Sequence[str], layers: str) -> None:
-        """Covers the folders. What is written to them from now on lands below `layers`."""
+    def __init__(self, needed: Sequence[str], at_risk: Sequence[str], layers: str) -> None:
+        """Covers the `needed` folders, and those `at_risk` where it can. Writes land below `layers`."""
         self._real = RealPaths()
         self._below: dict[str, str] = {}
-        for point in _mount_points():
-            for folder in folders:
-                if point != folder and paths.is_within(point, folder):
-                    raise NoOverlay(f"{folder} holds another file system, at {point}")
+        self._layers, self._mount_points = layers, _mount_points()
         working = os.getcwd()
-        for number, folder in enumerate(folders):
-            self._cover(folder, f"{layers}/{number}")
+        for folder in needed:
+            self._cover(folder)
+        for folder in at_risk:
+            with contextlib.suppress(NoOverlay):
+                self._cover(folder)
         os.chdir(working)  # until now it was the folder below the overlay
 
-    def _cover(self, folder: str, layer: str) -> None:
-        os.makedirs(f"{layer}/upper")
-        os.makedirs(f"{layer}/work")
+    @property
+    def folders(self) -> list[str]:
+        return list(self._below)
+
+    def _cover(self, folder: str) -> None:
+        for point in self._mount_points:
+            if point != folder and paths.is_within(point, folder):
+                raise NoOverlay(f"{folder} holds another file system, at {point}")
+        layer = tempfile.mkdtemp(prefix="layer-", dir=self._layers)
+        os.mkdir(f"{layer}/upper")
+        os.mkdir(f"{layer}/work")
         shutil.copystat(folder, f"{layer}/upper")  # the overlay's top folder shows these
         # Not a bind mount, which would put the user's files inside a folder that we delete.
         descriptors = [os.open(path, os.O_PATH) for path in (folder, f"{layer}/upper", f"{layer}/work")]

@@ -17,7 +17,7 @@ from buildguard.measure.kept_outputs import KeptOutputs
 from buildguard.measure.lab import Lab, Round
 from buildguard.measure.namespace import Namespace
 from buildguard.measure.options import BuildOptions
-from buildguard.measure.overlay import Overlay
+from buildguard.measure.overlay import Overlay, folders_at_risk, folders_to_cover
 from buildguard.measure.progress import Progress
 from buildguard.measure.reruns import Reruns
 from buildguard.measure.runner import BuildFailed, Runner, build_commands
@@ -27,7 +27,7 @@ from buildguard.measure.sparing import Policy, SparedBuild, Treatment
 from buildguard.measure.step_shell import StepShell
 from buildguard.measure.tool import Run
 from buildguard.measure.trace import Trace
-from buildguard.wording import counted
+from buildguard.wording import counted, listed
 
 
 def _suspicion(log: str) -> str:
@@ -43,7 +43,6 @@ class OverlayLab(Lab):
         self,
         folder: BuildFolder,
         blame: Blame,
-        covered: list[str],
         options: BuildOptions,
         namespace: Namespace,
         progress: Progress,
@@ -52,13 +51,14 @@ class OverlayLab(Lab):
         layout = blame.layout
         super().__init__(layout, environment.private_environment(namespace.folder, options.jobs), progress)
         self.blame, self.namespace = blame, namespace
-        self.overlay = Overlay(covered, f"{namespace.folder}/layers")
+        self.folders = folder.with_external_builds()
+        needed = folders_to_cover(layout.source, layout.binary, self.graph)
+        self.overlay = Overlay(needed, folders_at_risk(self.folders, needed), namespace.folder)
         self.overlay.check_writable([f"{folder.path}/CMakeFiles", f"{layout.top}/.git/objects"])
         self.shell = StepShell(namespace.shell_folder)
-        self.folders = folder.with_external_builds()
         self.monitor = InputMonitor(self.overlay.original_of)
         self.outputs = KeptOutputs(self.overlay, self.monitor)
-        self.policy = Policy([*covered, layout.source, layout.binary])
+        self.policy = Policy([*self.overlay.folders, layout.source, layout.binary])
         self.runner = Runner(namespace.folder, progress, options.timeout, _suspicion)
         self.reruns = Reruns(folder, self.runner, self.env, namespace.as_user)
         # Files that no overlay covers: those that we leave changed, and what the last configure did.
@@ -66,6 +66,7 @@ class OverlayLab(Lab):
         self._configured_outside: list[Change] = []
         self._durations = {path: time for each in self.folders for path, time in each.tool.durations().items()}
         self._spared: set[str] = set()
+        self._compared_stale_objects = False
         self._unedited: dict[str, bytes] = {}
         self._first_graph = self.graph
         self._configured_at = min(folder.tool.configured_at() / 1e9, time.time())
@@ -78,7 +79,16 @@ class OverlayLab(Lab):
     def called_git(self) -> bool:
         return environment.has_called_git(self.namespace.folder)
 
-    def repository_problem(self) -> str:
+    def commit_problem(self) -> str:
+        if problem := self._repository_problem():
+            return problem
+        outside = (path for path in self.graph.read_files if not self.monitor.has_original(path))
+        for trace in self.traces[-1:]:
+            if written := sorted(filter(self.blame.traced(trace).done_to, outside)):
+                return f"CMake writes {listed(written)} past the overlay, where a made-up commit must not get"
+        return ""
+
+    def _repository_problem(self) -> str:
         top = git.top_of(self.layout.root)
         if not top:
             return "the project is in no git repository"
@@ -126,9 +136,13 @@ class OverlayLab(Lab):
     def compare_objects(self, wanted: bool) -> None:
         self.policy.compares_objects = wanted
 
+    @property
+    def compared_stale_objects(self) -> bool:
+        return self._compared_stale_objects
+
     def catch_up(self) -> Round:
         """Does the work that the user's next build would do, so that no scenario is charged with it."""
-        if not self.repository_problem():
+        if not self._repository_problem():
             scratch_git.refresh(git.top_of(self.layout.root) or self.layout.root)
         self._changes()
         if outdated.configure_triggers(self.folders[0]):
@@ -141,14 +155,15 @@ class OverlayLab(Lab):
         try:
             return self._catch_up_build()
         finally:
-            self.policy.pending = set()
+            self.policy.pending = None
 
     def _catch_up_build(self) -> Round:
         try:
             return self.round()
-        except BuildFailed:
+        except BuildFailed as failure:
             if not self._spared:
                 raise
+            failure.drop_log()
         self.progress.say("The build fails with spared steps, so it starts again and runs all that have changed")
         self.policy.runs_every_change = True
         self.outputs.never_leave_empty(self.graph.producer)
@@ -177,6 +192,7 @@ class OverlayLab(Lab):
                     self.runner.run("the project does not build", command, folder.path, self.env | env, on_line)
         finally:
             self._spared = {path for path, how in build.treatments.items() if how is not Treatment.RUN}
+        self._compared_stale_objects = build.compared_stale_objects
 
     def _times(self) -> dict[str, int]:
         return {path: stamp.mtime for path, stamp in self.monitor.stamps.items() if stamp}

@@ -84,6 +84,9 @@ class Explanation:
 
     def command_changed(self, edge: Edge) -> Root | None:
         old = self.round.old_graph.producer.get(edge.output)
+        if not old and edge.kind == "link":  # a version in the file's name has changed
+            links = (each for each in self.round.old_graph.needed if each.kind == "link")
+            old = next((each for each in links if each.target == edge.target), None)
         if old and old.command != edge.command:
             return changed_command(old.command, edge.command, edge)
         changes = (self.changes[path] for path in edge.recipes if path in self.changes)

@@ -23,7 +23,12 @@ _TAIL = 25
 
 
 class BuildFailed(BuildguardError):
-    pass
+    log: str | None = None  # kept for the user
+
+    def drop_log(self) -> None:
+        """For a failure that the user will not hear of."""
+        if self.log:
+            os.unlink(self.log)
 
 
 def build_commands(
@@ -93,14 +98,18 @@ class Runner:
         if suspicion := self.suspicion("\n".join(tail)):
             what += f", perhaps because {suspicion}"
         shown = [f"  {line[:400]}" for line in tail]
-        return BuildFailed("\n".join([f"{what}. Its log ends:", *shown, self._keep_log()]))
+        try:
+            kept = self._keep_log()
+            ending = f"The full log is in {kept}"
+        except OSError as error:
+            kept, ending = None, f"The full log could not be kept: {error.strerror}"
+        failure = BuildFailed("\n".join([f"{what}. Its log ends:", *shown, ending]))
+        failure.log = kept
+        return failure
 
     def _keep_log(self) -> str:
         """Moves it out of the folder, which is about to go."""
-        try:
-            descriptor, kept = tempfile.mkstemp(prefix="buildguard-", suffix=".log")
-            os.close(descriptor)
-            shutil.move(self.log, kept)
-        except OSError as error:
-            return f"The full log could not be kept: {error.strerror}"
-        return f"The full log is in {kept}"
+        descriptor, kept = tempfile.mkstemp(prefix="buildguard-", suffix=".log")
+        os.close(descriptor)
+        shutil.move(self.log, kept)
+        return kept

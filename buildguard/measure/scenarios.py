@@ -90,7 +90,7 @@ class Scenarios:
     def _commit(self) -> None:
         lab = self.lab
         top = lab.layout.measured(git.top_of(lab.layout.root) or lab.layout.root)
-        if problem := lab.repository_problem():
+        if problem := lab.commit_problem():
             self.skipped.append(f"commit: {problem}")
         elif git.ask(top, "rev-parse", "--verify", "-q", "HEAD") is None:
             self.skipped.append("commit: the repository has no commit yet")
@@ -98,12 +98,18 @@ class Scenarios:
             self.skipped.append("commit: neither the configure nor the build consults git")
         else:
             lab.progress.say("Scenario commit")
-            lab.pause()
-            scratch_git.commit_nothing(top)
-            lab.compare_objects(True)
-            judged = self._round("commit", True)
-            lab.compare_objects(False)
+            judged = self._commit_round(top)
+            if lab.compared_stale_objects:  # those are up to date now
+                judged = self._commit_round(top)
             self.results.append(judged.scenario("commit", judged.changed_something))
+
+    def _commit_round(self, repository: str) -> Judged:
+        self.lab.pause()
+        scratch_git.commit_nothing(repository)
+        self.lab.compare_objects(True)
+        judged = self._round("commit", configure=True)
+        self.lab.compare_objects(False)
+        return judged
 
     def _edit(self, path: str) -> None:
         lab, copy = self.lab, self.lab.layout.measured(path)

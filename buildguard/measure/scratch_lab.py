@@ -46,7 +46,7 @@ class ScratchLab(Lab):
     def called_git(self) -> bool:
         return self.driver.called_git
 
-    def repository_problem(self) -> str:
+    def commit_problem(self) -> str:
         top = self.scratch.copy_of(git.top_of(self.layout.root) or self.layout.root)
         if top in self.scratch.repositories:
             return ""
@@ -74,9 +74,10 @@ class ScratchLab(Lab):
             self.progress.say(f"First build: {counted(len(steps), 'step')} ({compiles}){kept}")
         try:
             return self.round()
-        except BuildFailed:
+        except BuildFailed as failure:
             if not (self.quick and self.quick.give_up()):
                 raise
+            failure.drop_log()
         self.progress.say("The build fails with stand-ins, so it starts again with real compiles and links")
         for edge in self.graph.edges:
             if edge.kind in ("compile", "link"):

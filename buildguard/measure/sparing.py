@@ -20,7 +20,7 @@ from buildguard.measure.roots import Root, changed_command, changed_recipe, root
 from buildguard.measure.snapshot import Change, mtime_of
 from buildguard.measure.step_shell import Question
 
-_OBJECT_OPTION = re.compile(r""" -o (?:'[^']*'|"[^"]*"|\\.|\S)+(?= |$)(?!.* -o )""")
+_SHELL_WORD = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^ ])+""")
 
 
 class Treatment(Enum):
@@ -34,8 +34,10 @@ class Policy:
     """What holds from one build to the next."""
 
     private_folders: Sequence[str]
-    # The outputs that the user's own changes have put out of date, in ways that nobody saw.
-    pending: set[str] = field(default_factory=set)
+    # While catching up: the outputs that the user's own changes have put out of date.
+    pending: set[str] | None = None
+    # The outputs that were kept, although a real run might have changed them.
+    stale: set[str] = field(default_factory=set)
     # Our own edits only add a comment.
     edited: set[str] = field(default_factory=set)
     compares_objects: bool = False
@@ -45,22 +47,25 @@ class Policy:
 class _Steps:
     """One build folder's steps, by the name that the shell is told."""
 
-    def __init__(self, folder: BuildFolder, private_folders: Sequence[str]) -> None:
-        self.folder, self.graph = folder, folder.graph
+    def __init__(self, folder: BuildFolder, private_folders: Sequence[str], *, is_external: bool) -> None:
+        self.folder, self.graph, self.is_external = folder, folder.graph, is_external
         self.generated_at = mtime_of(folder.tool.manifest)
         self.by_name = {folder.tool.step_name(edge): edge for edge in self.graph.edges if edge.kind != "group"}
-        self._private_folders = private_folders
+        self._use = ProgramUse(self.graph, private_folders)
 
     @cached_property
-    def of_programs(self) -> set[Edge]:
-        """These must be exact, since the build runs or reads what they make."""
-        used = ProgramUse(self.graph, self._private_folders).by_custom_commands()
+    def exact(self) -> set[Edge]:
+        """The build runs or reads what these make, so they follow every real change."""
+        if self.is_external:  # no graph shows what becomes of its products
+            return set(self.graph.edges)
+        use = self._use
+        used = [*use.by_custom_commands(), *use.by_scripts(), *use.by_link_commands()]
         return with_ingredients(self.graph, [*used, *read_by_compilers(self.graph)])
 
     @cached_property
-    def of_real_links(self) -> set[Edge]:
-        """Old objects serve these, as long as they fit together."""
-        return with_ingredients(self.graph, (edge.output for edge in self.graph.needed if edge.extra))
+    def handed_on(self) -> set[Edge]:
+        """What these make may leave the overlay, so it has to be what the user's build would make."""
+        return self._use.handed_on()
 
 
 class SparedBuild:
@@ -77,6 +82,8 @@ class SparedBuild:
         self.old_graph, self.configured, self.policy, self.outputs = old_graph, configured, policy, outputs
         self.monitor: InputMonitor = outputs.monitor
         self.treatments: dict[str, Treatment] = {}  # by output
+        self.compared_stale_objects = False
+        self._outer = folders[0]
         self._folders = {paths.real(folder.path): folder for folder in folders}
         self._steps: dict[str, _Steps] = {}
         self._new_contents: dict[str, Change | None] = {}
@@ -103,33 +110,41 @@ class SparedBuild:
         folder = self._folders.get(paths.real(path))
         if not folder:
             return None
-        self._steps[path] = _Steps(folder, self.policy.private_folders)
+        self._steps[path] = _Steps(folder, self.policy.private_folders, is_external=folder is not self._outer)
         return self._steps[path]
 
     def _begin(self, edge: Edge, steps: _Steps) -> Treatment:
-        treatment = self._treatment(edge, steps)
+        is_module_scan = edge.kind == "helper" and bool(edge.depfile)
+        can_be_spared = not edge.extra and (edge.kind in ("compile", "link") or is_module_scan)
+        treatment = self._treatment(edge, steps) if can_be_spared else Treatment.RUN
         if treatment is Treatment.RUN:
+            self.compared_stale_objects |= edge.kind == "compile" and edge.output in self.policy.stale
+            self.policy.stale.discard(edge.output)
             self.outputs.before_real_run(edge, steps.graph)
             self._new_contents.clear()
         else:
-            self.outputs.renew(edge)
+            self.outputs.renew(edge, whole=steps.is_external)
             steps.folder.tool.repeat_headers(edge)
         return treatment
 
     def _treatment(self, edge: Edge, steps: _Steps) -> Treatment:
-        is_module_scan = edge.kind == "helper" and bool(edge.depfile)
-        if edge.extra or not (edge.kind in ("compile", "link") or is_module_scan):
-            return Treatment.RUN
         policy = self.policy
-        must_be_exact = is_module_scan or policy.runs_every_change or edge in steps.of_programs
-        if edge.output in policy.pending or not os.path.exists(edge.output):
-            if must_be_exact or edge in steps.of_real_links:
-                return Treatment.RUN
-            return Treatment.LIST_HEADERS if edge.kind == "compile" else Treatment.KEEP
-        is_compared = policy.compares_objects and edge.kind == "compile"
-        if (must_be_exact or is_compared) and self._may_differ(edge, steps.graph):
+        is_outdated = edge.output in (policy.pending or ()) or not os.path.exists(edge.output)
+        if not is_outdated and not self._may_differ(edge, steps.graph):
+            return Treatment.KEEP
+        is_users_change = is_outdated or policy.pending is not None
+        is_compile = edge.kind == "compile"
+        is_needed = (
+            policy.runs_every_change
+            or edge.kind == "helper"
+            or edge in steps.exact
+            or (is_compile and policy.compares_objects)
+            or ((is_users_change or not is_compile) and edge in steps.handed_on)
+        )
+        if is_needed:
             return Treatment.RUN
-        return Treatment.KEEP
+        policy.stale.add(edge.output)
+        return Treatment.LIST_HEADERS if is_compile and is_users_change else Treatment.KEEP
 
     def _may_differ(self, edge: Edge, graph: Graph) -> bool:
         """Whether a real run could give another output than the last did."""
@@ -155,7 +170,9 @@ class SparedBuild:
 
 def _listing_headers(command: str) -> str:
     """A compile's command, turned into one that writes only its depfile. Empty if it has none."""
-    before, compiles, after = command.rpartition(" -c ")
-    if not compiles or " -MD " not in command:
+    words = _SHELL_WORD.findall(command)
+    if not {"-MD", "-c", "-o"} <= set(words):
         return ""
-    return _OBJECT_OPTION.sub("", f"{before} {after}".replace(" -MD ", " -M "))
+    option = len(words) - 1 - words[::-1].index("-o")
+    del words[option : option + 2]
+    return " ".join("-M" if word == "-MD" else word for word in words if word != "-c")

@@ -6,7 +6,7 @@ import hashlib
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from buildguard import catalog, paths
+from buildguard import catalog, git, paths
 from buildguard.diagnosis import Diagnosis
 from buildguard.findings import SEVERITIES, Finding, Place, rank
 from buildguard.measure.graph import Graph
@@ -112,6 +112,8 @@ def refute(
             finding.measured = finding.measured or "untested"
             continue
         scenario = scenarios.get(catalog.rule(finding.rule).trigger or "")
+        if scenario and scenario.name == "commit" and _is_in_submodule(finding.place, layout):
+            scenario = None  # its repository got no commit
         lines = {line_of(place) for place in finding.places if place.message != "called here"}
         overlapping = [
             cause
@@ -131,6 +133,10 @@ def refute(
             finding.measured = "refuted" if is_certain else "untested"
         else:
             finding.measured = "untested"
+
+
+def _is_in_submodule(place: Place, layout: Layout) -> bool:
+    return git.top_of(place.path) != git.top_of(layout.root)
 
 
 def _has_run(item: Diagnosis, built: set[str], ran: Callable[[Place], bool]) -> bool:

@@ -18,7 +18,7 @@ from buildguard.results import Scenario
 
 class Judged:
     def __init__(self, measured: Round, blame: Blame, after_commit: bool = False) -> None:
-        self.round, self.layout = measured, blame.layout
+        self.round, self.layout, self.linted = measured, blame.layout, blame.linted
         has_custom = any(edge.kind == "custom" and not edge.always for edge in measured.runs)
         symbolic = blame.traced(measured.traces[-1]).symbolic if has_custom and measured.traces else set()
         self.explanation = Explanation(measured, symbolic)
@@ -73,8 +73,11 @@ class Judged:
     def follows_from(self, edited: str, recurring: set[Line | str]) -> Callable[[Edge], bool]:
         """Beyond the graph, an edit also reaches what a script or the configure really makes from it."""
         reached = consequences(self.round.graph, {edited: True})
+        # No graph shows what becomes of the products of an external project.
+        is_external = any(self.linted.is_inner(edge.output) for edge in reached.possible)
 
         def is_news(root: Root) -> bool:
-            return root.path == edited or (root.kind.startswith("changed") and self.line_of(root) not in recurring)
+            may_follow = is_external or root.kind.startswith("changed")
+            return root.path == edited or (may_follow and self.line_of(root) not in recurring)
 
         return lambda edge: edge in reached or any(map(is_news, self.explanation.of_edge(edge)))
