@@ -5,7 +5,7 @@ READY := $(VENV)/.ready
 # Last, so that the system's own cmake and ninja are the ones that run.
 export PATH := $(PATH):$(BIN)
 
-.PHONY: demo test test-newest check bench docs
+.PHONY: demo test test-newest check bench snapshots docs
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv $(VENV)
@@ -44,6 +44,9 @@ check: $(READY)
 
 bench: $(READY)
 	@status=0; for script in benchmarks/*_speed.py; do "$(BIN)/python" $$script || status=1; done; exit $$status
+
+snapshots: $(READY)
+	"$(BIN)/python" -m pytest --quiet --snapshot-update -k test_snapshots
 
 docs: $(READY)
 	"$(BIN)/python" docs/make_rules_page.py > docs/rules.md

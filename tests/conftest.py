@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from support import FILES, Project
@@ -10,6 +11,8 @@ def plain_environment():
     prefixes = ("GIT_", "GITHUB_", "CMAKE_", "CCACHE_", "MAKE", "MFLAGS", "FORCE_COLOR")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         del os.environ[name]
+    # A shell starts a background job with SIGINT ignored, and the programs that we interrupt would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
