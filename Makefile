@@ -35,12 +35,13 @@ $(NEWEST)/.ready:
 
 test-newest: $(READY) $(NEWEST)/.ready
 	PATH="$(NEWEST)/bin:$(NEWEST)/gcc/bin:$$PATH" \
-	"$(BIN)/python" -m pytest --quiet --numprocesses auto tests/test_toolchains.py tests/test_why.py
+	"$(BIN)/python" -m pytest --quiet --numprocesses auto tests/measure/labs/test_toolchains.py tests/commands/test_why.py
 
 check: $(READY)
 	"$(BIN)/ruff" check .
 	"$(BIN)/ruff" format --check .
 	"$(BIN)/mypy"
+	"$(BIN)/lint-imports" --no-cache
 
 bench: $(READY)
 	@status=0; for script in benchmarks/*_speed.py; do "$(BIN)/python" $$script || status=1; done; exit $$status

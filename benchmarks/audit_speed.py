@@ -38,7 +38,9 @@ def measure(*command, ok=(0,)):
     """Seconds, peak megabytes and output."""
     with tempfile.TemporaryFile() as output:
         began = time.perf_counter()
-        child = subprocess.Popen([str(word) for word in command], stdout=output, stderr=subprocess.DEVNULL)
+        child = subprocess.Popen(
+            [str(word) for word in command], stdout=output, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
@@ -49,13 +51,19 @@ def measure(*command, ok=(0,)):
 
 
 def audit(*arguments):
-    seconds, megabytes, output = measure(*BUILDGUARD, "audit", *arguments, "--format", "json", ok=(0, 1))
-    [steps] = (each["steps"] for each in json.loads(output)["scenarios"] if each["name"] == "reconfigure")
+    seconds, megabytes, output = measure(
+        *BUILDGUARD, "audit", *arguments, "--format", "json", ok=(0, 1)
+    )
+    [steps] = (
+        each["steps"] for each in json.loads(output)["scenarios"] if each["name"] == "reconfigure"
+    )
     return seconds, megabytes, sum(step["kind"] == "compile" for step in steps)
 
 
 def show(name, value, most=None):
-    verdict = "" if most is None else f"  (at most {most:.3g}: {'met' if value <= most else 'MISSED'})"
+    verdict = (
+        "" if most is None else f"  (at most {most:.3g}: {'met' if value <= most else 'MISSED'})"
+    )
     print(f"  {name:<58}{value:>9.3g}{verdict}", flush=True)
     if most is not None and value > most:
         missed.append(name)
@@ -69,7 +77,11 @@ def clean_build(source, binary, *defines):
 def routes(source, binary, defines=(), targets=(None, None, None)):
     clean = clean_build(source, binary, *defines)
     show("a clean build, in seconds", clean)
-    ways = {"audit": [*defines], "audit --quick": ["--quick", *defines], "audit --build-dir": ["--build-dir", binary]}
+    ways = {
+        "audit": [*defines],
+        "audit --quick": ["--quick", *defines],
+        "audit --build-dir": ["--build-dir", binary],
+    }
     for (name, arguments), most in zip(ways.items(), targets, strict=True):
         time.sleep(1.1)  # or --build-dir would wait for the clock, which no user's does
         seconds, _, compiles = audit(source, *arguments)
@@ -82,7 +94,9 @@ def slow_sources(folder, count=120):
     source.mkdir()
     for number in range(count):
         (source / f"s{number}.cpp").write_text(SLOW_SOURCE.replace("NAME", f"entry{number}"))
-    body = "file(GLOB sources *.cpp)\nadd_compile_options(-O2)\nadd_library(slow STATIC ${sources})\n"
+    body = (
+        "file(GLOB sources *.cpp)\nadd_compile_options(-O2)\nadd_library(slow STATIC ${sources})\n"
+    )
     (source / "CMakeLists.txt").write_text(HEAD.format("CXX") + FAULT + body)
     routes(source, folder / "slow-build", targets=(2.5, 1 / 3, 1 / 20))
 
@@ -115,13 +129,17 @@ def watch(source, binary):
     files = [*source.rglob("*.c"), *source.rglob("*.h")]
     print(f"watch, on {len(files):,} files")
     command = [*BUILDGUARD, "watch", str(binary), "--format", "json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as child:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as child:
         try:
             child.stderr.readline()
             time.sleep(3)
             before = processor_seconds(child.pid)
             time.sleep(60)
-            show("idle, in percent of a core", (processor_seconds(child.pid) - before) / 60 * 100, 1)
+            show(
+                "idle, in percent of a core", (processor_seconds(child.pid) - before) / 60 * 100, 1
+            )
             began = time.perf_counter()
             files[0].touch()
             child.stdout.readline()

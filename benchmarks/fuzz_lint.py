@@ -15,9 +15,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["buildguard"]):
-    from buildguard import limits, paths
-    from buildguard.diagnosis import diagnose
-    from buildguard.survey import survey
+    from buildguard.common import limits, paths
+    from buildguard.linter.diagnosis import diagnose
+    from buildguard.linter.discovery import survey
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from lint_support import read_cases
@@ -25,11 +25,15 @@ from support import FILES, HEAD, Project
 from test_evaluator import SNIPPETS
 
 SEEDS = [
-    "".join(text for name, text in case.files.items() if name.endswith((".txt", ".cmake"))) for case in read_cases()
+    "".join(text for name, text in case.files.items() if name.endswith((".txt", ".cmake")))
+    for case in read_cases()
 ]
 SEEDS += SNIPPETS
 LINES = sorted({line for seed in SEEDS for line in seed.splitlines(keepends=True)})
-WORDS = sorted({word for line in LINES for word in re.findall(r"[^\s()]+", line)} | {'""', "${x}", "-1", "\U00040001"})
+WORDS = sorted(
+    {word for line in LINES for word in re.findall(r"[^\s()]+", line)}
+    | {'""', "${x}", "-1", "\U00040001"}
+)
 
 
 def mutate(data: bytes, most: int, seed: int) -> bytes:

@@ -82,7 +82,9 @@ def run(command: list[str], folder: Path, rounds: int = 3) -> Cost:
     """The cheapest of a few runs: the others include a cold cache or a busy machine."""
     costs = []
     for _ in range(rounds):
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 1):
@@ -93,25 +95,41 @@ def run(command: list[str], folder: Path, rounds: int = 3) -> Cost:
 
 
 def cmake_files(folder: Path) -> list[str]:
-    return sorted(str(path) for pattern in ("CMakeLists.txt", "*.cmake") for path in folder.rglob(pattern))
+    return sorted(
+        str(path) for pattern in ("CMakeLists.txt", "*.cmake") for path in folder.rglob(pattern)
+    )
 
 
 def crashing(folder: Path) -> set[str]:
     command = [sys.executable, "-c", FIND_CRASHES, *cmake_files(folder)]
-    return set(subprocess.run(command, cwd=folder, capture_output=True, text=True, check=True).stdout.splitlines())
+    return set(
+        subprocess.run(
+            command, cwd=folder, capture_output=True, text=True, check=True
+        ).stdout.splitlines()
+    )
 
 
-def against_cmake_lint(name: str, folder: Path, target: float, skipped: set[str], rounds: int = 3) -> Result:
+def against_cmake_lint(
+    name: str, folder: Path, target: float, skipped: set[str], rounds: int = 3
+) -> Result:
     files = [path for path in cmake_files(folder) if path not in skipped]
     theirs, ours = run(CMAKE_LINT + files, folder, rounds).seconds, run(BUILDGUARD, folder).seconds
     detail = f"{ours:.2f} s against {theirs:.2f} s, {len(files)} files"
-    return Result(f"{name}: times cmake-lint's speed", theirs / ours, f">= {target}", theirs / ours >= target, detail)
+    return Result(
+        f"{name}: times cmake-lint's speed",
+        theirs / ours,
+        f">= {target}",
+        theirs / ours >= target,
+        detail,
+    )
 
 
 def modules(scratch: Path) -> Result:
     script = scratch / "root.cmake"
     script.write_text('message("${CMAKE_ROOT}")')
-    root = subprocess.run(["cmake", "-P", script], capture_output=True, text=True, check=True).stderr.strip()
+    root = subprocess.run(
+        ["cmake", "-P", script], capture_output=True, text=True, check=True
+    ).stderr.strip()
     folder = shutil.copytree(Path(root, "Modules"), scratch / "Modules")
     for path in crashing(folder):
         os.remove(path)
@@ -122,10 +140,17 @@ def one_file(scratch: Path) -> Result:
     folder = scratch / "one"
     folder.mkdir()
     (folder / "main.c").write_text('#include "common.h"\n')
-    (folder / "CMakeLists.txt").write_text(re.sub(r"file\(WRITE.*\n", "", TOP) + "library(app SOURCES main.c)\n")
-    theirs, ours = run([*CMAKE_LINT, "CMakeLists.txt"], folder, 9).seconds, run(BUILDGUARD, folder, 9).seconds
+    (folder / "CMakeLists.txt").write_text(
+        re.sub(r"file\(WRITE.*\n", "", TOP) + "library(app SOURCES main.c)\n"
+    )
+    theirs, ours = (
+        run([*CMAKE_LINT, "CMakeLists.txt"], folder, 9).seconds,
+        run(BUILDGUARD, folder, 9).seconds,
+    )
     detail = f"{ours:.3f} s against {theirs:.3f} s"
-    return Result("one file: times cmake-lint's time", ours / theirs, "<= 2", ours <= 2 * theirs, detail)
+    return Result(
+        "one file: times cmake-lint's time", ours / theirs, "<= 2", ours <= 2 * theirs, detail
+    )
 
 
 def generate(folder: Path, lines: int) -> Path:
@@ -135,15 +160,24 @@ def generate(folder: Path, lines: int) -> Path:
         part = folder / f"part{n}"
         part.mkdir(parents=True)
         (part / "CMakeLists.txt").write_text(LIBRARY.format(n=n, used=n // 4 if n else "_none"))
-        (part / f"part{n}.c").write_text(f'#include "common.h"\n#include "table{n}.h"\n#include "part{n}_config.h"\n')
+        (part / f"part{n}.c").write_text(
+            f'#include "common.h"\n#include "table{n}.h"\n#include "part{n}_config.h"\n'
+        )
     (folder / "config.h.in").write_text("#define NAME @name@\n")
-    (folder / "CMakeLists.txt").write_text(TOP + "".join(f"add_subdirectory(part{n})\n" for n in range(count)))
+    (folder / "CMakeLists.txt").write_text(
+        TOP + "".join(f"add_subdirectory(part{n})\n" for n in range(count))
+    )
     return folder
 
 
 def growth(scratch: Path) -> Iterator[Result]:
-    small, large = (run(BUILDGUARD, generate(scratch / str(lines), lines)) for lines in (10_000, 100_000))
-    ratio, detail = large.seconds / small.seconds, f"{large.seconds:.2f} s against {small.seconds:.2f} s"
+    small, large = (
+        run(BUILDGUARD, generate(scratch / str(lines), lines)) for lines in (10_000, 100_000)
+    )
+    ratio, detail = (
+        large.seconds / small.seconds,
+        f"{large.seconds:.2f} s against {small.seconds:.2f} s",
+    )
     yield Result("100,000 lines: times the time of 10,000", ratio, "<= 12", ratio <= 12, detail)
     yield Result("100,000 lines: peak MB", large.megabytes, "< 300", large.megabytes < 300, "")
 
@@ -167,7 +201,10 @@ def main() -> int:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
         for what, figure, target, met, detail in results(Path(scratch), projects):
-            print(f"{what:52} {figure:7.1f}  {target:6} {'met' if met else 'MISSED':6}  {detail}", flush=True)
+            print(
+                f"{what:52} {figure:7.1f}  {target:6} {'met' if met else 'MISSED':6}  {detail}",
+                flush=True,
+            )
             missed |= not met
     return missed
 

@@ -1,3 +1,3 @@
-from buildguard.cli import main
+from buildguard.cli.app import main
 
 main()

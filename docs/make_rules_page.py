@@ -2,7 +2,7 @@
 
 import textwrap
 
-from buildguard import catalog
+from buildguard.config import catalog
 
 HEAD = """\
 # Rules
@@ -41,5 +41,8 @@ def section(rule):
 
 order = ["waste", "stale", "contract", "input"]
 rules = sorted(map(catalog.rule, catalog.rule_ids()), key=lambda rule: order.index(rule.category))
-rows = [f"| [{rule.id}](#{rule.id}) | {rule.category} | {rule.severity} | {rule.summary} |" for rule in rules]
+rows = [
+    f"| [{rule.id}](#{rule.id}) | {rule.category} | {rule.severity} | {rule.summary} |"
+    for rule in rules
+]
 print("\n".join([HEAD, *rows]), *(part for rule in rules for part in section(rule)), sep="\n\n")

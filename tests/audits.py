@@ -10,7 +10,7 @@ import time
 import pytest
 from support import BUILDGUARD, MAKE, NINJA
 
-from buildguard.measure.environment import cmake_version
+from buildguard.measure.sandbox.environment import cmake_version
 
 both_tools = pytest.mark.parametrize("generator", [NINJA, MAKE])
 REVISION = (
@@ -38,7 +38,9 @@ def compiles(report, name="reconfigure"):
 
 
 def blamed(report, name="reconfigure"):
-    return [(cause["kind"], cause["path"], cause["line"]) for cause in scenario(report, name)["causes"]]
+    return [
+        (cause["kind"], cause["path"], cause["line"]) for cause in scenario(report, name)["causes"]
+    ]
 
 
 def wait_for(condition):
@@ -60,12 +62,21 @@ def on_build(made, *arguments, **options):
 def _has_overlay():
     if os.environ.get("CI"):  # there, a skip would hide that half of --build-dir went untested
         return True
-    return subprocess.run("unshare -Urm true", shell=True, capture_output=True, check=False).returncode == 0
+    return (
+        subprocess.run("unshare -Urm true", shell=True, capture_output=True, check=False).returncode
+        == 0
+    )
 
 
-needs_overlay = pytest.mark.skipif(not _has_overlay(), reason="this system allows no user namespaces")
+needs_overlay = pytest.mark.skipif(
+    not _has_overlay(), reason="this system allows no user namespaces"
+)
 both_routes = pytest.mark.parametrize(
-    "route", [pytest.param([], marks=needs_overlay, id="overlay"), pytest.param(["--no-overlay"], id="in place")]
+    "route",
+    [
+        pytest.param([], marks=needs_overlay, id="overlay"),
+        pytest.param(["--no-overlay"], id="in place"),
+    ],
 )
 
 TIME = 'string(TIMESTAMP SIZE "%s")\nconfigure_file(config.h.in config.h)\n'
@@ -82,7 +93,9 @@ def paused(made, tmp_path, *route):
     (tmp_path / "temporary").mkdir()
     command = [*BUILDGUARD, "audit", "--build-dir", str(made.binary), "--format", "json", *route]
     env = os.environ | {"PAUSE": str(tmp_path / "pause"), "TMPDIR": str(tmp_path / "temporary")}
-    with subprocess.Popen(command, cwd=made.source, env=env, stdout=subprocess.PIPE, text=True) as audit:
+    with subprocess.Popen(
+        command, cwd=made.source, env=env, stdout=subprocess.PIPE, text=True
+    ) as audit:
 
         def finish():
             (tmp_path / "pause.go").touch()

@@ -5,9 +5,9 @@ import shutil
 
 from support import NINJA, call
 
-from buildguard.fixes.saving import save
-from buildguard.fixing import Options, planners_for
-from buildguard.linting import Selection
+from buildguard.fixes.planner import Options, planners_for
+from buildguard.fixes.text.disk import save
+from buildguard.linter.selection import Selection
 
 OPEN = 'file(WRITE @B/config.h "#define SIZE 41\\n")\n'
 MORE = 'file(APPEND @B/config.h "// more\\n")\n'
@@ -25,7 +25,11 @@ def expand(text):
 def make(project, case, name="src"):
     code, files = (case, {}) if isinstance(case, str) else (*case, {})[:2]
     code = code.replace("\n        ", "\n")
-    return project(expand(code), {"size.txt": "41", **{path: expand(text) for path, text in files.items()}}, name)
+    return project(
+        expand(code),
+        {"size.txt": "41", **{path: expand(text) for path, text in files.items()}},
+        name,
+    )
 
 
 def run_fix(made, **options):
@@ -45,7 +49,9 @@ def configure(made, generator=NINJA):
     if not _seeds:
         seed = made.binary.parent.parent / "seed"
         seed.mkdir()
-        (seed / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.16)\nproject(demo C)\n")
+        (seed / "CMakeLists.txt").write_text(
+            "cmake_minimum_required(VERSION 3.16)\nproject(demo C)\n"
+        )
         call("cmake", "-S", seed, "-B", seed / "out", "-G", NINJA, cwd=seed)
         _seeds.extend((seed / "out/CMakeFiles").glob("[0-9]*"))
     shutil.copytree(_seeds[0], made.binary / "CMakeFiles" / _seeds[0].name)

@@ -9,9 +9,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from buildguard import catalog, paths
-from buildguard.diagnosis import diagnose
-from buildguard.survey import survey
+from buildguard.common import paths
+from buildguard.config import catalog
+from buildguard.linter.diagnosis import diagnose
+from buildguard.linter.discovery import survey
 
 SHORTHAND = {
     "$B": "${CMAKE_BINARY_DIR}",
@@ -31,8 +32,14 @@ class Case(NamedTuple):
 
     def expected(self, source):
         """Read from the files on disk, where the lines have their final numbers."""
-        lines = ((name, *pair) for name in self.files for pair in enumerate((source / name).read_text().split("\n"), 1))
-        return {(mark[1], name, number) for name, number, line in lines if (mark := _MARK.search(line))}
+        lines = (
+            (name, *pair)
+            for name in self.files
+            for pair in enumerate((source / name).read_text().split("\n"), 1)
+        )
+        return {
+            (mark[1], name, number) for name, number, line in lines if (mark := _MARK.search(line))
+        }
 
 
 def spelled_out(text):

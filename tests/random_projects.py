@@ -15,14 +15,18 @@ _COPIES = ("copy", "copy_if_different")
 class RandomProject:
     made: Project
     chance: object
-    lines: list = field(default_factory=lambda: ["cmake_minimum_required(VERSION 3.16)", "project(random C)"])
+    lines: list = field(
+        default_factory=lambda: ["cmake_minimum_required(VERSION 3.16)", "project(random C)"]
+    )
     inputs: list = field(default_factory=list)  # the files and folders that a user may change
     outputs: list = field(default_factory=list)  # of custom commands
 
     def create(self):
         binary, outside = self.made.binary, self.made.source.parent / "outside"
         self.lines.append(f"include_directories(. ${{CMAKE_BINARY_DIR}} {outside})")
-        headers = [self._input(self.made.source / f"own{n}.h") for n in range(3)] + [self._input(outside / "far.h")]
+        headers = [self._input(self.made.source / f"own{n}.h") for n in range(3)] + [
+            self._input(outside / "far.h")
+        ]
         for number in range(2):
             self.lines.append(f'file(WRITE ${{CMAKE_BINARY_DIR}}/written{number}.h "")')
             headers.append(binary / f"written{number}.h")
@@ -55,11 +59,21 @@ class RandomProject:
         for part in range(2):
             included = self.chance.sample(headers, self.chance.randrange(3))
             text = "".join(f'#include "{path.name}"\n' for path in included)
-            text += "int main(void) { return 0; }\n" if (number, part) == (2, 0) else f"int v{number}{part};\n"
+            text += (
+                "int main(void) { return 0; }\n"
+                if (number, part) == (2, 0)
+                else f"int v{number}{part};\n"
+            )
             sources.append(self._input(self.made.source / f"s{number}{part}.c", text).name)
-        self.lines.append(f"add_{'executable' if number == 2 else 'library'}(t{number} {' '.join(sources)})")
+        self.lines.append(
+            f"add_{'executable' if number == 2 else 'library'}(t{number} {' '.join(sources)})"
+        )
         self.lines.append(f"add_dependencies(t{number} generate)")
-        self.lines += [f"target_link_libraries(t{number} t{n})" for n in range(number) if self.chance.random() < 0.6]
+        self.lines += [
+            f"target_link_libraries(t{number} t{n})"
+            for n in range(number)
+            if self.chance.random() < 0.6
+        ]
 
     def _save(self):
         return self.made.write({"CMakeLists.txt": "\n".join(self.lines) + "\n"})
@@ -74,9 +88,13 @@ class RandomProject:
             case "touch" | "edit":
                 os.utime(path)
             case "delete":
-                self.chance.choice([*self.outputs, *sorted(self.made.binary.rglob("*.c.o"))]).unlink(missing_ok=True)
+                self.chance.choice(
+                    [*self.outputs, *sorted(self.made.binary.rglob("*.c.o"))]
+                ).unlink(missing_ok=True)
             case "flag":
-                self.lines.append(f"target_compile_definitions(t{self.chance.randrange(3)} PRIVATE F{len(self.lines)})")
+                self.lines.append(
+                    f"target_compile_definitions(t{self.chance.randrange(3)} PRIVATE F{len(self.lines)})"
+                )
                 call("cmake", self._save().binary, cwd=self.made.source)
             case "configure":
                 call("cmake", self.made.binary, cwd=self.made.source)

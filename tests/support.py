@@ -54,7 +54,10 @@ def call(*args, cwd, env=None, ok=(0,)):
 def state_of(folder):
     """The bytes and timestamp of every file below a folder."""
     files = (path for path in Path(folder).rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+    return {
+        str(path.relative_to(folder)): (path.read_bytes(), path.stat().st_mtime_ns)
+        for path in files
+    }
 
 
 class Project:
@@ -64,7 +67,11 @@ class Project:
     def write(self, files):
         """A top CMakeLists.txt without a project() gets HEAD before it."""
         for name, text in files.items():
-            if name == "CMakeLists.txt" and isinstance(text, str) and "project(" not in text.lower():
+            if (
+                name == "CMakeLists.txt"
+                and isinstance(text, str)
+                and "project(" not in text.lower()
+            ):
                 text = HEAD + text
             path = self.source / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -75,8 +82,17 @@ class Project:
         return (self.source / name).read_text(encoding="utf-8")
 
     def git(self, *args):
-        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.org", "-c", "commit.gpgsign=false"]
-        return call("git", *identity, "-c", "protocol.file.allow=always", *args, cwd=self.source).stdout.strip()
+        identity = [
+            "-c",
+            "user.name=Test",
+            "-c",
+            "user.email=test@example.org",
+            "-c",
+            "commit.gpgsign=false",
+        ]
+        return call(
+            "git", *identity, "-c", "protocol.file.allow=always", *args, cwd=self.source
+        ).stdout.strip()
 
     def commit(self):
         if not (self.source / ".git").exists():
@@ -86,7 +102,18 @@ class Project:
         return self
 
     def configure(self, generator=NINJA, *args, env=None):
-        call("cmake", "-S", self.source, "-B", self.binary, "-G", generator, *args, cwd=self.source, env=env)
+        call(
+            "cmake",
+            "-S",
+            self.source,
+            "-B",
+            self.binary,
+            "-G",
+            generator,
+            *args,
+            cwd=self.source,
+            env=env,
+        )
         return self
 
     def reconfigure(self):

@@ -15,7 +15,9 @@ def release(tmp_path_factory):
     """A repository with what a user would fetch, uncommitted changes included."""
     folder = tmp_path_factory.mktemp("release")
     for name in ("buildguard", "rules"):
-        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
     for name in ("pyproject.toml", "README.md", ".pre-commit-hooks.yaml"):
         shutil.copy(REPOSITORY / name, folder)
     Project(folder, folder).commit()
@@ -25,10 +27,16 @@ def release(tmp_path_factory):
 def test_the_wheel_works_outside_the_checkout(release, project, tmp_path):
     call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=release)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
-    code = "import buildguard.catalog as c, buildguard.cli; print(c._FOLDER); buildguard.cli.main()"
+    code = "import buildguard.config.catalog as c, buildguard.cli; print(c._FOLDER); buildguard.cli.main()"
     made = project(WASTEFUL)
     said = call(
-        sys.executable, "-c", code, "lint", cwd=made.source, env={"PYTHONPATH": tmp_path / "site"}, ok=(1,)
+        sys.executable,
+        "-c",
+        code,
+        "lint",
+        cwd=made.source,
+        env={"PYTHONPATH": tmp_path / "site"},
+        ok=(1,),
     ).stdout
     assert said.startswith(f"{tmp_path}/site/buildguard/rules\nerror[unconditional-write]")
 
@@ -41,14 +49,20 @@ def test_the_hooks_in_a_worktree_with_several_projects(release, tmp_path):
     linked, env = Project(tmp_path / "linked", whole.binary), {"PRE_COMMIT_HOME": tmp_path / "home"}
 
     def pre_commit(*arguments, ok):
-        return call(sys.executable, "-m", "pre_commit", *arguments, cwd=linked.source, env=env, ok=(ok,)).stdout
+        return call(
+            sys.executable, "-m", "pre_commit", *arguments, cwd=linked.source, env=env, ok=(ok,)
+        ).stdout
 
     assert "Passed" in pre_commit("try-repo", release, "buildguard", "--all-files", ok=0)
     Project(linked.source / "two", whole.binary).write({"CMakeLists.txt": WASTEFUL})
     hooks = [{"id": "buildguard"}, {"id": "buildguard-fix"}]
     revision = Project(release, release).git("rev-parse", "HEAD")
     linked.write(
-        {".pre-commit-config.yaml": yaml.dump({"repos": [{"repo": str(release), "rev": revision, "hooks": hooks}]})}
+        {
+            ".pre-commit-config.yaml": yaml.dump(
+                {"repos": [{"repo": str(release), "rev": revision, "hooks": hooks}]}
+            )
+        }
     )
     linked.git("add", "-A")
     said = pre_commit("run", ok=1)
@@ -59,21 +73,40 @@ def test_the_hooks_in_a_worktree_with_several_projects(release, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("schema", "path"), [("github-workflows", ".github/workflows/ci.yml"), ("github-actions", "action.yml")]
+    ("schema", "path"),
+    [("github-workflows", ".github/workflows/ci.yml"), ("github-actions", "action.yml")],
 )
 def test_the_workflow_files_are_valid(schema, path):
-    said = call(sys.executable, "-m", "check_jsonschema", "--builtin-schema", f"vendor.{schema}", path, cwd=REPOSITORY)
+    said = call(
+        sys.executable,
+        "-m",
+        "check_jsonschema",
+        "--builtin-schema",
+        f"vendor.{schema}",
+        path,
+        cwd=REPOSITORY,
+    )
     assert "ok" in said.stdout
 
 
 def test_the_action_hands_its_inputs_over_as_text(project, tmp_path):
     made = project(WASTEFUL, name="a $(touch oops) b").commit()
     (tmp_path / "buildguard/bin").mkdir(parents=True)
-    (tmp_path / "buildguard/bin/buildguard").write_text(f'#!/bin/sh\nexec "{sys.executable}" -m buildguard "$@"\n')
+    (tmp_path / "buildguard/bin/buildguard").write_text(
+        f'#!/bin/sh\nexec "{sys.executable}" -m buildguard "$@"\n'
+    )
     (tmp_path / "buildguard/bin/buildguard").chmod(0o755)
     script = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]["run"]
-    env = {"RUNNER_TEMP": tmp_path, "COMMAND": "lint", "PROJECT": made.source, "BASE": "", "ARGS": "--fail-on\nerror\n"}
-    assert call("bash", "-ec", script, cwd=tmp_path, env=env, ok=(1,)).stdout.startswith("::error file=CMakeLists.txt")
+    env = {
+        "RUNNER_TEMP": tmp_path,
+        "COMMAND": "lint",
+        "PROJECT": made.source,
+        "BASE": "",
+        "ARGS": "--fail-on\nerror\n",
+    }
+    assert call("bash", "-ec", script, cwd=tmp_path, env=env, ok=(1,)).stdout.startswith(
+        "::error file=CMakeLists.txt"
+    )
     call("bash", "-ec", script, cwd=tmp_path, env=env | {"BASE": "main"}, ok=(0,))
     assert not (tmp_path / "oops").exists()
 
@@ -91,6 +124,13 @@ def test_version_help_and_completion(project):
     made = project()
     assert made.buildguard("--version").stdout == f"buildguard {buildguard.__version__}\n"
     for command in ("audit", "lint", "fix", "why", "watch", "rules"):
-        assert f"  buildguard {command}" in made.buildguard(command, "--help").stdout.partition("Example")[2]
-    env = {"_BUILDGUARD_COMPLETE": "complete_bash", "COMP_WORDS": "buildguard audit --bui", "COMP_CWORD": 2}
+        assert (
+            f"  buildguard {command}"
+            in made.buildguard(command, "--help").stdout.partition("Example")[2]
+        )
+    env = {
+        "_BUILDGUARD_COMPLETE": "complete_bash",
+        "COMP_WORDS": "buildguard audit --bui",
+        "COMP_CWORD": 2,
+    }
     assert made.buildguard(env=env).stdout == "--build-dir\n"

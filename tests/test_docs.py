@@ -7,15 +7,19 @@ import sys
 import pytest
 from support import REPOSITORY, WASTEFUL, call
 
-from buildguard import config
-from buildguard.measure.environment import cmake_version
+from buildguard.config import project_config
+from buildguard.measure.sandbox.environment import cmake_version
 
 PAGES = [REPOSITORY / "README.md", *sorted((REPOSITORY / "docs").glob("*.md"))]
 PRESETS = '{"version": 3, "configurePresets": [{"name": "ci", "generator": "Ninja"}]}'
 
 
 def blocks(language):
-    return [block for page in PAGES for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)]
+    return [
+        block
+        for page in PAGES
+        for block in re.findall(rf"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+    ]
 
 
 def test_the_rules_page_is_what_the_rules_say():
@@ -37,12 +41,22 @@ def test_commands_run(project, block):
             made.buildguard(*words, ok=(0, 1))
 
 
-@pytest.mark.parametrize("block", blocks("yaml"), ids=lambda block: block.split()[block.startswith("#")])
+@pytest.mark.parametrize(
+    "block", blocks("yaml"), ids=lambda block: block.split()[block.startswith("#")]
+)
 def test_settings_load(tmp_path, block):
     if block.startswith("# .git"):
         (tmp_path / "ci.yml").write_text(block)
         schema = "vendor.gitlab-ci" if "gitlab" in block else "vendor.github-workflows"
-        call(sys.executable, "-m", "check_jsonschema", "--builtin-schema", schema, "ci.yml", cwd=tmp_path)
+        call(
+            sys.executable,
+            "-m",
+            "check_jsonschema",
+            "--builtin-schema",
+            schema,
+            "ci.yml",
+            cwd=tmp_path,
+        )
     elif block.startswith("# .pre-commit"):
         (tmp_path / "hooks.yaml").write_text(block)
         call(
@@ -55,8 +69,8 @@ def test_settings_load(tmp_path, block):
             env={"PRE_COMMIT_HOME": tmp_path},
         )
     else:
-        (tmp_path / config.NAME).write_text(block)
-        assert config.load(str(tmp_path)) != config.Config(str(tmp_path))
+        (tmp_path / project_config.NAME).write_text(block)
+        assert project_config.load(str(tmp_path)) != project_config.Config(str(tmp_path))
 
 
 def test_the_python_example_runs(project):
@@ -66,13 +80,20 @@ def test_the_python_example_runs(project):
 
 def test_every_json_field_is_described(project):
     def keys(value):
-        inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        return {*(value if isinstance(value, dict) else ()), *(key for each in inner for key in keys(each))}
+        inner = (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        )
+        return {
+            *(value if isinstance(value, dict) else ()),
+            *(key for each in inner for key in keys(each)),
+        }
 
     made = project(WASTEFUL).configure()
     made.build()
     reports = [made.report("audit", "--build-dir", made.binary), made.report("why", made.binary)]
-    described = re.findall(r"\w+", " ".join(re.findall("`(.*?)`", (REPOSITORY / "docs/json.md").read_text("utf-8"))))
+    described = re.findall(
+        r"\w+", " ".join(re.findall("`(.*?)`", (REPOSITORY / "docs/json.md").read_text("utf-8")))
+    )
     assert keys(reports) <= set(described)
 
 

@@ -1,69 +1,8 @@
-"""The command line: the only code that prints or exits."""
+"""The command line: one module a command, and the only code that prints or exits.
 
-from __future__ import annotations
+May use any package.
+"""
 
-import io
-import os
-import signal
-import sys
-from types import FrameType
-from typing import Annotated, NoReturn
+from buildguard.cli.app import main
 
-import typer
-
-from buildguard import __version__
-from buildguard.cli import audit, fix, lint, rules, watch, why
-from buildguard.cli.output import say
-from buildguard.errors import BuildguardError
-
-app = typer.Typer(
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-for _command in (audit.audit, lint.lint, fix.fix, why.why, watch.watch, rules.rules):
-    app.command()(_command)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"buildguard {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _top(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
-    """Find, measure and fix the CMake lines that cause needless rebuilds.
-
-    Exit status: 0 for nothing found, 1 for findings or waste, 2 if the job could not be done.
-    """
-
-
-def _stop(number: int, frame: FrameType | None) -> NoReturn:
-    """Unwinds the stack, so that child processes, scratch files and saved state are all dealt with."""
-    raise SystemExit(128 + number)
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-            signal.signal(getattr(signal, name), _stop)
-    try:
-        app(prog_name="buildguard")
-    except BuildguardError as error:
-        say(f"buildguard: {error}")
-    except OSError as error:
-        say(f"buildguard: {error.filename or 'cannot write'}: {error.strerror or error}")
-    except Exception as error:
-        if os.environ.get("BUILDGUARD_DEBUG"):
-            raise
-        say(f"buildguard: internal error: {error!r}. Please report it; BUILDGUARD_DEBUG=1 shows where it happened.")
-    sys.exit(2)
+__all__ = ["main"]

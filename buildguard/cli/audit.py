@@ -26,23 +26,35 @@ from buildguard.cli.output import (
 )
 from buildguard.cli.progress import Printed
 
-SourceArgument = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="The project's folder. [default: .]")]
+SourceArgument = Annotated[
+    str | None, typer.Argument(metavar="[SOURCE]", help="The project's folder. [default: .]")
+]
 ScenarioOption = Annotated[
     list[str] | None,
-    typer.Option("--scenario", metavar="NAME", help="noop, reconfigure, commit or edit. [default: all]"),
+    typer.Option(
+        "--scenario", metavar="NAME", help="noop, reconfigure, commit or edit. [default: all]"
+    ),
 ]
 EditOption = Annotated[
-    list[str] | None, typer.Option("--edit", metavar="FILE", help="A file to edit. [default: an ordinary source]")
+    list[str] | None,
+    typer.Option("--edit", metavar="FILE", help="A file to edit. [default: an ordinary source]"),
 ]
 WorkDirOption = Annotated[
-    str | None, typer.Option("--work-dir", metavar="DIR", help="Keep the scratch build here, for a warm next start.")
+    str | None,
+    typer.Option(
+        "--work-dir", metavar="DIR", help="Keep the scratch build here, for a warm next start."
+    ),
 ]
 QuickOption = Annotated[bool, typer.Option("--quick", help="Preprocess in place of compiling.")]
 BuildDirOption = Annotated[
-    str | None, typer.Option("--build-dir", metavar="DIR", help="Use this finished build, on a private overlay.")
+    str | None,
+    typer.Option(
+        "--build-dir", metavar="DIR", help="Use this finished build, on a private overlay."
+    ),
 ]
 NoOverlayOption = Annotated[
-    bool, typer.Option("--no-overlay", help="With --build-dir: run CMake in place, and build nothing.")
+    bool,
+    typer.Option("--no-overlay", help="With --build-dir: run CMake in place, and build nothing."),
 ]
 
 
@@ -80,12 +92,14 @@ def audit(
       buildguard audit --build-dir build --output report.html
       buildguard audit --base origin/main --format github
     """
-    from buildguard.auditing.command import run_audit
-    from buildguard.auditing.request import Request
-    from buildguard.measure.options import BuildOptions
+    from buildguard.commands.audit.request import Request
+    from buildguard.commands.audit.run import run_audit
+    from buildguard.measure.labs.options import BuildOptions
 
     out.check_output(output)
-    options = BuildOptions(generator, preset, defines or [], like, targets or [], jobs, timeout, quick)
+    options = BuildOptions(
+        generator, preset, defines or [], like, targets or [], jobs, timeout, quick
+    )
     request = Request(
         source=source,
         options=options,

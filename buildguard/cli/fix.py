@@ -18,14 +18,14 @@ from buildguard.cli.build_options import (
 )
 from buildguard.cli.lint import PathsArgument
 from buildguard.cli.progress import Printed
-from buildguard.errors import BuildguardError
-from buildguard.linting import Selection, unchecked_in
+from buildguard.common.errors import BuildguardError
+from buildguard.common.phrases import counted
+from buildguard.linter.selection import Selection, unchecked_in
 from buildguard.report.view import View, printable
 from buildguard.syntax.source import encode
-from buildguard.wording import counted
 
 if TYPE_CHECKING:
-    from buildguard.fixing import Plan
+    from buildguard.fixes.planner import Plan
 
 
 class Form(StrEnum):
@@ -40,8 +40,13 @@ def _remark(name: str, text: str) -> Iterator[str]:
 
 def _account(plans: list[Plan], view: View, written: bool) -> Iterator[str]:
     verb = "fixed" if written else "would fix"
-    applied, left = [a for plan in plans for a in plan.applied], [pair for plan in plans for pair in plan.left]
-    for item in sorted(applied, key=lambda item: (item.finding.place.path, item.finding.place.line)):
+    applied, left = (
+        [a for plan in plans for a in plan.applied],
+        [pair for plan in plans for pair in plan.left],
+    )
+    for item in sorted(
+        applied, key=lambda item: (item.finding.place.path, item.finding.place.line)
+    ):
         finding, rewrite = item.finding, item.rewrite
         yield f"{verb} {view.where(finding.place)} [{finding.rule}]: {finding.message}"
         yield from _remark("rewrite", rewrite.title)
@@ -54,16 +59,26 @@ def _account(plans: list[Plan], view: View, written: bool) -> Iterator[str]:
         yield from _remark("by hand", "" if reason else finding.advice)
     yield from (gain for plan in plans for gain in plan.gains)
     files = counted(sum(len(plan.changes) for plan in plans), "file")
-    done = f"{verb.capitalize()} {counted(len(applied), 'finding')} in {files}" if applied else "Nothing was changed"
+    done = (
+        f"{verb.capitalize()} {counted(len(applied), 'finding')} in {files}"
+        if applied
+        else "Nothing was changed"
+    )
     yield f"{done}; {counted(len(left), 'finding')} left." if applied or left else "Nothing to fix."
 
 
 def fix(
     paths: PathsArgument = None,
     diff: Annotated[bool, typer.Option("--diff", help="Print a patch, and write nothing.")] = False,
-    unsafe: Annotated[bool, typer.Option("--unsafe", help="Also apply rewrites that may change behaviour.")] = False,
-    prefer: Annotated[Form, typer.Option("--prefer", help="The rewrite for generators.")] = Form.copy_if_different,
-    verify: Annotated[bool, typer.Option("--verify", help="Keep only the rewrites that real builds confirm.")] = False,
+    unsafe: Annotated[
+        bool, typer.Option("--unsafe", help="Also apply rewrites that may change behaviour.")
+    ] = False,
+    prefer: Annotated[
+        Form, typer.Option("--prefer", help="The rewrite for generators.")
+    ] = Form.copy_if_different,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Keep only the rewrites that real builds confirm.")
+    ] = False,
     generator: GeneratorOption = None,
     preset: PresetOption = None,
     defines: DefineOption = None,
@@ -84,26 +99,33 @@ def fix(
       buildguard fix --unsafe --prefer custom-command src/
     """
     # Imported here to keep the start of the other commands quick.
-    from buildguard.fixes.patch import unified
-    from buildguard.fixes.saving import save
-    from buildguard.fixing import Options, planners_for
+    from buildguard.fixes.planner import Options, planners_for
+    from buildguard.fixes.text.disk import save
+    from buildguard.fixes.text.patch import unified
 
     if not verify and any((generator, preset, defines, like, targets, jobs, timeout)):
-        raise BuildguardError("-G, --preset, -D, --like, --target, -j and --timeout are for --verify")
+        raise BuildguardError(
+            "-G, --preset, -D, --like, --target, -j and --timeout are for --verify"
+        )
     selection = Selection.of(paths or [])
     planners = planners_for(selection, Options(unsafe, prefer is Form.custom_command, diff))
     if verify:
-        from buildguard import verifying
-        from buildguard.measure.options import BuildOptions
+        from buildguard.commands.verify import verifier
+        from buildguard.measure.labs.options import BuildOptions
 
         options = BuildOptions(generator, preset, defines or [], like, targets or [], jobs, timeout)
         with Printed() as progress:
-            plans = [verifying.verify(planner, options, progress) for planner in planners]
+            plans = [verifier.verify(planner, options, progress) for planner in planners]
     else:
         plans = [planner.plan() for planner in planners]
     changes = [change for plan in plans for change in plan.changes]
-    unchecked = (line for planner in planners for line in unchecked_in(planner.start.found, selection.root))
-    lines = [*_account(plans, out.terminal_view(), not diff), *(f"Not checked: {line}" for line in unchecked)]
+    unchecked = (
+        line for planner in planners for line in unchecked_in(planner.start.found, selection.root)
+    )
+    lines = [
+        *_account(plans, out.terminal_view(), not diff),
+        *(f"Not checked: {line}" for line in unchecked),
+    ]
     account = "\n".join(lines)
     if diff:
         out.emit(encode(unified(changes, selection.root)))

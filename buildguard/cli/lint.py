@@ -15,11 +15,17 @@ from buildguard.cli.output import (
     OutputOption,
     VerboseOption,
 )
-from buildguard.linting import run_lint
+from buildguard.commands.lint import run_lint
 
-PathsArgument = Annotated[list[str] | None, typer.Argument(metavar="[PATH]...", help="Folders or files. [default: .]")]
-SelectOption = Annotated[list[str] | None, typer.Option("--select", metavar="ID", help="Only these rules.")]
-IgnoreOption = Annotated[list[str] | None, typer.Option("--ignore", metavar="ID", help="All but these rules.")]
+PathsArgument = Annotated[
+    list[str] | None, typer.Argument(metavar="[PATH]...", help="Folders or files. [default: .]")
+]
+SelectOption = Annotated[
+    list[str] | None, typer.Option("--select", metavar="ID", help="Only these rules.")
+]
+IgnoreOption = Annotated[
+    list[str] | None, typer.Option("--ignore", metavar="ID", help="All but these rules.")
+]
 
 
 def lint(

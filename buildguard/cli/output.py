@@ -10,11 +10,11 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from buildguard import paths
-from buildguard.errors import BuildguardError
-from buildguard.report import render
+from buildguard.common import paths
+from buildguard.common.errors import BuildguardError
+from buildguard.report.formats import render
 from buildguard.report.view import View, printable
-from buildguard.results import Report
+from buildguard.results.reports import Report
 
 
 class Format(StrEnum):
@@ -38,24 +38,44 @@ class Level(StrEnum):
     note = "note"
 
 
-FormatOption = Annotated[Format | None, typer.Option("--format", help="The report's format. [default: text]")]
-OutputOption = Annotated[
-    str | None, typer.Option("--output", metavar="FILE", help="Write the report to FILE, and print text as well.")
+FormatOption = Annotated[
+    Format | None, typer.Option("--format", help="The report's format. [default: text]")
 ]
-FailOnOption = Annotated[Level, typer.Option("--fail-on", help="The lowest severity that gives exit status 1.")]
+OutputOption = Annotated[
+    str | None,
+    typer.Option(
+        "--output", metavar="FILE", help="Write the report to FILE, and print text as well."
+    ),
+]
+FailOnOption = Annotated[
+    Level, typer.Option("--fail-on", help="The lowest severity that gives exit status 1.")
+]
 BaseOption = Annotated[
-    str | None, typer.Option("--base", metavar="REF", help="Fail only on what is new since the merge base with REF.")
+    str | None,
+    typer.Option(
+        "--base", metavar="REF", help="Fail only on what is new since the merge base with REF."
+    ),
 ]
 BaselineOption = Annotated[
-    str | None, typer.Option("--baseline", metavar="REPORT.json", help="Fail only on what is not in a saved report.")
+    str | None,
+    typer.Option(
+        "--baseline", metavar="REPORT.json", help="Fail only on what is not in a saved report."
+    ),
 ]
 PlainFormatOption = Annotated[PlainFormat, typer.Option("--format", help="The output's format.")]
-BuildFolderArgument = Annotated[str, typer.Argument(metavar="BUILD_DIR", help="A folder that CMake has configured.")]
+BuildFolderArgument = Annotated[
+    str, typer.Argument(metavar="BUILD_DIR", help="A folder that CMake has configured.")
+]
 NotesOption = Annotated[bool, typer.Option("--notes", help="List notes too.")]
 VerboseOption = Annotated[
     bool, typer.Option("--verbose", "-v", help="Show every related place, and rewrites as diffs.")
 ]
-_BY_SUFFIX = {".json": Format.json, ".sarif": Format.sarif, ".md": Format.markdown, ".html": Format.html}
+_BY_SUFFIX = {
+    ".json": Format.json,
+    ".sarif": Format.sarif,
+    ".md": Format.markdown,
+    ".html": Format.html,
+}
 
 
 def say(text: str) -> None:
@@ -78,7 +98,9 @@ def emit(text: str | bytes) -> bool:
 
 
 def terminal_view(notes: bool = False, verbose: bool = False) -> View:
-    colour = not os.environ.get("NO_COLOR") and bool(os.environ.get("FORCE_COLOR") or sys.stdout.isatty())
+    colour = not os.environ.get("NO_COLOR") and bool(
+        os.environ.get("FORCE_COLOR") or sys.stdout.isatty()
+    )
     return View(paths.real("."), notes, colour, verbose)
 
 

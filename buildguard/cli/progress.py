@@ -6,7 +6,7 @@ import sys
 import time
 
 from buildguard.cli.output import say
-from buildguard.measure.progress import Progress
+from buildguard.common.progress import Progress
 
 _WIDTH = 30
 

@@ -5,13 +5,16 @@ from typing import Annotated
 
 import typer
 
-from buildguard import catalog
 from buildguard.cli.output import emit
-from buildguard.linting import check_rule_ids
+from buildguard.commands.lint import check_rule_ids
+from buildguard.config import catalog
 
 
 def _explain(rule: catalog.Rule) -> str:
-    parts = [f"{rule.id} ({rule.category}, {rule.severity}): {rule.summary}", textwrap.fill(rule.explanation, 100)]
+    parts = [
+        f"{rule.id} ({rule.category}, {rule.severity}): {rule.summary}",
+        textwrap.fill(rule.explanation, 100),
+    ]
     parts.append(textwrap.fill(f"To fix it, {rule.advice}.", 100))
     for title, files in (("Bad", rule.bad), ("Good", rule.good)):
         if files:
@@ -21,7 +24,10 @@ def _explain(rule: catalog.Rule) -> str:
 
 def rules(
     rule_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="The rule to explain.", autocompletion=catalog.rule_ids)
+        str | None,
+        typer.Argument(
+            metavar="[ID]", help="The rule to explain.", autocompletion=catalog.rule_ids
+        ),
     ] = None,
 ) -> None:
     """List the rules, or explain one.
@@ -34,5 +40,7 @@ def rules(
     if rule_id:
         emit("\n".join(_explain(catalog.rule(name)) for name in check_rule_ids([rule_id])))
         return
-    for rule in sorted(map(catalog.rule, catalog.rule_ids()), key=lambda rule: rule.category, reverse=True):
+    for rule in sorted(
+        map(catalog.rule, catalog.rule_ids()), key=lambda rule: rule.category, reverse=True
+    ):
         emit(f"{rule.id:<27}{rule.category:<10}{rule.severity:<9}{rule.summary}\n")

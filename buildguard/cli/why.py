@@ -22,8 +22,8 @@ def why(
     Example:
       buildguard why build
     """
-    from buildguard.explaining import run_why
-    from buildguard.report.groups import answer_data, answer_text
+    from buildguard.commands.why import run_why
+    from buildguard.report.why_format import answer_data, answer_text
 
     answer = run_why(build_dir)
     if report_format == PlainFormat.json:

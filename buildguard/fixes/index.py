@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import count
 
-from buildguard import paths
-from buildguard.analysis.conditions import version
-from buildguard.analysis.effect import Action
-from buildguard.analysis.model import Event
+from buildguard.analysis.interpreter.conditions import version
+from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.project_model import Event
+from buildguard.analysis.model.sites import Frame, Site
 from buildguard.analysis.project import Project
-from buildguard.analysis.sites import Frame, Site
+from buildguard.common import paths
 from buildguard.fixes.rewrite import Refusal
 from buildguard.syntax.blocks import Block, Clause, Script, Statement, walk
 from buildguard.syntax.reader import Command
@@ -45,25 +45,45 @@ class Index:
 
     @cached_property
     def scripts(self) -> list[Script]:
-        return [self.tree.scripts[path] for path in sorted(self.model.files) if path in self.tree.scripts]
+        return [
+            self.tree.scripts[path]
+            for path in sorted(self.model.files)
+            if path in self.tree.scripts
+        ]
 
     @cached_property
     def file_tests(self) -> list[Command]:
-        return [command for script in self.scripts for command in script.commands if tests_a_file(command)]
+        return [
+            command
+            for script in self.scripts
+            for command in script.commands
+            if tests_a_file(command)
+        ]
 
     @cached_property
     def definitions(self) -> dict[str, Clause]:
         """The project's functions and macros."""
         heads = (
-            b.clauses[0] for script in self.scripts for b in blocks_in(script.body) if b.name in ("function", "macro")
+            b.clauses[0]
+            for script in self.scripts
+            for b in blocks_in(script.body)
+            if b.name in ("function", "macro")
         )
-        return {clause.head.arguments[0].text.lower(): clause for clause in heads if clause.head.arguments}
+        return {
+            clause.head.arguments[0].text.lower(): clause
+            for clause in heads
+            if clause.head.arguments
+        }
 
     @cached_property
     def files_named(self) -> dict[str, list[str]]:
         """The project's own files, and those that it writes at configure time."""
         found = defaultdict(list)
-        made = (path for path, writes in self.project.build.written.items() if not any(e.job for e, _ in writes))
+        made = (
+            path
+            for path, writes in self.project.build.written.items()
+            if not any(e.job for e, _ in writes)
+        )
         for path in dict.fromkeys([*filter(self.tree.is_checked_in, self.tree.files), *made]):
             found[paths.name(path)].append(path)
         return found
@@ -79,15 +99,32 @@ class Index:
 
     def supports(self, site: Site, *wanted: int) -> bool:
         """A subdirectory with a lower minimum of its own is also built by itself."""
-        files = {site.command.source.path, *(f"{d.source}/CMakeLists.txt" for d in site.frame.directory.lineage())}
-        commands = (c for path in files if path in self.tree.scripts for c in self.tree.scripts[path].commands)
+        files = {
+            site.command.source.path,
+            *(f"{d.source}/CMakeLists.txt" for d in site.frame.directory.lineage()),
+        }
+        commands = (
+            c
+            for path in files
+            if path in self.tree.scripts
+            for c in self.tree.scripts[path].commands
+        )
         stated = (words_of(c)[1:2] for c in commands if c.name == "cmake_minimum_required")
-        own = [version(text.partition("...")[0]) for texts in stated for text in texts if text[:1].isdigit()]
+        own = [
+            version(text.partition("...")[0])
+            for texts in stated
+            for text in texts
+            if text[:1].isdigit()
+        ]
         return min([self.model.minimum_version, *own]) >= wanted
 
     def copies_of(self, path: str) -> list[Event]:
         """The copies of a file, or of a folder that holds it."""
-        return [event for source in (path, *paths.parents(path)) for event in self.by_source.get(source, ())]
+        return [
+            event
+            for source in (path, *paths.parents(path))
+            for event in self.by_source.get(source, ())
+        ]
 
     def listings_of(self, path: str) -> Iterator[Event]:
         """The globs and install rules that would pick a file up."""
@@ -98,8 +135,12 @@ class Index:
                 ):
                     yield event
 
-    def _free(self, stem: str, suffix: str, owner: Command | None, is_taken: Callable[[str], bool]) -> str:
-        for name in (f"{stem}_{number}{suffix}" if number > 1 else stem + suffix for number in count(1)):
+    def _free(
+        self, stem: str, suffix: str, owner: Command | None, is_taken: Callable[[str], bool]
+    ) -> str:
+        for name in (
+            f"{stem}_{number}{suffix}" if number > 1 else stem + suffix for number in count(1)
+        ):
             if not is_taken(name) and (not owner or self._claims.setdefault(name, owner) is owner):
                 break
         return name
@@ -117,7 +158,11 @@ class Index:
 
     @cached_property
     def _words(self) -> set[str]:
-        return {word for script in self.scripts for word in re.findall(r"\w+", script.source.text.lower())}
+        return {
+            word
+            for script in self.scripts
+            for word in re.findall(r"\w+", script.source.text.lower())
+        }
 
 
 @lru_cache(maxsize=1)
@@ -138,7 +183,9 @@ def words_of(command: Command) -> list[str]:
 
 
 def tests_a_file(command: Command) -> bool:
-    return command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(words_of(command))
+    return command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(
+        words_of(command)
+    )
 
 
 def frames_below(frame: Frame, site: Site) -> list[Frame]:
@@ -176,5 +223,13 @@ def in_script(frame: Frame) -> bool:
 def assigning(names: Iterable[str], statements: list[Statement]) -> list[Command]:
     """The commands that may set one of these variables: those that name it without `${}`."""
     wanted = set(names)
-    commands = (command for command in walk(statements) if command.name not in _ONLY_READ) if wanted else ()
-    return [c for c in commands if not wanted.isdisjoint(words_of(c)[: 1 if c.name in ("set", "foreach") else None])]
+    commands = (
+        (command for command in walk(statements) if command.name not in _ONLY_READ)
+        if wanted
+        else ()
+    )
+    return [
+        c
+        for c in commands
+        if not wanted.isdisjoint(words_of(c)[: 1 if c.name in ("set", "foreach") else None])
+    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from buildguard.fixes.edits import Edit
+from buildguard.fixes.text.edits import Edit
 from buildguard.syntax.reader import Command
 
 
@@ -17,9 +17,15 @@ class Rewrite:
     title: str
     edits: list[Edit] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # each makes it unsafe
-    outputs: list[str] = field(default_factory=list)  # the generated files concerned, as the analysis names them
-    inputs: list[str] = field(default_factory=list)  # after a change to one, a plain build must renew the outputs
-    published: list[str] = field(default_factory=list)  # the outputs that a new analysis must still see written
+    outputs: list[str] = field(
+        default_factory=list
+    )  # the generated files concerned, as the analysis names them
+    inputs: list[str] = field(
+        default_factory=list
+    )  # after a change to one, a plain build must renew the outputs
+    published: list[str] = field(
+        default_factory=list
+    )  # the outputs that a new analysis must still see written
     new_files: dict[str, str] = field(default_factory=dict)
     methods: list[str] = field(default_factory=list)
     remark: str = ""

@@ -1,1 +1,4 @@
-"""Real builds: running them, reading what they did, and tracing that back to CMake lines."""
+"""Real configures and builds, and the CMake line behind each needless step.
+
+May use `linter` and the packages below it.
+"""

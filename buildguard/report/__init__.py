@@ -1,15 +1,4 @@
-"""One module a format. Each has `render(report, view)`."""
+"""Results as text for people and programs: one module a format, and the wording they share.
 
-from __future__ import annotations
-
-from importlib import import_module
-
-from buildguard.report.view import View
-from buildguard.results import Report
-
-FORMATS = ("text", "json", "sarif", "github", "gitlab", "markdown", "html")
-
-
-def render(report: Report, name: str, view: View) -> str:
-    text: str = import_module(f"{__name__}.{name}_format").render(report, view)
-    return text
+May use `results`, `config` and `common`.
+"""

@@ -6,7 +6,7 @@ import json
 from collections import Counter
 
 from buildguard.report.view import View, full_message, in_repository
-from buildguard.results import Report
+from buildguard.results.reports import Report
 
 _SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
 
@@ -22,7 +22,10 @@ def render(report: Report, view: View) -> str:
                 "check_name": finding.rule,
                 "fingerprint": f"{finding.fingerprint}-{seen[finding.fingerprint]}",
                 "severity": _SEVERITIES[finding.severity],
-                "location": {"path": in_repository(report, finding.place.path), "lines": {"begin": finding.place.line}},
+                "location": {
+                    "path": in_repository(report, finding.place.path),
+                    "lines": {"begin": finding.place.line},
+                },
             }
         )
     return json.dumps(issues, indent=2) + "\n"

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from buildguard.findings import Finding, Fix, Place
+from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.html_graph import escape, graph
 from buildguard.report.tables import Rows, target_tables
 from buildguard.report.view import View, asides, cost_of, tally, verdict
-from buildguard.results import Cause, Report, Step, compiles_in, total_seconds
-from buildguard.wording import counted, duration, listed
+from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
+from buildguard.results.findings import Finding, Fix, Place
+from buildguard.results.reports import Report
 
 _MOST_TARGETS, _MOST_CARDS, _MOST_DIFF_LINES = 30, 50, 200
 _STYLE = """
@@ -40,7 +41,11 @@ td:first-child { width: 24%; } td:last-child { width: 36%; color: var(--soft); f
 
 
 def _tag(name: str, text: str, style: str = "") -> str:
-    return f'<{name} class="{style}">{escape(text)}</{name}>' if style else f"<{name}>{escape(text)}</{name}>"
+    return (
+        f'<{name} class="{style}">{escape(text)}</{name}>'
+        if style
+        else f"<{name}>{escape(text)}</{name}>"
+    )
 
 
 def _amount(steps: Sequence[Step], word: str) -> str:
@@ -56,25 +61,40 @@ def _bars(title: str, groups: dict[str, list[Step]], timed: bool) -> Iterator[st
     yield f'<h2>{"Time" if timed else "Steps"} {escape(title)}<small class="soft">{keys}</small></h2><table>'
     longest = max(map(weight, groups.values()), default=0) or 1
     for name, steps in groups.items():
-        parts = {"useful": [s for s in steps if not s.wasted], "wasted": [s for s in steps if s.wasted]}
-        widths = {style: max(weight(part) / longest * 99, 0.4) for style, part in parts.items() if part}
+        parts = {
+            "useful": [s for s in steps if not s.wasted],
+            "wasted": [s for s in steps if s.wasted],
+        }
+        widths = {
+            style: max(weight(part) / longest * 99, 0.4) for style, part in parts.items() if part
+        }
         bars = "".join(
-            f'<span class="bar {style}" style="width:{width:.2f}%"></span>' for style, width in widths.items()
+            f'<span class="bar {style}" style="width:{width:.2f}%"></span>'
+            for style, width in widths.items()
         )
-        words = ", ".join(_amount(part, style) for style, part in parts.items() if part) or "no step ran"
+        words = (
+            ", ".join(_amount(part, style) for style, part in parts.items() if part)
+            or "no step ran"
+        )
         yield f"<tr>{_tag('td', name)}<td>{bars}</td>{_tag('td', words)}</tr>"
     yield "</table>"
 
 
 def _table(rows: Rows) -> str:
     head, *body = rows
-    lines = ["".join(_tag("th", cell) for cell in head), *("".join(_tag("td", cell) for cell in row) for row in body)]
+    lines = [
+        "".join(_tag("th", cell) for cell in head),
+        *("".join(_tag("td", cell) for cell in row) for row in body),
+    ]
     return '<table class="figures">' + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
 def _diff(text: str) -> str:
     lines = [line for line in text.splitlines() if not line.startswith("diff --git")]
-    shown = (_tag("span", line, {"+": "added", "-": "removed"}.get(line[:1], "")) for line in lines[:_MOST_DIFF_LINES])
+    shown = (
+        _tag("span", line, {"+": "added", "-": "removed"}.get(line[:1], ""))
+        for line in lines[:_MOST_DIFF_LINES]
+    )
     return "<pre>" + "\n".join(shown) + "\n..." * (len(lines) > _MOST_DIFF_LINES) + "</pre>"
 
 
@@ -100,13 +120,25 @@ def _repair(finding: Finding) -> Iterator[str]:
 
 
 def _cause(report: Report, number: int, cause: Cause, scenarios: list[str]) -> Iterator[str]:
-    where = f"{report.relative(cause.place.path)}:{cause.place.line}" if cause.place else "An unplaced cause"
+    where = (
+        f"{report.relative(cause.place.path)}:{cause.place.line}"
+        if cause.place
+        else "An unplaced cause"
+    )
     age = {True: "New: ", False: "Not new: ", None: ""}[cause.new]
     yield f'<article id="cause{number}">' + _tag("h3", f"{number}. {age}{where} {cause.effect}")
-    cache = "A compiler cache can hide the compiles." if cause.cacheable else "A compiler cache may not help."
-    yield _tag("p", f"{cost_of(cause)} ({listed(cause.targets, 5)}) in {listed(scenarios)}. {cache}")
+    cache = (
+        "A compiler cache can hide the compiles."
+        if cause.cacheable
+        else "A compiler cache may not help."
+    )
+    yield _tag(
+        "p", f"{cost_of(cause)} ({listed(cause.targets, 5)}) in {listed(scenarios)}. {cache}"
+    )
     if len(cause.alone) < len(cause.steps):
-        yield _tag("p", f"Fixed alone, it saves {counted(compiles_in(cause.alone), 'compile')}.", "soft")
+        yield _tag(
+            "p", f"Fixed alone, it saves {counted(compiles_in(cause.alone), 'compile')}.", "soft"
+        )
     yield _source(report, [place for place in (cause.place, *cause.stack[:5]) if place])
     yield _diff(cause.difference) if cause.difference else ""
     yield from _repair(cause.finding) if cause.finding else ()
@@ -115,7 +147,9 @@ def _cause(report: Report, number: int, cause: Cause, scenarios: list[str]) -> I
 
 def _finding(report: Report, finding: Finding) -> Iterator[str]:
     yield "<article>" + _tag("h3", f"{finding.severity}[{finding.rule}]: {finding.message}")
-    yield _tag("p", finding.measurement or finding.measured or "", "soft") + _source(report, finding.places[:6])
+    yield _tag("p", finding.measurement or finding.measured or "", "soft") + _source(
+        report, finding.places[:6]
+    )
     yield from _repair(finding)
     yield "</article>"
 
@@ -130,26 +164,52 @@ def _section(title: str, cards: Sequence[Iterator[str]]) -> Iterator[str]:
 
 def _body(report: Report, view: View) -> Iterator[str]:
     outcome = "failed" if report.fails else "passed"
-    yield _tag("p", f"buildguard {report.command}: {outcome}", outcome) + _tag("h1", verdict(report))
-    yield _tag("p", f"Findings: {tally(report)}. Method: {report.method}.", "soft") if report.method else ""
+    yield _tag("p", f"buildguard {report.command}: {outcome}", outcome) + _tag(
+        "h1", verdict(report)
+    )
+    yield (
+        _tag("p", f"Findings: {tally(report)}. Method: {report.method}.", "soft")
+        if report.method
+        else ""
+    )
     causes = report.worst_causes()
-    timed = all(step.seconds is not None for s in report.scenarios for step in s.steps if step.kind == "compile")
+    timed = all(
+        step.seconds is not None
+        for s in report.scenarios
+        for step in s.steps
+        if step.kind == "compile"
+    )
     timed = timed and any(step.seconds for scenario in report.scenarios for step in scenario.steps)
     if causes:
         yield _tag("h2", f"From line to target, by wasted {'time' if timed else 'steps'}")
         yield graph(report, [cause for cause, _ in causes], timed)
     if report.scenarios:
-        yield from _bars("by scenario", {scenario.name: scenario.steps for scenario in report.scenarios}, timed)
+        yield from _bars(
+            "by scenario", {scenario.name: scenario.steps for scenario in report.scenarios}, timed
+        )
     if tables := target_tables(report, None if view.verbose else _MOST_TARGETS):
         yield _tag("h2", "The targets that rebuild")
         yield from map(_table, tables)
-    yield from _section("Causes", [_cause(report, number, *pair) for number, pair in enumerate(causes, 1)])
+    yield from _section(
+        "Causes", [_cause(report, number, *pair) for number, pair in enumerate(causes, 1)]
+    )
     explained = {id(cause.finding) for cause, _ in causes}
     others = [finding for finding in view.shown(report) if id(finding) not in explained]
-    others += [finding for finding in report.findings if finding.rule == "foreign-source" and finding not in others]
-    yield from _section("Other findings" if causes else "Findings", [_finding(report, finding) for finding in others])
+    others += [
+        finding
+        for finding in report.findings
+        if finding.rule == "foreign-source" and finding not in others
+    ]
+    yield from _section(
+        "Other findings" if causes else "Findings",
+        [_finding(report, finding) for finding in others],
+    )
     for title, lines in asides(report, view).items():
-        yield _tag("h2", title) + "<ul>" + "".join(_tag("li", line) for line in lines) + "</ul>" if lines else ""
+        yield (
+            _tag("h2", title) + "<ul>" + "".join(_tag("li", line) for line in lines) + "</ul>"
+            if lines
+            else ""
+        )
 
 
 def render(report: Report, view: View) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from buildguard import __version__
-from buildguard.findings import Finding, Fix, Place
+from buildguard.common.version import __version__
 from buildguard.report.view import View
-from buildguard.results import Cause, Report, Scenario, compiles_in, total_seconds
+from buildguard.results.causes import Cause, compiles_in, total_seconds
+from buildguard.results.findings import Finding, Fix, Place
+from buildguard.results.reports import Report, Scenario
 
 SCHEMA_VERSION = 1
 
@@ -18,7 +19,11 @@ def _place(report: Report, place: Place) -> dict[str, Any]:
 
 
 def _fix(fix: Fix | None) -> dict[str, str] | None:
-    return {"safety": fix.safety, "diff": fix.diff, "title": fix.title, "reason": fix.reason} if fix else None
+    return (
+        {"safety": fix.safety, "diff": fix.diff, "title": fix.title, "reason": fix.reason}
+        if fix
+        else None
+    )
 
 
 def _finding(report: Report, finding: Finding) -> dict[str, Any]:
@@ -54,7 +59,10 @@ def _cause(report: Report, cause: Cause) -> dict[str, Any]:
         "targets": cause.targets,
         "compiles": cause.compiles,
         "seconds": cause.seconds,
-        "fixed_alone": {"compiles": compiles_in(cause.alone), "seconds": total_seconds(cause.alone)},
+        "fixed_alone": {
+            "compiles": compiles_in(cause.alone),
+            "seconds": total_seconds(cause.alone),
+        },
         "cacheable": cause.cacheable,
         "difference": cause.difference,
         "new": cause.new,

@@ -6,7 +6,7 @@ import re
 
 from buildguard.report.tables import scenario_table, target_tables
 from buildguard.report.view import View, asides, in_repository, printable, verdict
-from buildguard.results import Report
+from buildguard.results.reports import Report
 
 _MOST_FINDINGS, _MOST_DIFFS, _MOST_TARGETS, _LONGEST = 15, 3, 10, 4000
 
@@ -43,7 +43,13 @@ def render(report: Report, view: View) -> str:
     rows = [["Where", "Rule", "What"]]
     for finding in findings[:_MOST_FINDINGS]:
         what = finding.message + (f" ({finding.measurement})" if finding.measurement else "")
-        rows.append([f"{in_repository(report, finding.place.path)}:{finding.place.line}", finding.rule, what])
+        rows.append(
+            [
+                f"{in_repository(report, finding.place.path)}:{finding.place.line}",
+                finding.rule,
+                what,
+            ]
+        )
     lines += _table(rows) if findings else []
     if len(findings) > _MOST_FINDINGS:
         lines += [f"And {len(findings) - _MOST_FINDINGS} more.", ""]

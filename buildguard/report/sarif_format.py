@@ -6,10 +6,11 @@ import json
 from typing import Any
 from urllib.parse import quote
 
-from buildguard import __version__, catalog
-from buildguard.findings import Finding, Place
+from buildguard.common.version import __version__
+from buildguard.config import catalog
 from buildguard.report.view import View, full_message, in_repository, printable
-from buildguard.results import Report
+from buildguard.results.findings import Finding, Place
+from buildguard.results.reports import Report
 
 
 def _message(text: str) -> dict[str, str]:
@@ -31,7 +32,10 @@ def _rule(rule: catalog.Rule) -> dict[str, Any]:
 def _location(report: Report, place: Place) -> dict[str, Any]:
     return {
         "physicalLocation": {
-            "artifactLocation": {"uri": quote(in_repository(report, place.path)), "uriBaseId": "%SRCROOT%"},
+            "artifactLocation": {
+                "uri": quote(in_repository(report, place.path)),
+                "uriBaseId": "%SRCROOT%",
+            },
             "region": {"startLine": place.line, "startColumn": place.column},
         }
     }
@@ -44,14 +48,18 @@ def _result(report: Report, finding: Finding) -> dict[str, Any]:
         "level": finding.severity,
         "message": _message(full_message(finding)),
         "locations": [_location(report, finding.place)],
-        "relatedLocations": [{"id": i, **_location(report, p), "message": _message(p.message)} for i, p in related],
+        "relatedLocations": [
+            {"id": i, **_location(report, p), "message": _message(p.message)} for i, p in related
+        ],
         "partialFingerprints": {"buildguard/v1": finding.fingerprint},
     }
 
 
 def render(report: Report, view: View) -> str:
     rules = [_rule(catalog.rule(rule)) for rule in catalog.rule_ids()]
-    notices = [{"level": "note", "message": _message(f"Not checked: {line}")} for line in report.skipped]
+    notices = [
+        {"level": "note", "message": _message(f"Not checked: {line}")} for line in report.skipped
+    ]
     run = {
         "tool": {"driver": {"name": "buildguard", "version": __version__, "rules": rules}},
         "automationDetails": {"id": f"buildguard/{report.command}/"},

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from buildguard.results import Chain, Report, Scenario, Step, compiles_in, cost_measure, total_seconds
-from buildguard.wording import counted, duration
+from buildguard.common.phrases import counted, duration
+from buildguard.results.causes import Chain, Step, compiles_in, cost_measure, total_seconds
+from buildguard.results.reports import Report, Scenario
 
 Rows = list[list[str]]  # the first holds the headings
 
@@ -24,7 +25,16 @@ def scenario_table(report: Report) -> Rows:
             compiles = f"{scenario.base_compiles} -> {compiles}"
         if scenario.allowance is not None:
             compiles += f" ({scenario.allowance} allowed)"
-        rows.append([scenario.name, str(len(useful)), _time(useful), str(len(wasted)), _time(wasted), compiles])
+        rows.append(
+            [
+                scenario.name,
+                str(len(useful)),
+                _time(useful),
+                str(len(wasted)),
+                _time(wasted),
+                compiles,
+            ]
+        )
     return rows
 
 
@@ -42,7 +52,15 @@ def _target_table(scenario: Scenario, most: int | None) -> Rows:
     if most and len(ranked) > most + 1:
         rest = Chain(steps=[step for _, chain in ranked[most:] for step in chain.steps])
         ranked[most:] = [(counted(len(ranked) - most, "more target"), rest)]
-    headings = [f"Targets in {scenario.name}", "compiles", "links", "other", "time", "needless steps", "time"]
+    headings = [
+        f"Targets in {scenario.name}",
+        "compiles",
+        "links",
+        "other",
+        "time",
+        "needless steps",
+        "time",
+    ]
     return [headings, *([name, *_figures(chain.steps)] for name, chain in ranked)]
 
 

@@ -4,13 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from buildguard.findings import Finding, Place
+from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.tables import scenario_table, target_tables
 from buildguard.report.view import View, asides, cost_of, printable, tally, verdict
-from buildguard.results import Cause, Report, compiles_in, total_seconds
-from buildguard.wording import counted, duration, listed
+from buildguard.results.causes import Cause, compiles_in, total_seconds
+from buildguard.results.findings import Finding, Place
+from buildguard.results.reports import Report
 
-_STYLES = {"error": "1;31", "warning": "1;33", "note": "1;36", "bold": "1", "margin": "34", "+": "32", "-": "31"}
+_STYLES = {
+    "error": "1;31",
+    "warning": "1;33",
+    "note": "1;36",
+    "bold": "1",
+    "margin": "34",
+    "+": "32",
+    "-": "31",
+}
 _MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _MOST_OTHERS, _LINE_WIDTH = 4, 5, 8, 4, 150
 
 
@@ -20,10 +29,16 @@ class Writer:
 
     def paint(self, style: str, text: str) -> str:
         text = printable(text).replace("\n", "\ufffd")
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if self.view.colour and style in _STYLES else text
+        return (
+            f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
+            if self.view.colour and style in _STYLES
+            else text
+        )
 
     def excerpt(self, place: Place, mark: str, style: str) -> Iterator[str]:
-        yield self.paint("margin", "  --> ") + self.paint("", f"{self.view.where(place)}:{place.column}")
+        yield self.paint("margin", "  --> ") + self.paint(
+            "", f"{self.view.where(place)}:{place.column}"
+        )
         lead = len(place.text[: place.column - 1].expandtabs(4))
         text = place.text.expandtabs(4)[:_LINE_WIDTH].rstrip()
         gutter = " " * len(f"{place.line:>4}")
@@ -37,7 +52,11 @@ class Writer:
 
     def remark(self, name: str, text: str) -> Iterator[str]:
         first, *rest = text.split("\n")
-        yield self.paint("margin", "     = ") + self.paint("bold", f"{name}: ") + self.paint("", first)
+        yield (
+            self.paint("margin", "     = ")
+            + self.paint("bold", f"{name}: ")
+            + self.paint("", first)
+        )
         yield from ("       " + self.paint(line[:1], line) for line in rest)
 
     def diff(self, text: str) -> Iterator[str]:
@@ -55,7 +74,9 @@ class Writer:
         if self.view.verbose:
             yield from self.diff(fix.diff)
         if other:
-            yield from self.remark("or", f"{other.title}; run `buildguard fix --unsafe --prefer custom-command`")
+            yield from self.remark(
+                "or", f"{other.title}; run `buildguard fix --unsafe --prefer custom-command`"
+            )
             if self.view.verbose:
                 yield from self.diff(other.diff)
 
@@ -72,7 +93,9 @@ class Writer:
         for place in related:
             yield from self.excerpt(place, "-", "margin")
         if hidden := len(finding.related) - len(related):
-            yield from self.remark("also", f"{counted(hidden, 'more place')}; see them with --verbose")
+            yield from self.remark(
+                "also", f"{counted(hidden, 'more place')}; see them with --verbose"
+            )
         if finding.measurement:
             yield from self.remark("measured", finding.measurement)
         yield from self.repair(finding)
@@ -81,7 +104,9 @@ class Writer:
     def cause(self, number: int, cause: Cause, scenarios: list[str]) -> Iterator[str]:
         where = self.view.where(cause.place) if cause.place else "an unplaced cause"
         age = {True: "new: ", False: "not new: ", None: ""}[cause.new]
-        yield self.paint("error", f"{number}. {age}{where}") + self.paint("bold", f" {cause.effect}")
+        yield self.paint("error", f"{number}. {age}{where}") + self.paint(
+            "bold", f" {cause.effect}"
+        )
         if cause.place:
             yield self.paint("margin", f"{cause.place.line:>4} | ") + self.paint(
                 "", cause.place.text.strip()[:_LINE_WIDTH]
@@ -92,13 +117,21 @@ class Writer:
             yield from self.remark("or one of", ", ".join(map(self.view.where, cause.candidates)))
         if cause.remark:
             yield from self.remark("note", cause.remark)
-        yield from self.diff("\n".join(line[:_LINE_WIDTH] for line in cause.difference.splitlines()[:6]))
-        cache = "a compiler cache can hide the compiles" if cause.cacheable else "a compiler cache may not help"
+        yield from self.diff(
+            "\n".join(line[:_LINE_WIDTH] for line in cause.difference.splitlines()[:6])
+        )
+        cache = (
+            "a compiler cache can hide the compiles"
+            if cause.cacheable
+            else "a compiler cache may not help"
+        )
         cost = f"{cost_of(cause)} ({listed(cause.targets) or 'no target'}) in {listed(scenarios)}"
         yield from self.remark("cost", f"{cost}; {cache}" if cause.compiles else cost)
         if compiles_in(cause.alone) < cause.compiles or not cause.alone:
             seconds = total_seconds(cause.alone)
-            saved = counted(compiles_in(cause.alone), "compile") + (f", {duration(seconds)}" if seconds else "")
+            saved = counted(compiles_in(cause.alone), "compile") + (
+                f", {duration(seconds)}" if seconds else ""
+            )
             yield from self.remark("fixed alone", f"saves {saved}; the rest has other causes too")
         if cause.finding:
             yield from self.repair(cause.finding)
@@ -107,20 +140,28 @@ class Writer:
     def table(self, rows: list[list[str]]) -> Iterator[str]:
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for index, (first, *rest) in enumerate(rows):
-            cells = [first.ljust(widths[0]), *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))]
+            cells = [
+                first.ljust(widths[0]),
+                *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True)),
+            ]
             yield self.paint("" if index else "bold", "  ".join(cells))
         yield ""
 
 
 def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
-    yield writer.paint("error" if any(s.fails for s in report.scenarios) else "bold", verdict(report))
+    yield writer.paint(
+        "error" if any(s.fails for s in report.scenarios) else "bold", verdict(report)
+    )
     yield ""
     causes = report.worst_causes()
     shown = causes if view.verbose else causes[:_MOST_CAUSES]
     for number, (cause, scenarios) in enumerate(shown, 1):
         yield from writer.cause(number, cause, scenarios)
     if len(causes) > len(shown):
-        yield from (f"... and {counted(len(causes) - len(shown), 'smaller cause')}; see them with --verbose", "")
+        yield from (
+            f"... and {counted(len(causes) - len(shown), 'smaller cause')}; see them with --verbose",
+            "",
+        )
     for rows in target_tables(report, None if view.verbose else _MOST_TARGETS):
         yield from writer.table(rows)
     if report.scenarios:
@@ -136,7 +177,9 @@ def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
         else:
             head = writer.paint(finding.severity, f"{finding.severity}[{finding.rule}]")
             untested = " (untested)" if finding.measured == "untested" else ""
-            yield head + writer.paint("", f" {view.where(finding.place)}: {finding.message}{untested}")
+            yield head + writer.paint(
+                "", f" {view.where(finding.place)}: {finding.message}{untested}"
+            )
     yield writer.paint(
         "",
         f"Findings: {tally(report)}."
@@ -152,7 +195,9 @@ def render(report: Report, view: View) -> str:
     else:
         shown = view.shown(report)
         lines = [line for finding in shown for line in writer.finding(finding)]
-        unlisted = any(f.severity == "note" and f.stands for f in report.findings) and not view.notes
+        unlisted = (
+            any(f.severity == "note" and f.stands for f in report.findings) and not view.notes
+        )
         lines.append(writer.paint("bold", verdict(report)) + " List notes with --notes." * unlisted)
     for heading, items in asides(report, view).items():
         lines += (writer.paint("", f"{heading}: {item}") for item in items)

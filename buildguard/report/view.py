@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from buildguard import paths
-from buildguard.findings import Finding, Place, rank
-from buildguard.git import top_of
-from buildguard.results import Chain, Report, Step, compiles_in, cost_measure, total_seconds
-from buildguard.wording import counted, duration, listed
+from buildguard.common import paths
+from buildguard.common.git import top_of
+from buildguard.common.phrases import counted, duration, listed
+from buildguard.results.causes import Chain, Step, compiles_in, cost_measure, total_seconds
+from buildguard.results.findings import Finding, Place, rank
+from buildguard.results.reports import Report
 
 _MOST_CHANGED = 10
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -33,7 +34,9 @@ class View:
         cost = {id(cause.finding): measure(cause) for cause, _ in reversed(report.worst_causes())}
         notes = self.notes or report.fail_on == "note"
         wanted = [f for f in report.findings if f.stands and (notes or f.severity != "note")]
-        return sorted(wanted, key=lambda f: (cost.get(id(f), (-1, 0, 0, 0)), rank(f.severity)), reverse=True)
+        return sorted(
+            wanted, key=lambda f: (cost.get(id(f), (-1, 0, 0, 0)), rank(f.severity)), reverse=True
+        )
 
 
 def printable(text: str) -> str:
@@ -47,20 +50,28 @@ def in_repository(report: Report, path: str) -> str:
 
 
 def full_message(finding: Finding) -> str:
-    parts = [finding.message, finding.measurement and f"Measured: {finding.measurement}", f"Fix: {finding.advice}"]
+    parts = [
+        finding.message,
+        finding.measurement and f"Measured: {finding.measurement}",
+        f"Fix: {finding.advice}",
+    ]
     return printable("\n".join(filter(None, parts)))
 
 
 def cost_of(cause: Chain) -> str:
     others = len(cause.steps) - cause.compiles
     parts = [counted(cause.compiles, "compile"), counted(others, "other step") if others else ""]
-    return ", ".join(filter(None, [*parts, "" if cause.seconds is None else duration(cause.seconds)]))
+    return ", ".join(
+        filter(None, [*parts, "" if cause.seconds is None else duration(cause.seconds)])
+    )
 
 
 def work_of(steps: Sequence[Step]) -> str:
     compiles, seconds = compiles_in(steps), total_seconds(steps)
     others = len(steps) - compiles
-    text = counted(compiles, "compile") + (f" and {counted(others, 'other step')}" if others else "")
+    text = counted(compiles, "compile") + (
+        f" and {counted(others, 'other step')}" if others else ""
+    )
     return text if seconds is None else f"{text}, {duration(seconds)}"
 
 
@@ -70,17 +81,25 @@ def asides(report: Report, view: View) -> dict[str, list[str]]:
     return {
         "Pending before the audit, not waste": [work_of(report.pending)] if report.pending else [],
         "Drift, not waste": report.drift,
-        "Changed during the audit, and left so": [listed(report.changed, most)] if report.changed else [],
+        "Changed during the audit, and left so": [listed(report.changed, most)]
+        if report.changed
+        else [],
         "Not checked": report.skipped,
     }
 
 
 def tally(report: Report) -> str:
     counts = Counter(f.severity for f in report.findings if f.stands)
-    parts = [counted(counts[level], level) for level in ("error", "warning", "note") if counts[level]]
+    parts = [
+        counted(counts[level], level) for level in ("error", "warning", "note") if counts[level]
+    ]
     old = sum(f.new is False and f.severity != "note" for f in report.findings)
     refuted = sum(f.measured == "refuted" for f in report.findings)
-    extra = {f"already in {report.base}": old, "refuted by the builds": refuted, "silenced": report.silenced}
+    extra = {
+        f"already in {report.base}": old,
+        "refuted by the builds": refuted,
+        "silenced": report.silenced,
+    }
     text = ", ".join(parts) or ("no new findings" if report.base else "no findings")
     return "; ".join([text, *(f"{count} {label}" for label, count in extra.items() if count)])
 
@@ -94,7 +113,13 @@ def verdict(report: Report) -> str:
         names = listed([scenario.name for scenario in report.scenarios], 4)
         return f"No wasted steps in {names}." if names else "No scenario was run."
     worst = max(wasteful, key=lambda s: (s.fails, compiles_in(s.wasted)))
-    lead = "Waste" if worst.fails else "Waste within the allowance" if worst.is_allowed else "No new waste"
+    lead = (
+        "Waste"
+        if worst.fails
+        else "Waste within the allowance"
+        if worst.is_allowed
+        else "No new waste"
+    )
     lead = "New waste" if worst.fails and report.base else lead
     share = f" A clean build has {counted(report.sources, 'compile')}." if report.sources else ""
     basis = "" if worst.basis == "measured" else f" ({worst.basis})"

@@ -1,1 +1,5 @@
-"""CMake text to commands and blocks, with exact spans."""
+"""Text to commands, blocks and words, with exact spans: CMake's, and a little of C's and the
+shell's.
+
+May use `common`.
+"""

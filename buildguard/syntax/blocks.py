@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from buildguard import limits
+from buildguard.common import limits
 from buildguard.syntax.reader import Command, read_commands
 from buildguard.syntax.source import ParseError, Source
 
@@ -49,7 +49,10 @@ def parse(source: Source) -> Script:
             continue
         if name in _OPENERS:
             if len(stack) >= limits.BLOCK_DEPTH:
-                raise ParseError(f"blocks are nested deeper than the limit of {limits.BLOCK_DEPTH}", command.start)
+                raise ParseError(
+                    f"blocks are nested deeper than the limit of {limits.BLOCK_DEPTH}",
+                    command.start,
+                )
             stack.append(Block(name, [Clause(command)], command.start))
             body.append(stack[-1])
         else:
@@ -62,7 +65,9 @@ def parse(source: Source) -> Script:
                 stack[-1].clauses.append(Clause(command))
         body = stack[-1].clauses[-1].body if stack else top
     if stack:
-        raise ParseError(f"{stack[-1].name}() has no matching end{stack[-1].name}()", stack[-1].start)
+        raise ParseError(
+            f"{stack[-1].name}() has no matching end{stack[-1].name}()", stack[-1].start
+        )
     return Script(source, commands, top)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_right
 
-from buildguard.regexes import possessive
+from buildguard.common.regexes import possessive
 
 BLANKS = " \t\f\v\r\0"
 GAP = f"[{BLANKS}]*+"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from buildguard.regexes import possessive
+from buildguard.common.regexes import possessive
 from buildguard.syntax.source import ParseError, Source
 
 _GAP = r"(?:[ \t\r\n]++|#(?!\[=*\[)[^\n]*+)*+"
@@ -77,7 +77,11 @@ def _split(text: str, start: int, end: int) -> Iterator[Argument]:
             yield Argument("quoted", token[1:-1].replace("\r\n", "\n"), *match.span())
         elif token[0] != "#":
             fence = len(match["level"]) + 2
-            yield Argument("bracket", token[fence:-fence].replace("\r\n", "\n").removeprefix("\n"), *match.span())
+            yield Argument(
+                "bracket",
+                token[fence:-fence].replace("\r\n", "\n").removeprefix("\n"),
+                *match.span(),
+            )
 
 
 def _skip_bracket(text: str, position: int) -> int | None:
@@ -125,14 +129,17 @@ def read_commands(source: Source) -> list[Command]:
         position = match.end()
         if match[1]:
             position = _close(text, position, match.start(1))
-            commands.append(Command(source, match[1].lower(), match.start(1), match.start(2), position))
+            commands.append(
+                Command(source, match[1].lower(), match.start(1), match.start(2), position)
+            )
         elif position == len(text):
             return commands
         elif text[position] == "#" and (after := _skip_bracket(text, position)):
             position = after
         else:
             raise ParseError(
-                f"expected a command, found {text[position : position + 30].split(chr(10))[0]!r}", position
+                f"expected a command, found {text[position : position + 30].split(chr(10))[0]!r}",
+                position,
             )
 
 

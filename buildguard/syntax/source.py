@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from functools import cached_property
 
-from buildguard import limits
+from buildguard.common import limits
 
 
 class ParseError(Exception):
@@ -58,7 +58,9 @@ class Source:
     def line_span(self, offset: int) -> tuple[int, int]:
         """The line around an offset, with its line ending."""
         end = self.text.find("\n", offset)
-        return max(self.text.rfind("\n", 0, offset) + 1, self.start), len(self.text) if end < 0 else end + 1
+        return max(self.text.rfind("\n", 0, offset) + 1, self.start), len(
+            self.text
+        ) if end < 0 else end + 1
 
     def line(self, number: int) -> str:
         if not 0 < number <= len(self.line_starts):

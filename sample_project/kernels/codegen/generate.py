@@ -4,7 +4,13 @@ import argparse
 from pathlib import Path
 
 TYPES = {"f32": "float", "f64": "double"}
-TYPES.update({f"{sign[:1] or 'i'}{bits}": f"{sign}int{bits}_t" for sign in ("", "u") for bits in (8, 16, 32, 64)})
+TYPES.update(
+    {
+        f"{sign[:1] or 'i'}{bits}": f"{sign}int{bits}_t"
+        for sign in ("", "u")
+        for bits in (8, 16, 32, 64)
+    }
+)
 KERNEL = """\
 #include <stdint.h>
 
@@ -29,6 +35,8 @@ for line in options.operations.read_text().splitlines():
     operation, formula = line.split(" ", 1)
     for short, element in TYPES.items():
         name = f"{operation}_{short}"
-        (options.out_dir / f"{name}.c").write_text(KERNEL.format(name=name, type=element, formula=formula))
+        (options.out_dir / f"{name}.c").write_text(
+            KERNEL.format(name=name, type=element, formula=formula)
+        )
         table += f"KERNEL({name})\n"
 (options.out_dir / "table.inc").write_text(table)

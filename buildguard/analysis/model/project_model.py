@@ -1,0 +1,178 @@
+"""What an evaluation learns about a project."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from buildguard.analysis.model.actions import WRITES, Action, Effect
+from buildguard.analysis.model.sites import Directory, Site
+from buildguard.analysis.model.source_tree import Tree
+from buildguard.analysis.model.values import Holes
+from buildguard.common import paths
+from buildguard.syntax.reader import Argument, Command
+
+BUILD = "/__build__"  # stands for the build folder, wherever it will be
+
+
+@dataclass(slots=True, eq=False)
+class Event:
+    """An effect, at the place where it happens, on one of the paths that it may have."""
+
+    effect: Effect
+    action: Action
+    path: str
+    site: Site
+    job: Job | None  # None at configure time
+    source: str = ""
+    content: str = ""
+    argument: Argument | None = None  # the argument that holds the path and no other item
+    replacements: tuple[Site, ...] = ()  # the string(REPLACE) calls that made the content
+    bindings: Mapping[str, str] = field(default_factory=dict)  # the variables that a template used
+    expands_references: bool = False
+
+
+@dataclass(eq=False)
+class Job:
+    """Commands that run at build time, or as a step of an external project."""
+
+    kind: Literal["command", "target", "event", "external", "fetch"]
+    site: Site
+    name: str = ""
+    outputs: list[str] = field(default_factory=list)
+    byproducts: list[str] = field(default_factory=list)
+    depends: list[str] = field(default_factory=list)  # paths and target names
+    lines: list[list[str]] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
+    has_depfile: bool = False
+    repeats: str = ""  # why the steps of an external project run again
+    follows_branch: bool = (
+        False  # its update step then stashes and restores what was changed in the checkout
+    )
+    triggers: list[Site] = field(default_factory=list)  # where a declared dependency is populated
+
+
+@dataclass(eq=False)
+class Target:
+    name: str
+    site: Site
+    compiled: bool = True
+    in_default_build: bool = True
+    executable: bool = False
+    # Keyed by CMake's property names, such as SOURCES and INTERFACE_INCLUDE_DIRECTORIES.
+    properties: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    @property
+    def directory(self) -> Directory:
+        return self.site.frame.directory
+
+
+@dataclass(slots=True, eq=False)
+class Flags:
+    """Text that goes into compile or link commands."""
+
+    text: str
+    site: Site
+    target: str = ""  # else the sources, else every target in and below the site's directory
+    sources: tuple[str, ...] = ()
+    variable: str = ""
+    public: bool = False
+    deduplicated: bool = True
+    for_linker: bool = False
+    cached: bool = False  # a cache entry reaches every directory
+
+
+@dataclass(slots=True, eq=False)
+class CacheWrite:
+    name: str
+    value: str
+    forced: bool
+    site: Site
+    internal: bool = False
+    probed: bool = False  # the result of a search or a test compile
+
+
+@dataclass(eq=False)
+class Model:
+    tree: Tree
+    root: str
+    reached: bool = True  # False for files that no project includes
+    holes: Holes = field(default_factory=Holes)
+    minimum_version: tuple[int, ...] = ()
+    events: list[Event] = field(default_factory=list)
+    by_path: dict[str, list[Event]] = field(default_factory=dict)
+    by_site: dict[Site, list[Event]] = field(default_factory=dict)
+    written_under: dict[str, dict[str, None]] = field(
+        default_factory=dict
+    )  # by folder, at configure time
+    either_tree: dict[str, str] = field(
+        default_factory=dict
+    )  # a relative source's build path, and its source path
+    targets: dict[str, Target] = field(default_factory=dict)
+    aliases: dict[str, str] = field(default_factory=dict)
+    jobs: list[Job] = field(default_factory=list)
+    flags: list[Flags] = field(default_factory=list)
+    switched: list[Flags] = field(
+        default_factory=list
+    )  # include folders, libraries and sources behind a condition
+    cache_writes: list[CacheWrite] = field(default_factory=list)
+    configure_depends: set[str] = field(default_factory=set)
+    source_properties: defaultdict[str, dict[str, list[str]]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    files: set[str] = field(default_factory=set)  # the CMake files that were evaluated
+    ran: set[Command] = field(default_factory=set)  # the commands with effects that were evaluated
+    made_folders: set[str] = field(default_factory=set)
+    include_sites: dict[str, list[Site]] = field(
+        default_factory=dict
+    )  # where a folder is put on an include path
+    script_texts: dict[str, str] = field(default_factory=dict)
+    work: int = 0  # what the evaluation used of the fixed allowance
+    gaps: dict[str, None] = field(default_factory=dict)  # what could not be analysed, in words
+    _writes: dict[str, list[Event]] = field(default_factory=dict)
+    _removed: set[str] = field(default_factory=set)
+
+    def add(self, event: Event) -> None:
+        self.events.append(event)
+        self.by_path.setdefault(event.path, []).append(event)
+        self.by_site.setdefault(event.site, []).append(event)
+        if event.action in WRITES:
+            self._writes.setdefault(event.path, []).append(event)
+        elif event.action is Action.REMOVE:
+            self._removed.add(event.path)
+        elif event.action is Action.MAKE_FOLDER:
+            self.made_folders.add(event.path)
+        if event.job:
+            event.job.events.append(event)
+        elif event.action in WRITES:
+            for folder in paths.parents(event.path):
+                self.written_under.setdefault(folder, {})[event.path] = None
+
+    def note_include(self, folders: list[str], site: Site) -> None:
+        for folder in folders:
+            if len(sites := self.include_sites.setdefault(folder, [])) < 4:
+                sites.append(site)
+
+    def is_touched(self, path: str) -> bool:
+        return path in self._writes or path in self._removed
+
+    def is_written(self, path: str) -> bool:
+        return path in self._writes
+
+    def writes(self, path: str) -> list[Event]:
+        return self._writes.get(path, [])[:]
+
+    def last_writes(self, path: str, count: int) -> list[Event]:
+        """The latest first."""
+        return self._writes.get(path, [])[: -count - 1 : -1]
+
+    def target(self, name: str) -> Target | None:
+        return self.targets.get(self.aliases.get(name, name))
+
+    def show(self, path: str) -> str:
+        """A path for users: relative to the project, or below `<build>`."""
+        if paths.is_within(path, self.tree.root):
+            path = paths.relative(path, self.root)
+        return self.holes.show(path).replace(BUILD, "<build>")

@@ -1,0 +1,187 @@
+"""Read-only access to a source tree, with pending edits laid over it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from functools import cached_property
+
+from buildguard.common import limits, paths
+from buildguard.syntax.blocks import Script, parse
+from buildguard.syntax.source import ParseError, Source, decode
+
+_NOT_SOURCE = frozenset(
+    {".git", ".hg", ".svn", "CMakeFiles", "node_modules", "__pycache__", ".buildguard-journal"}
+)
+_SCRATCH_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+
+
+def is_cmake_file(path: str) -> bool:
+    return path.endswith(("/CMakeLists.txt", ".cmake"))
+
+
+def is_build_folder(names: Collection[str]) -> bool:
+    """Judged by the folder's entries. A build made in the source folder leaves it a source folder."""
+    return "CMakeCache.txt" in names and "CMakeLists.txt" not in names
+
+
+def lies_in(path: str, places: Set[str]) -> bool:
+    """Whether the path is one of these, or below one."""
+    return path in places or not places.isdisjoint(paths.parents(path))
+
+
+class Tree:
+    def __init__(
+        self,
+        root: str,
+        overlay: Mapping[str, bytes] | None = None,
+        list_ignored: Callable[[str], set[str]] = lambda _: set(),
+        named: Sequence[str] = (),
+    ) -> None:
+        self.root = root
+        self.named = named  # what the user asked for, which no rule below hides
+        self.overlay = overlay or {}
+        self.list_ignored = list_ignored
+        self.scripts: dict[str, Script] = {}
+        self.broken: dict[str, tuple[Source, ParseError]] = {}
+        self._listings: dict[str, dict[str, bool]] = {}
+
+    def listing(self, folder: str) -> dict[str, bool]:
+        """A folder's entries, each with whether it is a folder."""
+        if folder not in self._listings:
+            entries = self._listings[folder] = {}
+            try:
+                with os.scandir(folder) as found:
+                    for entry in found:
+                        if (is_folder := _kind(entry)) is not None:
+                            entries[entry.name] = is_folder
+            except (OSError, ValueError):
+                pass
+            entries.update(
+                {paths.name(path): False for path in self.overlay if paths.parent(path) == folder}
+            )
+        return self._listings[folder]
+
+    def is_file(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return self.listing(folder or "/").get(name) is False
+
+    def is_folder(self, path: str) -> bool:
+        folder, _, name = path.rpartition("/")
+        return self.listing(folder or "/").get(name) is True
+
+    def read(self, path: str) -> bytes:
+        """At most one byte past the size limit, so that a caller can tell."""
+        if path in self.overlay:
+            return self.overlay[path]
+        with open(path, "rb", buffering=0) as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, limits.FILE_BYTES) + 1)
+
+    def content(self, path: str) -> bytes:
+        """Empty for what cannot be read."""
+        try:
+            return self.read(path) if self.is_file(path) else b""
+        except OSError:
+            return b""
+
+    def text(self, path: str) -> str:
+        return decode(self.content(path))
+
+    def script(self, path: str) -> Script | None:
+        if path not in self.scripts and path not in self.broken and self.is_file(path):
+            source = Source(path, "")
+            try:
+                source = Source.from_bytes(path, self.read(path))
+                self.scripts[path] = parse(source)
+            except OSError as error:
+                self.broken[path] = source, ParseError(f"the file cannot be read: {error.strerror}")
+            except ParseError as error:
+                self.broken[path] = source, error
+        return self.scripts.get(path)
+
+    def walk(self, folder: str) -> Iterator[str]:
+        """Files below a folder, without build folders, virtual environments, caches and links to folders."""
+        pending = [folder]
+        while pending:
+            current = pending.pop()
+            for name, is_folder in sorted(self.listing(current).items()):
+                path = f"{current}/{name}"
+                if not is_folder:
+                    yield path
+                elif not os.path.islink(path) and not self._holds_no_source(path):
+                    pending.append(path)
+
+    def _holds_no_source(self, folder: str) -> bool:
+        if paths.name(folder) in _NOT_SOURCE:
+            return True
+        entries = self.listing(folder)
+        return is_build_folder(entries) or any(mark in entries for mark in _SCRATCH_MARKS)
+
+    def _below_root(self, path: str) -> list[str]:
+        """The path, and the folders between it and the root."""
+        return [step for step in (path, *paths.parents(path)) if len(step) > len(self.root)]
+
+    def _is_passed_over(self, folder: str) -> bool:
+        return any(map(self._holds_no_source, self._below_root(folder)))
+
+    def is_set_aside(self, folder: str) -> bool:
+        """Whether the folder would be left out if nobody named it."""
+        return self._is_passed_over(folder) or lies_in(folder, self._ignored_by_git)
+
+    @cached_property
+    def _wanted_folders(self) -> list[str]:
+        """The named paths' own folders and projects, without which they cannot be judged."""
+        own = {path if self.is_folder(path) else paths.parent(path) for path in self.named}
+        around = {step for folder in own for step in self._below_root(folder)}
+        return sorted(f for f in around if f in own or self.is_file(f"{f}/CMakeLists.txt"))
+
+    @cached_property
+    def files(self) -> list[str]:
+        starts = [self.root, *filter(self._is_passed_over, self._wanted_folders)]
+        return list(dict.fromkeys(path for start in starts for path in self.walk(start)))
+
+    @cached_property
+    def code_files(self) -> list[str]:
+        return [
+            path for path in self.files if path[path.rfind(".") :].lower() in paths.CODE_SUFFIXES
+        ]
+
+    @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for path in self.code_files:
+            found.setdefault(paths.name(path), []).append(path)
+        return found
+
+    @cached_property
+    def _ignored_by_git(self) -> set[str]:
+        return self.list_ignored(self.root)
+
+    @cached_property
+    def _ignored(self) -> dict[str, bool]:
+        """The files and folders that decide whether what lies below them is ignored."""
+        wanted = (*self.named, *self._wanted_folders)
+        lifted = {path for path in wanted if lies_in(path, self._ignored_by_git)}
+        ignored = {path for path in self._ignored_by_git if not lies_in(path, lifted)}
+        for folder in self._wanted_folders:
+            if ".git" in self.listing(folder):  # a clone has rules of its own
+                ignored |= self.list_ignored(folder)
+        return dict.fromkeys(ignored, True) | dict.fromkeys((*lifted, *self.named), False)
+
+    def is_ignored(self, path: str) -> bool:
+        for step in (path, *paths.parents(path)):
+            if step in self._ignored:
+                return self._ignored[step]
+        return False
+
+    def is_checked_in(self, path: str) -> bool:
+        """A file of the project, as opposed to one that an earlier build left there."""
+        return self.is_file(path) and not self.is_ignored(path)
+
+
+def _kind(entry: os.DirEntry[str]) -> bool | None:
+    """None for pipes, devices and broken links, which must never be opened."""
+    try:
+        return False if entry.is_file() else entry.is_dir() or None
+    except OSError:
+        return None

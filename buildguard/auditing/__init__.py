@@ -1,1 +1,0 @@
-"""`buildguard audit`: `command` chooses between a scratch copy and an existing build."""

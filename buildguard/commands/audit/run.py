@@ -1,0 +1,82 @@
+"""Checks a request, runs its audit, and compares the result with a base."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+from buildguard.commands import baselines
+from buildguard.commands.audit.existing_build import audit_existing
+from buildguard.commands.audit.request import Request, project_folder
+from buildguard.commands.audit.scratch_copy import audit_copy
+from buildguard.common import git, paths
+from buildguard.common.errors import BuildguardError
+from buildguard.common.phrases import suggest
+from buildguard.common.progress import Progress
+from buildguard.config.project_config import SCENARIOS
+from buildguard.linter.discovery import Survey, survey
+from buildguard.measure.labs.runner import BuildFailed
+from buildguard.report.json_format import to_data
+from buildguard.results.reports import Report
+
+
+def run_audit(request: Request, progress: Progress | None = None) -> Report:
+    progress = progress or Progress()
+    if os.name != "posix":
+        raise BuildguardError(
+            "the audit needs a POSIX system; `buildguard lint` and `buildguard fix` do not"
+        )
+    if request.base and request.baseline:
+        raise BuildguardError("give either --base or --baseline")
+    if not request.overlay and not request.build_dir:
+        raise BuildguardError("--no-overlay goes with --build-dir")
+    request = replace(request, scenarios=_check_scenarios(request.scenarios))
+    earlier = baselines.read_baseline(request.baseline, "audit") if request.baseline else None
+    if request.build_dir:
+        report = audit_existing(request, request.build_dir, progress)
+    else:
+        root = project_folder(request.source or ".")
+        commit = baselines.merge_base(root, request.base) if request.base else ""
+        found = survey(root)
+        request = replace(request, options=request.options.completed(found.config))
+        edits = request.edited_files(root, found.config)
+        report = audit_copy(request, found, edits, progress).report_with_fixes()
+        if commit:
+            earlier = _audit_base(request, found, report, commit, progress)
+    if earlier:
+        report.base = request.base or request.baseline
+        baselines.mark_new_waste(report, earlier)
+    return report
+
+
+def _check_scenarios(names: Sequence[str]) -> list[str]:
+    found = [
+        part for name in names for part in ([name] if name.startswith("edit:") else name.split(","))
+    ]
+    for name in found:
+        if name not in SCENARIOS and not name.startswith("edit:"):
+            raise BuildguardError(f"there is no scenario `{name}`; {suggest(name, SCENARIOS)}")
+    return found
+
+
+def _audit_base(
+    request: Request, found: Survey, report: Report, commit: str, progress: Progress
+) -> baselines.Earlier:
+    if git.ask(report.root, "cat-file", "-e", f"{commit}:./CMakeLists.txt") is None:
+        report.skipped.append("the base, which does not have this project; so every fault is new")
+        return baselines.Earlier([], {}, {})
+    progress.say(f"Now the same for the base, {commit[:12]}")
+    names = (scenario.name for scenario in report.scenarios)
+    edits = [
+        paths.join(report.root, name.removeprefix("edit:"))
+        for name in names
+        if name.startswith("edit:")
+    ]
+    try:
+        base = audit_copy(request, found, edits, progress, commit)
+    except BuildFailed as error:
+        raise BuildguardError(
+            f"no comparison, because in the base, {commit[:12]}, {error}"
+        ) from None
+    return baselines.Earlier.of(to_data(base.report))

@@ -1,0 +1,79 @@
+"""`buildguard lint`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from buildguard.common.errors import BuildguardError
+from buildguard.common.phrases import suggest
+from buildguard.config import catalog
+from buildguard.linter.diagnosis import Diagnosis, diagnose
+from buildguard.linter.discovery import Survey
+from buildguard.linter.selection import Selection, unchecked_in
+from buildguard.results.reports import Report
+
+
+def check_rule_ids(names: Sequence[str]) -> list[str]:
+    ids = [part.strip() for name in names for part in name.split(",")]
+    for rule in ids:
+        if rule not in catalog.rule_ids():
+            raise BuildguardError(f"there is no rule `{rule}`; {suggest(rule, catalog.rule_ids())}")
+    return ids
+
+
+def _chosen_rules(options: Sequence[str]) -> list[str]:
+    """Without empty names, since a script may pass an empty variable."""
+    names = [name for option in options for name in option.split(",")]
+    return check_rule_ids([name for name in names if name.strip()])
+
+
+def gaps_in(found: Survey) -> list[str]:
+    return list(
+        dict.fromkeys(
+            gap for project in found.projects if project.model.reached for gap in project.model.gaps
+        )
+    )
+
+
+def attach_fixes(items: Sequence[Diagnosis], root: str) -> None:
+    if fixable := [
+        item
+        for item in items
+        if item.fault and item.fault.repairs and item.finding.severity != "note"
+    ]:
+        from buildguard.fixes.choice import describe_fixes
+
+        for item in fixable:
+            describe_fixes(item, root)
+
+
+def run_lint(
+    given: Sequence[str],
+    select: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    base: str | None = None,
+    baseline: str | None = None,
+) -> Report:
+    if base and baseline:
+        raise BuildguardError("give either --base or --baseline")
+    selection = Selection.of(given)
+    select, ignore = _chosen_rules(select), _chosen_rules(ignore)
+    report = Report("lint", selection.root, base=base or baseline)
+    for found in selection.surveys():
+        standing, silenced = diagnose(found, select, ignore)
+        if base or baseline:
+            from buildguard.commands import baselines
+
+            if baseline:
+                earlier = baselines.read_baseline(baseline, "lint")
+            else:
+                earlier = baselines.lint_base(found, base or "", report.root)
+            baselines.mark_new_findings([item.finding for item in standing], report.root, earlier)
+        # With a base, a fault that the change causes elsewhere counts too.
+        standing = [item for item in standing if item.finding.new or item.wanted]
+        attach_fixes(standing, report.root)
+        report.findings += [item.finding for item in standing]
+        report.silenced += sum(item.wanted for item in silenced)
+        report.files += len(found.files)
+        report.skipped += [*unchecked_in(found, report.root), *gaps_in(found)]
+    return report

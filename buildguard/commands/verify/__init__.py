@@ -1,0 +1,4 @@
+"""`buildguard fix --verify`: real builds decide which rewrites stay.
+
+May use what `commands` may.
+"""

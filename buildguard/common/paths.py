@@ -1,0 +1,98 @@
+"""Paths as CMake writes them: strings with forward slashes."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+SOURCE_SUFFIXES = frozenset(
+    ".c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .asm .f .for .f90 .f95 .f03 .rc .ispc .swift .cppm .ixx".split()
+)
+HEADER_SUFFIXES = frozenset(
+    ".h .hh .hpp .hxx .h++ .cuh .inc .inl .ipp .tcc .tpp .txx .def .gen .fi".split()
+)
+SCRIPT_SUFFIXES = frozenset(".py .pl .sh .rb .js .lua".split())
+CODE_SUFFIXES = SOURCE_SUFFIXES | HEADER_SUFFIXES
+
+
+def posix(path: str | os.PathLike[str]) -> str:
+    return os.fspath(path).replace(os.sep, "/")
+
+
+def real(path: str | os.PathLike[str]) -> str:
+    return posix(os.path.realpath(path))
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith("/") or path[1:3] == ":/"
+
+
+def join(base: str, path: str) -> str:
+    whole = path if is_absolute(path) else f"{base}/{path}"
+    if "/." in whole or "//" in whole or whole.endswith("/"):
+        return posixpath.normpath("/" + whole.lstrip("/") if whole.startswith("/") else whole)
+    return whole
+
+
+def name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def parent(path: str) -> str:
+    folder, slash, _ = path.rpartition("/")
+    return folder or slash
+
+
+def parents(path: str) -> Iterator[str]:
+    while "/" in path:
+        path = path.rpartition("/")[0]
+        if path:
+            yield path
+
+
+def by_folder(items: Iterable[str]) -> dict[str, list[str]]:
+    """The paths at or below each folder."""
+    found: dict[str, list[str]] = {}
+    for path in items:
+        for folder in (path, *parents(path)):
+            found.setdefault(folder, []).append(path)
+    return found
+
+
+def suffix(path: str) -> str:
+    _, dot, ending = name(path).rpartition(".")
+    return dot + ending.lower() if dot else ""
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path.startswith(folder) and (
+        len(path) == len(folder) or path[len(folder)] == "/" or folder == "/"
+    )
+
+
+def relative(path: str, folder: str) -> str:
+    return posixpath.relpath(path, folder)
+
+
+@lru_cache(maxsize=4096)
+def glob_pattern(pattern: str) -> re.Pattern[str]:
+    """`*` and `?` stay within one folder; `**/` crosses folders."""
+    special = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    parts = re.split(r"(\*\*/?|[*?]|\[[!^]?[\w.-]+\])", re.sub(r"\*{3,}", "**", pattern))
+    text = "".join(
+        special.get(p, p.replace("[!", "[^")) if i % 2 else re.escape(p)
+        for i, p in enumerate(parts)
+    )
+    try:
+        return re.compile(text + r"\Z", re.S)
+    except re.error:  # a backwards range such as [z-a]
+        return re.compile(re.escape(pattern) + r"\Z")
+
+
+def matches(path: str, pattern: str) -> bool:
+    """Whether the pattern matches the path or a folder above it."""
+    regex = glob_pattern(pattern.rstrip("/"))
+    return any(regex.match(candidate) for candidate in (path, *parents(path)))

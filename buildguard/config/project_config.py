@@ -1,0 +1,176 @@
+"""`.buildguard.yaml`. docs/configuration.md describes it."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+
+from buildguard.common import paths
+from buildguard.common.git import top_of
+from buildguard.config import catalog
+from buildguard.config.tool_entry import OPERAND_ROLES, Tool
+from buildguard.config.yaml_nodes import Node, read
+from buildguard.results.findings import SEVERITIES
+
+NAME = ".buildguard.yaml"
+VERSION = 1
+SCENARIOS = ("noop", "reconfigure", "commit", "edit")
+
+
+@dataclass(frozen=True)
+class FolderContract:
+    target: str
+    only_from: list[str]
+    line: int
+
+
+@dataclass(frozen=True)
+class EditContract:
+    edit: str
+    may_compile: list[str]
+    may_link: list[str]
+    max_compiles: int | None
+    line: int
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    generator: str | None = None
+    preset: str | None = None
+    defines: dict[str, str] = field(default_factory=dict)
+    targets: list[str] = field(default_factory=list)
+    configure: str | None = None
+    build: str | None = None
+    build_folder: str | None = None
+    allow: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Config:
+    folder: str  # its paths are relative to this
+    exclude: list[str] = field(default_factory=list)
+    rules: dict[str, str] = field(default_factory=dict)
+    generators: list[Tool] = field(default_factory=list)
+    audit: AuditSettings = field(default_factory=AuditSettings)
+    contracts: list[FolderContract | EditContract] = field(default_factory=list)
+
+    @property
+    def path(self) -> str:
+        return f"{self.folder}/{NAME}"
+
+    def excludes(self, path: str) -> bool:
+        return bool(self.patterns_for(path))
+
+    def patterns_for(self, path: str) -> set[str]:
+        """The patterns of `exclude` that cover a file or folder."""
+        if not self.exclude or path == self.folder:
+            return set()
+        inside = paths.relative(path, self.folder)
+        return {pattern for pattern in self.exclude if paths.matches(inside, _anchored(pattern))}
+
+
+def _anchored(pattern: str) -> str:
+    """As in .gitignore, a pattern without a slash matches at any depth."""
+    if "/" in pattern.rstrip("/"):
+        return pattern.removeprefix("./").lstrip("/")
+    return f"**/{pattern}"
+
+
+def _generator(node: Node) -> Tool:
+    fields = node.fields(
+        "name",
+        "operands",
+        "inputs",
+        "outputs",
+        "output_folders",
+        "writes",
+        "keeps_unchanged",
+        required=1,
+    )
+    return Tool(
+        fields["name"].texts(),
+        fields["operands"].choice(OPERAND_ROLES) or "unknown",
+        fields["inputs"].texts(),
+        fields["outputs"].texts(),
+        fields["output_folders"].texts(),
+        writes=fields["writes"].texts(),
+        keeps_unchanged=fields["keeps_unchanged"].flag(),
+    )
+
+
+def _defines(node: Node) -> dict[str, str]:
+    """`NAME: ""` sets an empty value. A bare `NAME:` must not, since that turns an option off."""
+    values = {name: value.literal() for name, value in node.mapping().items()}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _allowances(node: Node) -> dict[str, int]:
+    """Even an allowance of 0 lets wasted links pass, so an empty one is none."""
+    counts = {name: value.count() for name, value in node.mapping(SCENARIOS).items()}
+    return {name: count for name, count in counts.items() if count is not None}
+
+
+def _levels(node: Node) -> dict[str, str]:
+    given = node.mapping(catalog.rule_ids())
+    levels = {rule: value.choice((*SEVERITIES, "off")) for rule, value in given.items()}
+    return {rule: level for rule, level in levels.items() if level}
+
+
+def _patterns(node: Node) -> list[str]:
+    """A slash alone is an empty folder name, which would match every folder."""
+    return [pattern for pattern in node.texts() if pattern.strip("/")]
+
+
+def _audit(node: Node) -> AuditSettings:
+    fields = node.fields(
+        "generator", "preset", "defines", "targets", "configure", "build", "build_folder", "allow"
+    )
+    if (fields["configure"].text() or fields["build"].text()) and not fields["build_folder"]:
+        raise node.error(
+            "`configure` and `build` need `build_folder`, the folder that they build in"
+        )
+    return AuditSettings(
+        fields["generator"].text(),
+        fields["preset"].text(),
+        _defines(fields["defines"]),
+        fields["targets"].texts(),
+        fields["configure"].text(),
+        fields["build"].text(),
+        fields["build_folder"].text(),
+        _allowances(fields["allow"]),
+    )
+
+
+def _contract(node: Node) -> FolderContract | EditContract:
+    if "edit" in node.mapping(
+        ("target", "only_from", "edit", "may_compile", "may_link", "max_compiles")
+    ):
+        fields = node.fields("edit", "may_compile", "may_link", "max_compiles", required=1)
+        compiles, links = fields["may_compile"].texts(), fields["may_link"].texts()
+        return EditContract(
+            fields["edit"].text() or "", compiles, links, fields["max_compiles"].count(), node.line
+        )
+    fields = node.fields("target", "only_from", required=2)
+    return FolderContract(fields["target"].text() or "", fields["only_from"].texts(), node.line)
+
+
+def load(folder: str) -> Config:
+    """From the folder, or the nearest one above it within the repository."""
+    top = top_of(folder) or folder
+    candidates = (f for f in (folder, *paths.parents(folder)) if paths.is_within(f, top))
+    home = next((f for f in candidates if os.path.lexists(f"{f}/{NAME}")), None)
+    if home is None:
+        return Config(folder)
+    fields = read(f"{home}/{NAME}").fields(
+        "version", "exclude", "rules", "generators", "audit", "contracts"
+    )
+    if (fields["version"].count() or VERSION) > VERSION:
+        raise fields["version"].error(f"this buildguard reads version {VERSION}; upgrade it")
+    return Config(
+        home,
+        _patterns(fields["exclude"]),
+        _levels(fields["rules"]),
+        [_generator(node) for node in fields["generators"].items()],
+        _audit(fields["audit"]),
+        [_contract(node) for node in fields["contracts"].items()],
+    )

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from buildguard.analysis.model.actions import Action
+from buildguard.analysis.project import Project
+from buildguard.analysis.queries.renewals import Renewal
+from buildguard.linter.fault import Fault
+from buildguard.linter.renewal_faults import at_configure_time, was_replaced
+
+_WORDS = {
+    Action.APPEND: ("appended to", "nothing starts the file afresh, so it also grows"),
+    Action.TOUCH: ("touched", "renews the timestamp of a file that is already there"),
+    Action.COPY: ("copied again", "copies without comparing"),
+    Action.RENAME: ("replaced", "renames a fresh file over it without comparing"),
+}
+
+
+def _describe(renewal: Renewal) -> tuple[str, str]:
+    verb, label = _WORDS.get(
+        renewal.cause.action, ("rewritten", "renews the timestamp even when the text is the same")
+    )
+    return f"{{}} {{is}} {verb} on every CMake run", label
+
+
+def check(project: Project) -> Iterator[Fault]:
+    return at_configure_time(
+        project, lambda r: not (r.by_program or r.defeated or was_replaced(r)), _describe
+    )

@@ -1,0 +1,69 @@
+"""Tells drift from waste: what only the first re-run of CMake changes, the user's world changed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+
+from buildguard.common.phrases import counted
+from buildguard.measure.blame.culprits import Blamed, difference_of
+from buildguard.measure.blame.roots import Root
+from buildguard.measure.buildsystem.graph import Edge
+from buildguard.measure.evidence.layout import Layout
+from buildguard.results.causes import compiles_in
+from buildguard.results.reports import Scenario
+
+_MOST_BLAMED, _MOST_LINES = 200, 5
+RootsByStep = Mapping[Edge, Collection[Root]]
+
+
+def doubtful_roots(first: RootsByStep, blame: Callable[[Root], Blamed]) -> set[Root]:
+    """Those that have to happen twice to count as waste."""
+    roots = {root for own in first.values() for root in own}
+    changed = {root for root in roots if root.kind in ("changed-bytes", "changed-command")}
+    unexplained = {root for root in roots if root.kind == "same-bytes" and not blame(root).finding}
+    return changed | unexplained
+
+
+def drift_in(first: RootsByStep, second: RootsByStep, blame: Callable[[Root], Blamed]) -> set[Root]:
+    again = {_subject(edge, root) for edge, roots in second.items() for root in roots}
+    recurring = {
+        root for edge, roots in first.items() for root in roots if _subject(edge, root) in again
+    }
+    once = sorted(
+        doubtful_roots(first, blame) - recurring, key=lambda root: (root.path, root.added)
+    )
+    # A project whose second configure differs from its first wastes a build in every new folder.
+    settling = {root for root in once[:_MOST_BLAMED] if blame(root).is_of_second_configure}
+    return set(once) - settling
+
+
+def _subject(edge: Edge, root: Root) -> tuple[str, str]:
+    return root.kind, root.path or edge.output
+
+
+def worse(first: Scenario, second: Scenario) -> Scenario:
+    """Of equals the second, where no drift is mixed into a difference."""
+    return max(second, first, key=lambda each: (compiles_in(each.wasted), len(each.wasted)))
+
+
+def describe(drift: set[Root], first: RootsByStep, layout: Layout) -> list[str]:
+    compiles = Counter(
+        root for edge, roots in first.items() if edge.kind == "compile" for root in roots
+    )
+    ranked = sorted(drift, key=lambda root: (-compiles[root], root.path, root.added))
+    lines = [
+        f"{_what(root, layout)}, for {counted(compiles[root], 'compile')}"
+        for root in ranked[:_MOST_LINES]
+    ]
+    if len(ranked) > _MOST_LINES:
+        lines.append("and more; the environment or the sources have changed")
+    return lines
+
+
+def _what(root: Root, layout: Layout) -> str:
+    subject = layout.show(root.path) if root.path else "a command line"
+    if root.kind == "same-bytes":
+        return f"{subject} got a new timestamp in one run of CMake, and not in the next"
+    difference = layout.show_text(" ".join(difference_of(root)))[:200]
+    return f"{subject} differs from the last configure" + (f" ({difference})" if difference else "")

@@ -1,0 +1,136 @@
+"""The four scenarios. Builds are dear, so a round that can show nothing new is left out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from buildguard.common import git, paths
+from buildguard.measure.audit import drift
+from buildguard.measure.audit.trivial_edit import edited, ordinary_source
+from buildguard.measure.audit.waste import Judged
+from buildguard.measure.blame.culprits import Blame
+from buildguard.measure.evidence.lint_knowledge import Line, line_of
+from buildguard.measure.labs.lab import Lab
+from buildguard.measure.sandbox import scratch_git
+from buildguard.results.reports import Scenario
+
+_NAMES_GIT = re.compile(r"\.git\b(?![\"\s)]*(?:GIT_|#|$))|\bgit_describe|\bget_git_head", re.M)
+
+
+class Scenarios:
+    def __init__(self, lab: Lab, blame: Blame) -> None:
+        self.lab, self.blame = lab, blame
+        self.results: list[Scenario] = []
+        self.skipped: list[str] = []
+        self.drift: list[str] = []
+        self.rounds: dict[str, list[Judged]] = {}
+
+    def run(self, names: Sequence[str], edits: Sequence[str]) -> None:
+        for name in ("noop", "reconfigure"):
+            if name in names:
+                self.results.append(self._repeat(name))
+        self._run_changes(names, edits)
+
+    def run_on_existing_build(self, names: Sequence[str], edits: Sequence[str]) -> None:
+        """Drift has to come out first, whatever was asked for; and `noop` needs that run's trace."""
+        reconfigure = self._reconfigure_without_drift()
+        self.results += [self._repeat("noop"), reconfigure]
+        self._run_changes(names, edits)
+        self.results = [each for each in self.results if each.name in names or ":" in each.name]
+
+    def _run_changes(self, names: Sequence[str], edits: Sequence[str]) -> None:
+        if "commit" in names:
+            self._commit()
+        if "edit" in names and not edits:
+            layout = self.lab.layout
+            chosen = ordinary_source(self.lab.graph, layout.source, self.lab.is_as_found)
+            original = chosen and layout.original(chosen)
+            edits = [original] if original else []
+            if not original:
+                self.skipped.append(
+                    "edit: the build compiles no ordinary source; name a file with --edit"
+                )
+        for path in edits:
+            self._edit(path)
+
+    def _round(self, name: str, configure: bool) -> Judged:
+        measured = self.lab.round(configure)
+        self.blame.linted.inner = {folder.path: folder.source for folder in self.lab.folders[1:]}
+        self.rounds.setdefault(name, []).append(Judged(measured, self.blame, name == "commit"))
+        return self.rounds[name][-1]
+
+    def _repeat(self, name: str) -> Scenario:
+        """A project can recompile on every second build only."""
+        self.lab.progress.say(f"Scenario {name}")
+        rounds = [self._round(name, name == "reconfigure").scenario(name)]
+        if self.rounds[name][0].round.compiles:
+            self.skipped.append(f"{name}: a second round, since the first already compiled")
+        else:
+            rounds.append(self._round(name, name == "reconfigure").scenario(name))
+        pairs = zip(rounds, self.rounds[name], strict=True)
+        return max(pairs, key=lambda pair: (pair[1].round.compiles, len(pair[0].wasted)))[0]
+
+    def _reconfigure_without_drift(self) -> Scenario:
+        name = "reconfigure"
+        self.lab.progress.say(f"Scenario {name}")
+        first = self._round(name, configure=True)
+        if not drift.doubtful_roots(first.roots, first.blame) and first.round.compiles:
+            return first.scenario(name)
+        second = self._round(name, configure=True)
+        drifted = drift.drift_in(first.roots, second.roots, first.blame)
+        self.drift = drift.describe(drifted, first.roots, self.lab.layout)
+        return drift.worse(first.scenario(name, drift=drifted), second.scenario(name))
+
+    def _consults_git(self) -> bool:
+        graph = self.lab.graph
+        files = (*graph.configure_inputs, *(path for edge in graph.edges for path in edge.inputs))
+        if self.lab.called_git or any("/.git/" in path for path in files):
+            return True
+        survey = self.blame.linted.survey  # CMake code can read the repository without git
+        return any(
+            _NAMES_GIT.search(re.sub(r"\S+://\S+|git@\S+", "", survey.tree.text(p)))
+            for p in survey.reached
+        )
+
+    def _commit(self) -> None:
+        lab = self.lab
+        top = lab.layout.measured(git.top_of(lab.layout.root) or lab.layout.root)
+        if problem := lab.commit_problem():
+            self.skipped.append(f"commit: {problem}")
+        elif git.ask(top, "rev-parse", "--verify", "-q", "HEAD") is None:
+            self.skipped.append("commit: the repository has no commit yet")
+        elif not self._consults_git():
+            self.skipped.append("commit: neither the configure nor the build consults git")
+        else:
+            lab.progress.say("Scenario commit")
+            judged = self._commit_round(top)
+            if lab.compared_stale_objects:  # those are up to date now
+                judged = self._commit_round(top)
+            self.results.append(judged.scenario("commit", judged.changed_something))
+
+    def _commit_round(self, repository: str) -> Judged:
+        self.lab.pause()
+        scratch_git.commit_nothing(repository)
+        self.lab.compare_objects(True)
+        judged = self._round("commit", configure=True)
+        self.lab.compare_objects(False)
+        return judged
+
+    def _edit(self, path: str) -> None:
+        lab, copy = self.lab, self.lab.layout.measured(path)
+        name = f"edit:{paths.relative(path, lab.layout.root)}"
+        lab.progress.say(f"Scenario {name}")
+        lab.pause()
+        with open(copy, "rb") as file:
+            lab.edit(path, edited(path, file.read()))
+        # The build would run CMake by itself, but without a trace.
+        judged = self._round(name, copy in lab.graph.configure_inputs)
+        causes = [
+            cause
+            for scenario in self.results
+            if ":" not in scenario.name
+            for cause in scenario.causes
+        ]
+        recurring: set[Line | str] = {line_of(cause.place) for cause in causes if cause.place}
+        self.results.append(judged.scenario(name, judged.follows_from(copy, recurring)))

@@ -1,0 +1,64 @@
+"""What buildguard needs from a build tool."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.results.causes import GroupKind
+
+
+class Run(NamedTuple):
+    start: float  # by the clock that stamps files
+    end: float
+    seconds: float | None
+
+
+class Reason(NamedTuple):
+    """Why a step runs."""
+
+    kind: GroupKind
+    path: str = ""
+    difference: str = ""  # between the old command and the new, where the old one can be known
+
+
+Reasons = dict[Edge, set[Reason]]
+
+
+class BuildTool(Protocol):
+    manifest: str
+
+    def read_graph(self, targets: Sequence[str]) -> Graph: ...
+
+    def configured_at(self) -> int:
+        """The tool runs CMake again when an input of the configure is newer than this."""
+
+    def build_options(self) -> list[str]:
+        """What `cmake --build` needs to build this graph."""
+
+    def durations(self) -> dict[str, float]:
+        """How long each output took when it was last built, where the tool records that."""
+
+    def made_at(self, edges: Sequence[Edge]) -> dict[Edge, int]:
+        """When each step last ran, if it ever did. An input that is newer makes it run again."""
+
+    def suspects(self, graph: Graph) -> Reasons:
+        """The steps that may be out of date, with any reasons that only this tool knows."""
+
+    def last_build(self, graph: Graph) -> Reasons | None:
+        """The steps that the last build ran, with their own reasons. None without a log."""
+
+    def before_build(self) -> None: ...
+
+    def saw(self, line: str, when: float) -> None:
+        """Takes a line of the build's output."""
+
+    def steps_run(self, graph: Graph) -> dict[Edge, Run]:
+        """What ran since `before_build`."""
+
+    def step_name(self, edge: Edge) -> str:
+        """What the shell that runs this step is told about it."""
+
+    def repeat_headers(self, edge: Edge) -> None:
+        """Does for a step that is not really run what keeps its recorded headers on record."""

@@ -1,0 +1,148 @@
+"""The build graph, whichever tool runs it. Every path is absolute."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from buildguard.common import paths
+
+# A helper is a step of CMake's own, such as a dependency scan. A group runs nothing.
+Kind = Literal["compile", "link", "custom", "helper", "group"]
+STEP_KINDS = ("compile", "link", "custom")
+
+
+@dataclass(slots=True, eq=False)
+class Edge:
+    kind: Kind
+    target: str
+    outputs: list[str]
+    inputs: list[str] = field(default_factory=list)  # a compile's source comes first
+    headers: Sequence[str] = ()  # what the last run recorded
+    after: list[str] = field(default_factory=list)  # built first, but no reason to run again
+    recipes: list[str] = field(
+        default_factory=list
+    )  # Make keeps flags in files, and compares their timestamps
+    byproducts: Sequence[str] = ()  # under Make: those of any command of the target
+    command: str = ""
+    extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
+    always: bool = False  # meant to run on every build
+    forces: bool = False  # its readers run after it, even if it left its outputs alone
+    restat: bool = False  # its readers run only if it really renewed what they read
+    depfile: str = ""  # under Ninja: where each run lists its headers
+
+    @property
+    def output(self) -> str:
+        return self.outputs[0]
+
+    @property
+    def is_precompiled_header(self) -> bool:
+        return self.output.endswith((".gch", ".pch"))
+
+    @property
+    def is_collation(self) -> bool:
+        """CMake's step that turns the module scans of a target into dependencies."""
+        return self.kind == "helper" and " cmake_ninja_dyndep " in self.command
+
+    def surely_renews(self, path: str) -> bool:
+        is_product = self.kind in ("compile", "link") and path == self.output
+        return is_product or not self.restat
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (*self.inputs, *self.headers)
+
+
+class Resolver(dict[str, str]):
+    """Makes paths absolute. Headers repeat in every compile, so each is worked out and stored once."""
+
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+
+    def __missing__(self, name: str) -> str:
+        path = self[name] = paths.join(self.folder, name)
+        return path
+
+
+@dataclass(eq=False)
+class Graph:
+    edges: list[Edge] = field(default_factory=list)
+    goals: list[str] = field(default_factory=list)  # what the build is asked for
+    configure_inputs: set[str] = field(default_factory=set)
+    described_by: list[str] = field(default_factory=list)  # the files that this was read from
+
+    @classmethod
+    def joined(cls, graphs: Sequence[Graph]) -> Graph:
+        if len(graphs) == 1:
+            return graphs[0]
+        return cls(
+            [edge for graph in graphs for edge in graph.edges],
+            [goal for graph in graphs for goal in graph.goals],
+            {path for graph in graphs for path in graph.configure_inputs},
+            [path for graph in graphs for path in graph.described_by],
+        )
+
+    @cached_property
+    def producer(self) -> dict[str, Edge]:
+        groups_first = sorted(self.edges, key=lambda edge: edge.kind != "group")
+        return {output: edge for edge in groups_first for output in edge.outputs}
+
+    @cached_property
+    def needed(self) -> list[Edge]:
+        """The edges that a build of the goals would run in an empty folder."""
+        found = self.upstream(self.goals, lambda edge: (*edge.inputs, *edge.after))
+        return [edge for edge in self.edges if edge in found]
+
+    @cached_property
+    def read_files(self) -> set[str]:
+        files: set[str] = set()
+        for edge in self.edges:
+            if edge.kind != "group":
+                files.update(self.real_inputs(edge), edge.headers)
+        return files
+
+    @cached_property
+    def named_files(self) -> set[str]:
+        """Every file whose timestamp can decide whether a step or CMake runs."""
+        files = self.read_files | self.configure_inputs
+        for edge in self.edges:
+            if edge.kind != "group":
+                files.update(edge.outputs, edge.recipes)
+        return files
+
+    def is_built(self, path: str) -> bool:
+        edge = self.producer.get(path)
+        return edge is not None and edge.kind != "group"
+
+    def real_inputs(self, edge: Edge) -> Iterator[str]:
+        """An edge's inputs, with each group replaced by its members."""
+        pending, seen = edge.inputs[::-1], set[Edge]()
+        while pending:
+            path = pending.pop()
+            group = self.producer.get(path)
+            if not group or group.kind != "group" or not (group.inputs or group.after):
+                yield path
+            elif group not in seen:
+                seen.add(group)
+                pending += group.inputs
+
+    def upstream(self, files: Iterable[str], links: Callable[[Edge], Iterable[str]]) -> set[Edge]:
+        pending, found = list(files), set[Edge]()
+        while pending:
+            edge = self.producer.get(pending.pop())
+            if edge and edge not in found:
+                found.add(edge)
+                pending += links(edge)
+        return found
+
+    def readers(self, files: Iterable[str]) -> dict[str, list[Edge]]:
+        """Who reads these files and the generated ones. An index of all headers would be far larger."""
+        wanted = {*files, *self.producer}
+        wanted.update(path for edge in self.needed for path in edge.byproducts)
+        found: dict[str, list[Edge]] = {}
+        for edge in self.needed:
+            for path in wanted.intersection((*edge.inputs, *edge.headers, *edge.recipes)):
+                found.setdefault(path, []).append(edge)
+        return found

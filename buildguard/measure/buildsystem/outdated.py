@@ -1,0 +1,126 @@
+"""The one account of what is out of date in a build folder, and of what its last build ran.
+
+The build tool says which steps are in question. Timestamps add every input that is newer, where
+the tool stops at the first, and `consequences` follows those steps through the graph."""
+
+from __future__ import annotations
+
+import re
+import tempfile
+from collections.abc import Callable, Collection
+from functools import cache
+
+from buildguard.common.files import mtime_of, read_text
+from buildguard.measure.buildsystem.build_folder import BuildFolder
+from buildguard.measure.buildsystem.build_tool import Reason, Reasons
+from buildguard.measure.buildsystem.consequences import Consequences, consequences, passes_on
+from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.sandbox import process
+
+Clock = Callable[[str], int | None]
+_GLOB_CHECK = re.compile(r'^file\(GLOB.* "(.*)"\)\n(?s:.*?)^if\(NOT "\$\{NEW_GLOB\}".*\n', re.M)
+
+
+def pending(folder: BuildFolder, renewed_by_builds: Collection[str] = ()) -> Consequences[Reason]:
+    """What the next build runs, unless it runs CMake first.
+
+    `renewed_by_builds` are files that a step writes on every build without declaring them."""
+    found = _pending_in(folder, renewed_by_builds)
+    started = [folder]
+    for outer in started:
+        for inner, starters in outer.external_builds().items():
+            # Nothing in an external project runs unless a step that builds it does.
+            is_started = any(step.always or step in found for step in starters)
+            if is_started and all(inner.path != each.path for each in started):
+                started.append(inner)
+                found.update(_pending_in(inner, ()))
+    return found
+
+
+def own_work(folder: BuildFolder) -> list[Edge]:
+    """The steps that are sure to run, not counting what follows a step that runs on every build."""
+    return list(consequences(folder.graph, steps=own_reasons(folder)).certain)
+
+
+def last_build(folder: BuildFolder) -> Consequences[Reason] | None:
+    """None where there is no log to tell."""
+    ran = folder.tool.last_build(folder.graph)
+    if ran is None:
+        return None
+
+    def has_passed_on(edge: Edge, reason: Reason) -> bool:
+        return (edge.kind == "group" or edge in ran) and passes_on(edge, reason)
+
+    reached = consequences(folder.graph, steps=ran, passes=has_passed_on).possible
+    reasons = {edge: reached.get(edge) or {Reason("unknown")} for edge in ran}
+    return Consequences(possible=reasons, certain=reasons)
+
+
+def configure_triggers(folder: BuildFolder) -> list[str]:
+    """The files, and the patterns of globs, that will make the next build run CMake first."""
+    configured_at = folder.tool.configured_at()
+    times = {path: mtime_of(path) for path in folder.graph.configure_inputs}
+    files = [path for path, when in times.items() if when is None or when > configured_at]
+    return sorted(files) + _changed_globs(folder)
+
+
+def _changed_globs(folder: BuildFolder) -> list[str]:
+    """CMake's own check, which prints each pattern here instead of touching a file."""
+    checks = _GLOB_CHECK.finditer(read_text(f"{folder.path}/CMakeFiles/VerifyGlobs.cmake"))
+    script = "".join(f'{check[0]}message("changed: {check[1]}")\nendif()\n' for check in checks)
+    if not script:
+        return []
+    with tempfile.NamedTemporaryFile(
+        "w", suffix=".cmake", encoding="utf-8", errors="surrogateescape"
+    ) as file:
+        file.write(f"cmake_policy(SET CMP0009 NEW)\n{script}")
+        file.flush()
+        said = process.output_of([folder.cmake, "-P", file.name])
+    return re.findall("^changed: (.*)", said, re.M)
+
+
+def _pending_in(folder: BuildFolder, renewed_by_builds: Collection[str]) -> Consequences[Reason]:
+    graph = folder.graph
+    forced: dict[str, Reason] = {}
+    doubtful = {path: Reason("always-runs", path) for path in renewed_by_builds}
+    for edge in graph.needed:
+        for path in (*edge.outputs, *edge.byproducts) if edge.always else ():
+            (forced if edge.forces else doubtful)[path] = Reason("always-runs", path)
+    return consequences(graph, forced, own_reasons(folder), doubtful=doubtful)
+
+
+def own_reasons(folder: BuildFolder) -> Reasons:
+    """The steps that are out of date whatever else runs."""
+    graph, when = folder.graph, cache(mtime_of)
+    suspects = folder.tool.suspects(graph)
+    made_at = folder.tool.made_at(list(suspects))
+    built_targets = {
+        edge.target for edge in graph.needed if edge.kind != "group" and when(edge.output)
+    }
+    found: Reasons = {}
+    for edge, tools_reasons in suspects.items():
+        outputs = edge.outputs if edge.kind == "custom" else edge.outputs[:1]
+        missing = [path for path in outputs if when(path) is None]
+        has_run = edge in made_at or edge.target in built_targets
+        if edge.always:
+            continue
+        if missing and edge.kind == "custom" and has_run:
+            found[edge] = {Reason("missing-output", missing[0])}
+        elif missing:
+            found[edge] = {Reason("not-built")}
+        elif reads := _changed_reads(graph, edge, made_at[edge], when):
+            found[edge] = reads | {reason for reason in tools_reasons if reason.kind != "newer"}
+        elif tools_reasons:
+            found[edge] = tools_reasons
+    return found
+
+
+def _changed_reads(graph: Graph, edge: Edge, made_at: int, when: Clock) -> set[Reason]:
+    reasons = set()
+    for path in (*graph.real_inputs(edge), *edge.headers):
+        changed_at = when(path)
+        if changed_at is None and not graph.is_built(path):
+            reasons.add(Reason("missing-output", path))
+        elif changed_at is not None and changed_at > made_at:
+            reasons.add(Reason("newer", path))
+    return reasons

@@ -1,0 +1,27 @@
+"""What one configure and build did."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from buildguard.measure.buildsystem.build_tool import Run
+from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.evidence.snapshot import Change
+from buildguard.measure.evidence.trace_file import Trace
+
+
+@dataclass(eq=False)
+class Round:
+    binary: str
+    graph: Graph
+    runs: dict[Edge, Run]
+    old_graph: Graph
+    old_times: dict[str, int]  # of the files, before the round
+    configured: dict[str, Change]  # by the action and the configure
+    built: dict[str, Change]  # during the build
+    traces: list[Trace]  # all so far
+    previous: Round | None = None
+
+    @property
+    def compiles(self) -> int:
+        return sum(edge.kind == "compile" for edge in self.runs)

@@ -1,0 +1,15 @@
+"""One module a format. Each has `render(report, view)`."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from buildguard.report.view import View
+from buildguard.results.reports import Report
+
+FORMATS = ("text", "json", "sarif", "github", "gitlab", "markdown", "html")
+
+
+def render(report: Report, name: str, view: View) -> str:
+    text: str = import_module(f"{__package__}.{name}_format").render(report, view)
+    return text

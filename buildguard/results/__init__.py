@@ -1,0 +1,4 @@
+"""Findings, causes and reports: data only.
+
+May use `syntax` and `common`.
+"""

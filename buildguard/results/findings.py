@@ -1,0 +1,85 @@
+"""Findings: the one type that every report format reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from buildguard.syntax.reader import Command
+from buildguard.syntax.source import Source
+
+Severity = Literal["error", "warning", "note"]
+SEVERITIES: tuple[Severity, ...] = ("note", "warning", "error")
+
+
+def rank(severity: str) -> int:
+    return SEVERITIES.index(severity)
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str  # absolute; reports make it relative
+    line: int
+    column: int = 1
+    message: str = ""
+    text: str = ""  # the source line
+    width: int = 0
+    last_line: int = 0
+
+    @classmethod
+    def at(cls, source: Source, start: int, end: int = 0, message: str = "") -> Place:
+        line, column = source.position(start)
+        text = source.line(line)
+        width = len(text) - column + 1 if not end else min(end - start, len(text) - column + 1)
+        return cls(
+            source.path,
+            line,
+            column,
+            message,
+            text,
+            max(width, 1),
+            source.position(max(end - 1, start))[0],
+        )
+
+    @classmethod
+    def of(cls, command: Command, message: str = "") -> Place:
+        return cls.at(command.source, command.start, command.end, message)
+
+
+@dataclass(frozen=True)
+class Fix:
+    safety: Literal["safe", "unsafe"]
+    title: str
+    diff: str
+    reason: str = ""  # why it is unsafe
+
+
+@dataclass
+class Finding:
+    rule: str
+    category: str
+    severity: Severity
+    message: str
+    place: Place
+    related: list[Place] = field(default_factory=list)
+    subjects: list[str] = field(default_factory=list)  # the files, flags or variables concerned
+    advice: str = ""
+    fix: Fix | None = None
+    alternative: Fix | None = None
+    measured: Literal["confirmed", "refuted", "untested"] | None = None
+    measurement: str = ""
+    new: bool | None = None  # None without a base to compare with
+    allowed: bool = False  # its measured waste is within the allowance
+    fingerprint: str = ""
+    needs_build: bool = False  # neither the text nor the build graph shows it
+
+    @property
+    def places(self) -> list[Place]:
+        return [self.place, *self.related]
+
+    def fails(self, threshold: str) -> bool:
+        return rank(self.severity) >= rank(threshold) and self.stands
+
+    @property
+    def stands(self) -> bool:
+        return self.measured != "refuted" and self.new is not False and not self.allowed
