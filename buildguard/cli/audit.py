@@ -19,12 +19,12 @@ from buildguard.cli.output import (
     BaseOption,
     FailOnOption,
     FormatOption,
-    Level,
     NotesOption,
     OutputOption,
     VerboseOption,
 )
 from buildguard.cli.progress import Printed
+from buildguard.results.findings import Severity
 
 SourceArgument = Annotated[
     str | None, typer.Argument(metavar="[SOURCE]", help="The project's folder. [default: .]")
@@ -75,7 +75,7 @@ def audit(
     timeout: TimeoutOption = None,
     base: BaseOption = None,
     baseline: BaselineOption = None,
-    fail_on: FailOnOption = Level.warning,
+    fail_on: FailOnOption = Severity.WARNING,
     report_format: FormatOption = None,
     output: OutputOption = None,
     notes: NotesOption = False,

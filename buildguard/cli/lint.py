@@ -10,12 +10,12 @@ from buildguard.cli.output import (
     BaseOption,
     FailOnOption,
     FormatOption,
-    Level,
     NotesOption,
     OutputOption,
     VerboseOption,
 )
 from buildguard.commands.lint import run_lint
+from buildguard.results.findings import Severity
 
 PathsArgument = Annotated[
     list[str] | None, typer.Argument(metavar="[PATH]...", help="Folders or files. [default: .]")
@@ -34,7 +34,7 @@ def lint(
     baseline: BaselineOption = None,
     select: SelectOption = None,
     ignore: IgnoreOption = None,
-    fail_on: FailOnOption = Level.warning,
+    fail_on: FailOnOption = Severity.WARNING,
     report_format: FormatOption = None,
     output: OutputOption = None,
     notes: NotesOption = False,

@@ -14,6 +14,7 @@ from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.report.formats import render
 from buildguard.report.view import View, printable
+from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 
 
@@ -32,12 +33,6 @@ class PlainFormat(StrEnum):
     json = "json"
 
 
-class Level(StrEnum):
-    error = "error"
-    warning = "warning"
-    note = "note"
-
-
 FormatOption = Annotated[
     Format | None, typer.Option("--format", help="The report's format. [default: text]")
 ]
@@ -48,7 +43,7 @@ OutputOption = Annotated[
     ),
 ]
 FailOnOption = Annotated[
-    Level, typer.Option("--fail-on", help="The lowest severity that gives exit status 1.")
+    Severity, typer.Option("--fail-on", help="The lowest severity that gives exit status 1.")
 ]
 BaseOption = Annotated[
     str | None,

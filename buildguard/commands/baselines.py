@@ -14,8 +14,8 @@ from buildguard.linter.diagnosis import diagnose
 from buildguard.linter.discovery import Survey, survey
 from buildguard.report.json_format import SCHEMA_VERSION, to_data
 from buildguard.results.causes import compiles_in
-from buildguard.results.findings import Finding
-from buildguard.results.reports import Report
+from buildguard.results.findings import Finding, Severity
+from buildguard.results.reports import Basis, Report
 
 _LARGEST_REPORT = 64 * limits.FILE_BYTES
 
@@ -66,7 +66,7 @@ class Earlier:
                 s["name"]: sum(step["wasted"] and step["kind"] == "compile" for step in s["steps"])
                 for s in scenarios
             },
-            any(s.get("basis") == "worked out" for s in scenarios),
+            any(s.get("basis") == Basis.WORKED_OUT for s in scenarios),
         )
 
 
@@ -173,7 +173,7 @@ def _pair(now: Sequence[Mark], before: Sequence[Mark]) -> list[Mark | None]:
 
 def mark_new_findings(findings: Sequence[Finding], root: str, earlier: Earlier) -> None:
     """A finding is new if it was not there, was only a note, or now concerns more files."""
-    loud = [finding for finding in findings if finding.severity != "note"]
+    loud = [finding for finding in findings if finding.severity != Severity.NOTE]
     marks = Earlier.of(to_data(Report("lint", root, loud))).findings
     for finding, old in zip(loud, _pair(marks, earlier.findings), strict=True):
         is_other_breach = (

@@ -10,6 +10,7 @@ from buildguard.config import catalog
 from buildguard.linter.diagnosis import Diagnosis, diagnose
 from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection, unchecked_in
+from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 
 
@@ -39,7 +40,7 @@ def attach_fixes(items: Sequence[Diagnosis], root: str) -> None:
     if fixable := [
         item
         for item in items
-        if item.fault and item.fault.repairs and item.finding.severity != "note"
+        if item.fault and item.fault.repairs and item.finding.severity != Severity.NOTE
     ]:
         from buildguard.fixes.choice import describe_fixes
 

@@ -11,10 +11,11 @@ from buildguard.config import catalog
 from buildguard.config.tool_entry import OPERAND_ROLES, Tool
 from buildguard.config.yaml_nodes import Node, read
 from buildguard.results.findings import SEVERITIES
+from buildguard.results.reports import ScenarioKind
 
 NAME = ".buildguard.yaml"
 VERSION = 1
-SCENARIOS = ("noop", "reconfigure", "commit", "edit")
+SCENARIOS = (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE, ScenarioKind.COMMIT, ScenarioKind.EDIT)
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,7 @@ def _audit(node: Node) -> AuditSettings:
 
 def _contract(node: Node) -> FolderContract | EditContract:
     if "edit" in node.mapping(
-        ("target", "only_from", "edit", "may_compile", "may_link", "max_compiles")
+        ("target", "only_from", ScenarioKind.EDIT, "may_compile", "may_link", "max_compiles")
     ):
         fields = node.fields("edit", "may_compile", "may_link", "max_compiles", required=1)
         compiles, links = fields["may_compile"].texts(), fields["may_link"].texts()

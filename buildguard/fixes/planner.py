@@ -15,7 +15,7 @@ from buildguard.fixes.text.patch import Change
 from buildguard.linter.diagnosis import Diagnosis, diagnose
 from buildguard.linter.discovery import Survey, survey
 from buildguard.linter.selection import Selection
-from buildguard.results.findings import Finding
+from buildguard.results.findings import Finding, Severity
 from buildguard.syntax.source import encode
 
 Key = tuple[str, str, str]  # names a finding in a way that survives edits to its file
@@ -80,7 +80,7 @@ class _State:
     @classmethod
     def of(cls, found: Survey) -> _State:
         standing, _ = diagnose(found)
-        loud = [item for item in standing if item.finding.severity != "note"]
+        loud = [item for item in standing if item.finding.severity != Severity.NOTE]
         return cls(found.tree.overlay, found, loud)
 
     def complaints(self) -> dict[tuple[str, str], Finding]:

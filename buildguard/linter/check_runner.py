@@ -10,7 +10,7 @@ from buildguard.analysis.project import Project
 from buildguard.config import catalog
 from buildguard.linter import checks
 from buildguard.linter.fault import Fault
-from buildguard.results.findings import rank
+from buildguard.results.findings import Severity, rank
 from buildguard.syntax.reader import Command
 
 
@@ -34,6 +34,8 @@ def run_checks(project: Project) -> list[Fault]:
             if rank(fault.severity) > rank(other.severity):
                 fault, other = other, fault
                 faults[rule, fault.site.command] = other
-            if other is not fault and (fault.severity != "note" or other.severity == "note"):
+            if other is not fault and (
+                fault.severity != Severity.NOTE or other.severity == Severity.NOTE
+            ):
                 other.absorb(fault)
     return list(faults.values())

@@ -15,8 +15,9 @@ from buildguard.linter.check_runner import run_checks
 from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.linter.fault import Fault
 from buildguard.linter.suppressions import Suppressions
-from buildguard.results.findings import SEVERITIES, Finding, Place, rank
+from buildguard.results.findings import SEVERITIES, Finding, Place, Role, Severity, rank
 from buildguard.syntax.preprocessor import with_plain_lines
+from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
 _MOST_RELATED = 40
@@ -59,9 +60,9 @@ def _finding(project: Project, fault: Fault) -> Finding:
     message = fault.message.replace("{is}", "is" if one else "are").replace("{s}", "s" * one)
     message = message.replace("{}", listed(subjects), 1)
     calls = [
-        (caller, "called here") for site in (fault.site, *fault.sites) for caller in site.callers
+        (caller, Role.CALLER) for site in (fault.site, *fault.sites) for caller in site.callers
     ]
-    labelled = {fault.site.command: ""}
+    labelled: dict[Command, Role | str] = {fault.site.command: ""}
     for command, label in (*fault.related, *calls):
         labelled.setdefault(command, label)
     related = [Place.of(command, label) for command, label in labelled.items() if label]
@@ -146,7 +147,7 @@ def diagnose(
         is_off = level == "off" or finding.rule not in enabled
         if is_off or survey.excludes(finding.place.path, root):
             silenced.add(id(item))
-        elif level and finding.severity != "note":
+        elif level and finding.severity != Severity.NOTE:
             finding.severity = SEVERITIES[rank(level)]
         finding.related = finding.related[:_MOST_RELATED]
         finding.fingerprint = _fingerprint(finding, survey.tree.root)

@@ -15,7 +15,7 @@ from buildguard.analysis.project import Project, evaluate_project, evaluate_stra
 from buildguard.common import git, paths
 from buildguard.config import project_config
 from buildguard.config.project_config import Config
-from buildguard.results.findings import Finding, Place
+from buildguard.results.findings import Finding, Place, Severity
 
 _DECLARES_PROJECT = re.compile(r"^[ \t\ufeff]*project\s*\(", re.I | re.M)
 _PLACEHOLDER = re.compile(r"\{\{|\{%|<%|%\w+%|@[A-Za-z_][\w.+/-]*+@|^[ \t]*+\$\{\w+\}", re.M)
@@ -84,7 +84,7 @@ class Survey:
             yield Finding(
                 "syntax-error",
                 "input",
-                "error" if used else "warning",
+                Severity.ERROR if used else Severity.WARNING,
                 str(error),
                 place,
                 subjects=[paths.name(path)],

@@ -9,7 +9,7 @@ from buildguard.analysis.model.project_model import CacheWrite, Job
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.queries.readers import Reader
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.results.findings import Severity
+from buildguard.results.findings import Role, Severity
 from buildguard.syntax.reader import Command
 
 
@@ -33,6 +33,10 @@ class Watch:
 Repair = Renewal | Declare | Watch | CacheWrite
 
 
+# Another command that takes part, with its role or the words for it.
+Related = tuple[Command, Role | str]
+
+
 @dataclass(eq=False)
 class Fault:
     site: Site
@@ -42,7 +46,7 @@ class Fault:
     )
     label: str
     subjects: list[str]
-    related: list[tuple[Command, str]] = field(default_factory=list)
+    related: list[Related] = field(default_factory=list)
     readers: list[Reader] = field(default_factory=list)
     repairs: list[Repair] = field(default_factory=list)
     recipe: str = ""
@@ -61,9 +65,9 @@ class Fault:
 def confidence(readers: list[Reader], site: Site, certain: bool = True) -> Severity:
     """An error happens in every configuration, and its reader is proven."""
     if not readers:
-        return "note"
+        return Severity.NOTE
     return (
-        "error"
+        Severity.ERROR
         if certain and not site.guards and any(reader.sure for reader in readers)
-        else "warning"
+        else Severity.WARNING
     )

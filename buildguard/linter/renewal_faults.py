@@ -8,7 +8,8 @@ from buildguard.analysis.model.actions import Action
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.linter.fault import Fault, confidence
+from buildguard.linter.fault import Fault, Related, confidence
+from buildguard.results.findings import Severity
 
 
 def was_replaced(renewal: Renewal) -> bool:
@@ -43,7 +44,7 @@ def fault_for(project: Project, renewal: Renewal, message: str, label: str) -> F
             or paths.suffix(renewal.path) not in paths.CODE_SUFFIXES
         ):
             return None
-    related = [
+    related: list[Related] = [
         (site.command, "the text is edited here")
         for event in renewal.writes
         for site in event.replacements
@@ -59,7 +60,9 @@ def fault_for(project: Project, renewal: Renewal, message: str, label: str) -> F
         (e.site.command, "copied with its timestamp here")
         for _, e in project.build.mirrors.get(renewal.path, ())
     ]
-    severity = "note" if renewal.careful else confidence(readers, cause.site, not renewal.inferred)
+    severity = (
+        Severity.NOTE if renewal.careful else confidence(readers, cause.site, not renewal.inferred)
+    )
     label = "its script seems to compare before it writes" if renewal.careful else label
     return Fault(
         cause.site,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from buildguard.common.phrases import suggest
 from buildguard.config import catalog
-from buildguard.results.findings import Finding, Place
+from buildguard.results.findings import Finding, Place, Severity
 from buildguard.syntax.blocks import Script
 from buildguard.syntax.reader import comments
 
@@ -70,5 +70,5 @@ class Suppressions:
                     continue
                 place = replace(suppression.place, message="silences nothing")
                 yield Finding(
-                    "unused-suppression", "input", "warning", message, place, subjects=[rule]
+                    "unused-suppression", "input", Severity.WARNING, message, place, subjects=[rule]
                 )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from buildguard.report.view import View, full_message, in_repository, printable, verdict
+from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 
 
@@ -22,7 +23,7 @@ def render(report: Report, view: View) -> str:
             f"endLine={place.last_line}" if place.last_line > place.line else f"col={place.column}"
         )
         properties = f"file={_property(in_repository(report, place.path))},line={place.line},{span}"
-        level = "notice" if finding.severity == "note" else finding.severity
+        level = "notice" if finding.severity == Severity.NOTE else finding.severity
         lines.append(
             f"::{level} {properties},title=buildguard {finding.rule}::{_data(full_message(finding))}"
         )

@@ -6,9 +6,10 @@ import json
 from collections import Counter
 
 from buildguard.report.view import View, full_message, in_repository
+from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 
-_SEVERITIES = {"error": "major", "warning": "minor", "note": "info"}
+_SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE: "info"}
 
 
 def render(report: Report, view: View) -> str:

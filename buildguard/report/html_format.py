@@ -8,7 +8,8 @@ from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.html_graph import escape, graph
 from buildguard.report.tables import Rows, target_tables
 from buildguard.report.view import View, asides, cost_of, tally, verdict
-from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
+from buildguard.report.wording import label_of
+from buildguard.results.causes import Cause, Step, StepKind, compiles_in, total_seconds
 from buildguard.results.findings import Finding, Fix, Place
 from buildguard.results.reports import Report
 
@@ -100,7 +101,7 @@ def _diff(text: str) -> str:
 
 def _source(report: Report, places: Sequence[Place]) -> str:
     lines = (
-        _tag("span", f"{report.relative(place.path)}:{place.line}  {place.message}", "soft")
+        _tag("span", f"{report.relative(place.path)}:{place.line}  {label_of(place)}", "soft")
         + "\n  "
         + escape(place.text.strip())
         for place in places
@@ -177,7 +178,7 @@ def _body(report: Report, view: View) -> Iterator[str]:
         step.seconds is not None
         for s in report.scenarios
         for step in s.steps
-        if step.kind == "compile"
+        if step.kind == StepKind.COMPILE
     )
     timed = timed and any(step.seconds for scenario in report.scenarios for step in scenario.steps)
     if causes:

@@ -7,15 +7,16 @@ from typing import Any
 
 from buildguard.common.version import __version__
 from buildguard.report.view import View
+from buildguard.report.wording import label_of
 from buildguard.results.causes import Cause, compiles_in, total_seconds
-from buildguard.results.findings import Finding, Fix, Place
+from buildguard.results.findings import Finding, Fix, Measured, Place
 from buildguard.results.reports import Report, Scenario
 
 SCHEMA_VERSION = 1
 
 
 def _place(report: Report, place: Place) -> dict[str, Any]:
-    return {"path": report.relative(place.path), "line": place.line, "message": place.message}
+    return {"path": report.relative(place.path), "line": place.line, "message": label_of(place)}
 
 
 def _fix(fix: Fix | None) -> dict[str, str] | None:
@@ -43,7 +44,10 @@ def _finding(report: Report, finding: Finding) -> dict[str, Any]:
         "new": finding.new,
         "fingerprint": finding.fingerprint,
     }
-    measured = {"measured": finding.measured or "untested", "measurement": finding.measurement}
+    measured = {
+        "measured": finding.measured or Measured.UNTESTED,
+        "measurement": finding.measurement,
+    }
     return data | (measured if report.command == "audit" else {})
 
 

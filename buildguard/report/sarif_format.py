@@ -9,6 +9,7 @@ from urllib.parse import quote
 from buildguard.common.version import __version__
 from buildguard.config import catalog
 from buildguard.report.view import View, full_message, in_repository, printable
+from buildguard.report.wording import label_of
 from buildguard.results.findings import Finding, Place
 from buildguard.results.reports import Report
 
@@ -49,7 +50,7 @@ def _result(report: Report, finding: Finding) -> dict[str, Any]:
         "message": _message(full_message(finding)),
         "locations": [_location(report, finding.place)],
         "relatedLocations": [
-            {"id": i, **_location(report, p), "message": _message(p.message)} for i, p in related
+            {"id": i, **_location(report, p), "message": _message(label_of(p))} for i, p in related
         ],
         "partialFingerprints": {"buildguard/v1": finding.fingerprint},
     }

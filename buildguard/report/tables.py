@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from buildguard.common.phrases import counted, duration
-from buildguard.results.causes import Chain, Step, compiles_in, cost_measure, total_seconds
+from buildguard.results.causes import (
+    Chain,
+    Step,
+    StepKind,
+    compiles_in,
+    cost_measure,
+    total_seconds,
+)
 from buildguard.results.reports import Report, Scenario
 
 Rows = list[list[str]]  # the first holds the headings
@@ -65,6 +72,9 @@ def _target_table(scenario: Scenario, most: int | None) -> Rows:
 
 
 def _figures(steps: Sequence[Step]) -> list[str]:
-    counts = [sum(step.kind == kind for step in steps) for kind in ("compile", "link", "custom")]
+    counts = [
+        sum(step.kind == kind for step in steps)
+        for kind in (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM)
+    ]
     wasted = [step for step in steps if step.wasted]
     return [*map(str, counts), _time(steps), str(len(wasted)), _time(wasted)]

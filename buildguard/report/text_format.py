@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.tables import scenario_table, target_tables
 from buildguard.report.view import View, asides, cost_of, printable, tally, verdict
+from buildguard.report.wording import label_of
 from buildguard.results.causes import Cause, compiles_in, total_seconds
-from buildguard.results.findings import Finding, Place
+from buildguard.results.findings import Finding, Measured, Place, Severity
 from buildguard.results.reports import Report
 
 _STYLES = {
@@ -47,7 +48,7 @@ class Writer:
         yield (
             self.paint("margin", f"{gutter} | ")
             + " " * min(lead, _LINE_WIDTH)
-            + self.paint(style, f"{marks} {place.message}".rstrip())
+            + self.paint(style, f"{marks} {label_of(place)}".rstrip())
         )
 
     def remark(self, name: str, text: str) -> Iterator[str]:
@@ -87,7 +88,7 @@ class Writer:
         yield from self.excerpt(finding.place, "^", finding.severity)
         related = finding.related
         if not self.view.verbose:  # the first place of each kind
-            related = list({place.message: place for place in reversed(related)}.values())
+            related = list({label_of(place): place for place in reversed(related)}.values())
             related = sorted(related, key=finding.related.index)
             related = related[: _MOST_RELATED - 1] + related[_MOST_RELATED - 1 :][-1:]
         for place in related:
@@ -112,7 +113,7 @@ class Writer:
                 "", cause.place.text.strip()[:_LINE_WIDTH]
             )
         for place in cause.stack[: None if self.view.verbose else 2]:
-            yield from self.remark(place.message, self.view.where(place))
+            yield from self.remark(label_of(place), self.view.where(place))
         if cause.candidates:
             yield from self.remark("or one of", ", ".join(map(self.view.where, cause.candidates)))
         if cause.remark:
@@ -176,7 +177,7 @@ def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
             yield from writer.finding(finding)
         else:
             head = writer.paint(finding.severity, f"{finding.severity}[{finding.rule}]")
-            untested = " (untested)" if finding.measured == "untested" else ""
+            untested = " (untested)" if finding.measured == Measured.UNTESTED else ""
             yield head + writer.paint(
                 "", f" {view.where(finding.place)}: {finding.message}{untested}"
             )
@@ -196,7 +197,8 @@ def render(report: Report, view: View) -> str:
         shown = view.shown(report)
         lines = [line for finding in shown for line in writer.finding(finding)]
         unlisted = (
-            any(f.severity == "note" and f.stands for f in report.findings) and not view.notes
+            any(f.severity == Severity.NOTE and f.stands for f in report.findings)
+            and not view.notes
         )
         lines.append(writer.paint("bold", verdict(report)) + " List notes with --notes." * unlisted)
     for heading, items in asides(report, view).items():

@@ -11,8 +11,8 @@ from buildguard.common import paths
 from buildguard.common.git import top_of
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.results.causes import Chain, Step, compiles_in, cost_measure, total_seconds
-from buildguard.results.findings import Finding, Place, rank
-from buildguard.results.reports import Report
+from buildguard.results.findings import Finding, Measured, Place, Severity, rank
+from buildguard.results.reports import Basis, Report
 
 _MOST_CHANGED = 10
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,8 +32,8 @@ class View:
         """The findings that ask for attention, the gravest and costliest first."""
         measure = cost_measure(report.causes)
         cost = {id(cause.finding): measure(cause) for cause, _ in reversed(report.worst_causes())}
-        notes = self.notes or report.fail_on == "note"
-        wanted = [f for f in report.findings if f.stands and (notes or f.severity != "note")]
+        notes = self.notes or report.fail_on == Severity.NOTE
+        wanted = [f for f in report.findings if f.stands and (notes or f.severity != Severity.NOTE)]
         return sorted(
             wanted, key=lambda f: (cost.get(id(f), (-1, 0, 0, 0)), rank(f.severity)), reverse=True
         )
@@ -90,11 +90,9 @@ def asides(report: Report, view: View) -> dict[str, list[str]]:
 
 def tally(report: Report) -> str:
     counts = Counter(f.severity for f in report.findings if f.stands)
-    parts = [
-        counted(counts[level], level) for level in ("error", "warning", "note") if counts[level]
-    ]
-    old = sum(f.new is False and f.severity != "note" for f in report.findings)
-    refuted = sum(f.measured == "refuted" for f in report.findings)
+    parts = [counted(counts[level], level) for level in Severity if counts[level]]
+    old = sum(f.new is False and f.severity != Severity.NOTE for f in report.findings)
+    refuted = sum(f.measured == Measured.REFUTED for f in report.findings)
     extra = {
         f"already in {report.base}": old,
         "refuted by the builds": refuted,
@@ -122,5 +120,5 @@ def verdict(report: Report) -> str:
     )
     lead = "New waste" if worst.fails and report.base else lead
     share = f" A clean build has {counted(report.sources, 'compile')}." if report.sources else ""
-    basis = "" if worst.basis == "measured" else f" ({worst.basis})"
+    basis = "" if worst.basis == Basis.MEASURED else f" ({worst.basis})"
     return f"{lead}: {worst.name} needlessly runs {work_of(worst.wasted)}{basis}.{share}"

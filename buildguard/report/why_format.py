@@ -9,20 +9,20 @@ from buildguard.common import paths
 from buildguard.common.phrases import counted, files_listed, listed
 from buildguard.report.json_format import SCHEMA_VERSION
 from buildguard.report.view import View, cost_of, printable
-from buildguard.results.causes import Chain, Group
+from buildguard.results.causes import Cause, CauseKind, Chain
 from buildguard.results.reports import Answer
 
 _MOST_GROUPS = 8
 _CHANGES = {"-": "lost", "+": "gained"}
 _REASONS = {
-    "newer": "{} got a newer timestamp",
-    "changed-since": "probably {}, which changed again afterwards",
-    "same-bytes": "{} rewritten with the same bytes",
-    "changed-command": "the command line changed",
-    "missing-output": "{} does not exist",
-    "not-built": "not built before, or the log has lost the earlier build",
-    "always-runs": "{} comes from a step that runs on every build",
-    "unknown": "no trace of the reason is left",
+    CauseKind.NEWER: "{} got a newer timestamp",
+    CauseKind.CHANGED_SINCE: "probably {}, which changed again afterwards",
+    CauseKind.SAME_BYTES: "{} rewritten with the same bytes",
+    CauseKind.CHANGED_COMMAND: "the command line changed",
+    CauseKind.MISSING_OUTPUT: "{} does not exist",
+    CauseKind.NOT_BUILT: "not built before, or the log has lost the earlier build",
+    CauseKind.ALWAYS_RUNS: "{} comes from a step that runs on every build",
+    CauseKind.UNKNOWN: "no trace of the reason is left",
 }
 
 
@@ -30,24 +30,26 @@ def _cost(chain: Chain, at_most: bool) -> str:
     return f"at most {cost_of(chain)}" if at_most else cost_of(chain)
 
 
-def group_line(group: Group, view: View) -> str:
+def group_line(group: Cause, view: View) -> str:
     reason = _REASONS[group.kind].format(files_listed(group.files))
     if group.difference:
         changes = (f"{_CHANGES[line[0]]} {line[2:]}" for line in group.difference.split("\n"))
         reason += f" ({', '.join(changes)})"
     line = f"{reason}: {_cost(group, group.at_most)} ({listed(group.targets)})"
     if group.place:
-        line += f"; written by {view.where(group.place)}" + f" [{group.rule}]" * bool(group.rule)
+        line += f"; written by {view.where(group.place)}" + (
+            f" [{group.finding.rule}]" if group.finding else ""
+        )
     return printable(line).replace("\n", "\ufffd")
 
 
-def group_data(group: Group, root: str) -> dict[str, Any]:
+def group_data(group: Cause, root: str) -> dict[str, Any]:
     return {
         "kind": group.kind,
         "files": group.files,
         "path": paths.relative(group.place.path, root) if group.place else None,
         "line": group.place.line if group.place else None,
-        "rule": group.rule,
+        "rule": group.finding.rule if group.finding else None,
         "targets": group.targets,
         "steps": len(group.steps),
         "compiles": group.compiles,
@@ -57,7 +59,7 @@ def group_data(group: Group, root: str) -> dict[str, Any]:
     }
 
 
-def _section(title: str, groups: Sequence[Group], view: View) -> Iterator[str]:
+def _section(title: str, groups: Sequence[Cause], view: View) -> Iterator[str]:
     steps = dict.fromkeys(step for group in groups for step in group.steps)
     at_most = any(group.at_most for group in groups)
     yield f"{title}: {_cost(Chain(steps=list(steps)), at_most)}"

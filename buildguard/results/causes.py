@@ -4,37 +4,45 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Literal, TypeVar
+from enum import StrEnum
+from typing import TypeVar
 
 from buildguard.common.phrases import files_listed
 from buildguard.results.findings import Finding, Place
 
-StepKind = Literal["compile", "link", "custom"]
+
+class StepKind(StrEnum):
+    COMPILE = "compile"
+    LINK = "link"
+    CUSTOM = "custom"
+    # These two stand in a build graph, and in no report.
+    HELPER = "helper"  # a step of CMake's own, such as a dependency scan
+    GROUP = "group"  # runs nothing
 
 
-CauseKind = Literal[
-    "same-bytes", "changed-bytes", "changed-command", "missing-output", "always-runs"
-]
+class CauseKind(StrEnum):
+    SAME_BYTES = "same-bytes"
+    CHANGED_BYTES = "changed-bytes"
+    CHANGED_COMMAND = "changed-command"
+    MISSING_OUTPUT = "missing-output"
+    ALWAYS_RUNS = "always-runs"
+    # Only `why` gives these: it has timestamps to go by, and no earlier bytes.
+    NEWER = "newer"
+    CHANGED_SINCE = "changed-since"  # a likely reason that has changed again
+    NOT_BUILT = "not-built"
+    UNKNOWN = "unknown"
 
-
-GroupKind = Literal[
-    "newer",
-    "changed-since",
-    "same-bytes",
-    "changed-command",
-    "missing-output",
-    "not-built",
-    "always-runs",
-    "unknown",
-]
+    @property
+    def is_real_change(self) -> bool:
+        return self in (CauseKind.CHANGED_BYTES, CauseKind.CHANGED_COMMAND)
 
 
 _EFFECTS = {
-    "same-bytes": "rewrites {} with the same bytes",
-    "changed-bytes": "changes the content of {}",
-    "changed-command": "changes the command line",
-    "missing-output": "leaves {} missing",
-    "always-runs": "runs on every build and renews {}",
+    CauseKind.SAME_BYTES: "rewrites {} with the same bytes",
+    CauseKind.CHANGED_BYTES: "changes the content of {}",
+    CauseKind.CHANGED_COMMAND: "changes the command line",
+    CauseKind.MISSING_OUTPUT: "leaves {} missing",
+    CauseKind.ALWAYS_RUNS: "runs on every build and renews {}",
 }
 
 
@@ -53,7 +61,7 @@ def total_seconds(steps: Iterable[Step]) -> float | None:
 
 
 def compiles_in(steps: Iterable[Step]) -> int:
-    return sum(step.kind == "compile" for step in steps)
+    return sum(step.kind == StepKind.COMPILE for step in steps)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -84,7 +92,7 @@ AnyChain = TypeVar("AnyChain", bound=Chain)
 
 def cost_measure(chains: Iterable[Chain]) -> Callable[[Chain], Cost]:
     """By time only if every compile has one. Otherwise a timed generator would outrank any number of compiles."""
-    compiles = (step for chain in chains for step in chain.steps if step.kind == "compile")
+    compiles = (step for chain in chains for step in chain.steps if step.kind == StepKind.COMPILE)
     is_timed = all(step.seconds is not None for step in compiles)
 
     def cost(chain: Chain) -> Cost:
@@ -101,6 +109,8 @@ def costliest_first(chains: Iterable[AnyChain]) -> list[AnyChain]:
 
 @dataclass(eq=False)
 class Cause(Chain):
+    """A CMake line, or else a file or a flag, and the steps that it makes run."""
+
     kind: CauseKind
     place: Place | None
     stack: list[Place] = field(default_factory=list)  # callers, and other lines that take part
@@ -110,6 +120,7 @@ class Cause(Chain):
     remark: str = ""
     finding: Finding | None = None
     new: bool | None = None
+    at_most: bool = False  # some steps lie behind one that may change nothing
 
     @property
     def effect(self) -> str:
@@ -118,15 +129,4 @@ class Cause(Chain):
     @property
     def cacheable(self) -> bool:
         """Whether a compiler cache could hide the compiles."""
-        return self.kind not in ("changed-bytes", "changed-command")
-
-
-@dataclass(eq=False)
-class Group(Chain):
-    """What `why` and `watch` report."""
-
-    kind: GroupKind
-    place: Place | None
-    rule: str | None
-    difference: str = ""  # of a changed command
-    at_most: bool = False  # some steps lie behind one that may change nothing
+        return self.kind not in (CauseKind.CHANGED_BYTES, CauseKind.CHANGED_COMMAND)

@@ -2,18 +2,45 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import Enum, StrEnum, auto
 from typing import Literal
 
 from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
-Severity = Literal["error", "warning", "note"]
-SEVERITIES: tuple[Severity, ...] = ("note", "warning", "error")
+
+class Severity(StrEnum):
+    ERROR = "error"
+    WARNING = "warning"
+    NOTE = "note"
+
+
+SEVERITIES = (Severity.NOTE, Severity.WARNING, Severity.ERROR)  # the mildest first
 
 
 def rank(severity: str) -> int:
-    return SEVERITIES.index(severity)
+    return SEVERITIES.index(Severity(severity))
+
+
+class Measured(StrEnum):
+    """What real builds say about a finding."""
+
+    CONFIRMED = "confirmed"
+    REFUTED = "refuted"
+    UNTESTED = "untested"
+
+
+class Role(Enum):
+    """The part that a place plays in a finding or a cause. `report` has the words for it."""
+
+    OTHER = auto()  # its `message` says which
+    CALLER = auto()
+    SINK = auto()  # where a changing value reaches the build
+    PASSER = auto()  # hands such a value on
+    OTHER_WRITER = auto()
+    COMMAND = auto()  # of the target that is blamed
+    TARGET = auto()  # of the command that is blamed
 
 
 @dataclass(frozen=True)
@@ -25,6 +52,7 @@ class Place:
     text: str = ""  # the source line
     width: int = 0
     last_line: int = 0
+    role: Role = Role.OTHER
 
     @classmethod
     def at(cls, source: Source, start: int, end: int = 0, message: str = "") -> Place:
@@ -42,8 +70,13 @@ class Place:
         )
 
     @classmethod
-    def of(cls, command: Command, message: str = "") -> Place:
-        return cls.at(command.source, command.start, command.end, message)
+    def of(cls, command: Command, label: Role | str = "") -> Place:
+        return cls.at(command.source, command.start, command.end).labelled(label)
+
+    def labelled(self, label: Role | str) -> Place:
+        if isinstance(label, Role):
+            return replace(self, role=label, message="")
+        return replace(self, role=Role.OTHER, message=label)
 
 
 @dataclass(frozen=True)
@@ -66,7 +99,7 @@ class Finding:
     advice: str = ""
     fix: Fix | None = None
     alternative: Fix | None = None
-    measured: Literal["confirmed", "refuted", "untested"] | None = None
+    measured: Measured | None = None
     measurement: str = ""
     new: bool | None = None  # None without a base to compare with
     allowed: bool = False  # its measured waste is within the allowance
@@ -82,4 +115,4 @@ class Finding:
 
     @property
     def stands(self) -> bool:
-        return self.measured != "refuted" and self.new is not False and not self.allowed
+        return self.measured != Measured.REFUTED and self.new is not False and not self.allowed

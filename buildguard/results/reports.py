@@ -3,11 +3,24 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 from buildguard.common import paths
 from buildguard.results.causes import Cause, Step, compiles_in, cost_measure
-from buildguard.results.findings import Finding
+from buildguard.results.findings import Finding, Severity
+
+
+class ScenarioKind(StrEnum):
+    NOOP = "noop"
+    RECONFIGURE = "reconfigure"
+    COMMIT = "commit"
+    EDIT = "edit"
+
+
+class Basis(StrEnum):
+    MEASURED = "measured"
+    WORKED_OUT = "worked out"
 
 
 @dataclass
@@ -15,8 +28,8 @@ class Answer:
     """What `why` found."""
 
     root: str
-    pending: list[Group]
-    last: list[Group] | None  # None without a log
+    pending: list[Cause]
+    last: list[Cause] | None  # None without a log
     cmake_inputs: list[str]  # those that will make CMake run first
     skipped: list[str]
 
@@ -26,7 +39,7 @@ class Scenario:
     name: str
     steps: list[Step] = field(default_factory=list)
     causes: list[Cause] = field(default_factory=list)
-    basis: Literal["measured", "worked out"] = "measured"
+    basis: Basis = Basis.MEASURED
     allowance: int | None = None
     base_compiles: int | None = None  # wasted compiles before the change
 
@@ -52,7 +65,7 @@ class Report:
     skipped: list[str] = field(default_factory=list)  # what was not checked, and why
     files: int = 0
     silenced: int = 0
-    fail_on: str = "warning"
+    fail_on: Severity = Severity.WARNING
     base: str | None = None
     method: str = ""
     sources: int | None = None  # how many compiles a clean build has

@@ -69,7 +69,7 @@ def test_wrong_rewrite_is_dropped_and_the_rest_kept(project, monkeypatch, tmp_pa
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", None)
     monkeypatch.setattr(
-        staging,
+        staging_file,
         "publish",
         lambda *names: (WRONG[reason] if "config" in names[1] else right)(*names),
     )

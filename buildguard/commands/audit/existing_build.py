@@ -30,8 +30,8 @@ from buildguard.measure.labs.overlay_lab import OverlayLab
 from buildguard.measure.labs.runner import Runner
 from buildguard.measure.sandbox.locks import locked
 from buildguard.measure.sandbox.namespace import Namespace, NoOverlay, run_privately
-from buildguard.results.causes import Step
-from buildguard.results.reports import Report
+from buildguard.results.causes import Step, StepKind
+from buildguard.results.reports import Report, ScenarioKind
 
 # Release 0.1.0 saved the user's files here while it ran CMake in their tree.
 _JOURNAL = ".buildguard-journal"
@@ -81,7 +81,7 @@ def _opened(request: Request, layout: Layout) -> tuple[BuildFolder, Audit]:
     folder = BuildFolder(layout.binary, request.options.targets or found.config.audit.targets)
     folder.check_targets()
     contracts.check_names(found.config, folder.graph)
-    compiles = [edge for edge in folder.graph.needed if edge.kind == "compile"]
+    compiles = [edge for edge in folder.graph.needed if edge.kind == StepKind.COMPILE]
     if compiles and all(mtime_of(edge.output) is None for edge in compiles):
         raise BuildguardError(
             f"{folder.path}: nothing is built yet, so no header dependency is recorded"
@@ -104,7 +104,9 @@ def _on_overlay(
     audit.add_scenarios(scenarios, request, edits)
 
     report = audit.report
-    recurring = {edge.output for judged in scenarios.rounds["noop"] for edge in judged.round.runs}
+    recurring = {
+        edge.output for judged in scenarios.rounds[ScenarioKind.NOOP] for edge in judged.round.runs
+    }
     report.pending = _steps((edge for edge in caught_up if edge.output not in recurring), layout)
     report.changed = sorted(map(layout.show, lab.changed_outside))
     if changed := sorted(map(layout.show, lab.monitor.changed_by_user)):
@@ -120,10 +122,12 @@ def _on_overlay(
 def _in_place(
     request: Request, layout: Layout, edits: list[str], why: str, progress: Progress
 ) -> Report:
-    wanted = [name for name in request.wanted_scenarios if ":" not in name] + ["edit"] * bool(edits)
-    not_run = [name for name in dict.fromkeys(wanted) if name != "reconfigure"]
+    wanted = [name for name in request.wanted_scenarios if ":" not in name] + [
+        ScenarioKind.EDIT
+    ] * bool(edits)
+    not_run = [name for name in dict.fromkeys(wanted) if name != ScenarioKind.RECONFIGURE]
     lacking = f"without an overlay no build can run ({why})"
-    if "reconfigure" not in wanted:
+    if ScenarioKind.RECONFIGURE not in wanted:
         raise BuildguardError(
             f"cannot run {listed(not_run, 3)}, since {lacking}; leave out --build-dir"
         )

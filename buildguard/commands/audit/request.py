@@ -10,6 +10,7 @@ from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.config.project_config import SCENARIOS, Config, EditContract
 from buildguard.measure.labs.options import BuildOptions
+from buildguard.results.reports import ScenarioKind
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Request:
             for name in (*self.edits, *in_scenarios)
         }
         for contract in settings.contracts:
-            if isinstance(contract, EditContract) and "edit" in self.wanted_scenarios:
+            if isinstance(contract, EditContract) and ScenarioKind.EDIT in self.wanted_scenarios:
                 path = paths.real(paths.join(settings.folder, contract.edit))
                 named.setdefault(path, f"{settings.path}:{contract.line}: {contract.edit}")
         for path, place in named.items():

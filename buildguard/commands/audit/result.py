@@ -20,7 +20,8 @@ from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import Linted
 from buildguard.measure.evidence.trace_file import Trace
 from buildguard.measure.evidence.wrapper import Wrapper
-from buildguard.results.reports import Report
+from buildguard.results.causes import StepKind
+from buildguard.results.reports import Report, ScenarioKind
 
 
 class Audit:
@@ -37,7 +38,9 @@ class Audit:
         report = self.report
         report.scenarios, report.drift = scenarios.results, scenarios.drift
         report.skipped += scenarios.skipped
-        wanted = [*request.wanted_scenarios, "edit"] if edits else request.wanted_scenarios
+        wanted = (
+            [*request.wanted_scenarios, ScenarioKind.EDIT] if edits else request.wanted_scenarios
+        )
         if left_out := [name for name in SCENARIOS if name not in wanted]:
             report.skipped.append(f"{', '.join(left_out)}: not asked for")
         for contract in self.config.contracts:
@@ -48,7 +51,7 @@ class Audit:
         edited = paths.real(paths.join(self.config.folder, contract.edit))
         rounds = scenarios.rounds.get(f"edit:{paths.relative(edited, self.layout.root)}")
         if rounds:
-            idle = scenarios.rounds.get("noop", [])
+            idle = scenarios.rounds.get(ScenarioKind.NOOP, [])
             for breach in contracts.edit_breaches(self.config, contract, rounds[0], idle):
                 self.report.findings.append(replace(breach, needs_build=True))
         else:
@@ -59,7 +62,7 @@ class Audit:
     ) -> None:
         """`cold` says that the build began in an empty folder."""
         report, blame = self.report, self.blame
-        report.sources = sum(edge.kind == "compile" for edge in graph.needed)
+        report.sources = sum(edge.kind == StepKind.COMPILE for edge in graph.needed)
         verdicts.apply_allowances(report.scenarios, self.config.audit.allow)
         check = contracts.FolderCheck(self.config, graph, blame, traces)
         for contract in self.config.contracts:

@@ -15,6 +15,8 @@ from buildguard.measure.evidence.snapshot import state_of
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.scratch_lab import ScratchLab
 from buildguard.measure.sandbox.scratch import Scratch, remove
+from buildguard.results.causes import StepKind
+from buildguard.results.reports import ScenarioKind
 
 # The build system itself differs with the CMake code, and Make leaves some files that its graph does not name.
 _NOT_GENERATED = re.compile(
@@ -33,7 +35,9 @@ class Cost(NamedTuple):
     @classmethod
     def of(cls, measured: Round) -> Cost:
         runs = {
-            edge: run for edge, run in measured.runs.items() if edge.kind in ("compile", "link")
+            edge: run
+            for edge, run in measured.runs.items()
+            if edge.kind in (StepKind.COMPILE, StepKind.LINK)
         }
         seconds = sum(run.seconds or 0 for run in runs.values())
         return cls(measured.compiles, len(runs) - measured.compiles, seconds)
@@ -43,7 +47,7 @@ def _commands(measured: Round) -> dict[str, str]:
     return {
         edge.output: edge.command
         for edge in measured.graph.needed
-        if edge.kind in ("compile", "link")
+        if edge.kind in (StepKind.COMPILE, StepKind.LINK)
     }
 
 
@@ -79,7 +83,7 @@ class Trial:
         compiled = {
             path
             for edge in first.graph.edges
-            if edge.kind in ("compile", "link")
+            if edge.kind in (StepKind.COMPILE, StepKind.LINK)
             for path in edge.outputs
         }
         self.digests = {
@@ -96,10 +100,10 @@ class Trial:
 
     def repeat(self) -> None:
         """A project can recompile on every second round only."""
-        for name in ("noop", "reconfigure"):
+        for name in (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE):
             self.lab.progress.say(f"Scenario {name}")
             for _ in range(2):
-                measured = self.lab.round(configure=name == "reconfigure")
+                measured = self.lab.round(configure=name == ScenarioKind.RECONFIGURE)
                 self.costs[name] = max(Cost.of(measured), self.costs.get(name, Cost(0, 0, 0)))
                 changes = [*measured.configured.values(), *measured.built.values()]
                 self.renewed |= {change.path for change in changes}

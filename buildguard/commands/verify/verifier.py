@@ -18,6 +18,7 @@ from buildguard.fixes.planner import Applied, Plan, Planner
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.runner import BuildFailed
 from buildguard.measure.sandbox.scratch import scratch_folder
+from buildguard.results.reports import ScenarioKind
 from buildguard.syntax.reader import Command
 
 
@@ -229,7 +230,7 @@ class _Verifier:
                 applied.verdict = "verified: the same bytes, and still made again when needed"
         for name, after in self.costs.items() if any(map(_is_waste, plan.applied)) else ():
             before = self.original.costs[name]
-            if before[:2] != (0, 0) or name == "reconfigure":
+            if before[:2] != (0, 0) or name == ScenarioKind.RECONFIGURE:
                 plan.gains.append(_gain(name, before, after))
         return plan
 

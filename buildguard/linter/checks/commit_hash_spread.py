@@ -10,6 +10,7 @@ from buildguard.common import paths
 from buildguard.linter.checks.volatile_value import result_variable
 from buildguard.linter.fault import Fault, confidence
 from buildguard.linter.value_faults import reaching, subject_of
+from buildguard.results.findings import Role
 from buildguard.syntax.preprocessor import without_comments
 from buildguard.syntax.source import decode, encode
 
@@ -107,7 +108,7 @@ def check(project: Project) -> Iterator[Fault]:
             f"the commit goes into {{}}, which reaches {len(sources)} sources; {used} of them use it",
             "changes with every commit",
             [subject],
-            [(sink.site.command, "reaches the build here")],
+            [(sink.site.command, Role.SINK)],
             readers,
             recipe=recipe,
         )

@@ -7,6 +7,7 @@ from buildguard.analysis.model.project_model import CacheWrite, Flags
 from buildguard.analysis.model.values import COUNTED_UP, Hole, is_known
 from buildguard.analysis.project import Project, Sink
 from buildguard.linter.fault import Fault, confidence
+from buildguard.results.findings import Role
 
 _MOST_WRITES = 30  # a registry is extended hundreds of times, and its first writes tell the story
 
@@ -67,7 +68,7 @@ def check(project: Project) -> Iterator[Fault]:
                 "the cache variable {} grow{s} on every CMake run",
                 "adds to the value that the last run stored",
                 [name],
-                [(sink.site.command, "reaches the build here") for sink in sinks],
+                [(sink.site.command, Role.SINK) for sink in sinks],
                 readers,
                 [write],
             )

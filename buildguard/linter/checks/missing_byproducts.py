@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from buildguard.analysis.project import Project
 from buildguard.linter.fault import Declare, Fault
+from buildguard.results.findings import Severity
 
 
 def check(project: Project) -> Iterator[Fault]:
@@ -19,7 +20,7 @@ def check(project: Project) -> Iterator[Fault]:
             if not spare and (readers := project.readers.of(path)):
                 yield Fault(
                     job.site,
-                    "warning",
+                    Severity.WARNING,
                     f"the target {model.show(job.name)} writes {{}} without declaring it in BYPRODUCTS",
                     "Ninja sees the change one build too late",
                     [model.show(path)],

@@ -9,6 +9,7 @@ from buildguard.analysis.queries.readers import Reader
 from buildguard.common import paths
 from buildguard.linter.fault import Fault, Watch
 from buildguard.linter.value_faults import subject_of
+from buildguard.results.findings import Severity
 from buildguard.syntax.reader import Command
 
 
@@ -67,7 +68,9 @@ def check(project: Project) -> Iterator[Fault]:
         earlier.append(site)
         yield Fault(
             site,
-            "note" if item.printed or project.guards.runs_once(item.site) else "warning",
+            Severity.NOTE
+            if item.printed or project.guards.runs_once(item.site)
+            else Severity.WARNING,
             "CMake does not run again after a change to {}",
             f"read here into {into}, which then stays as it was",
             [project.model.show(item.path)],

@@ -9,6 +9,7 @@ from buildguard.analysis.model.values import is_known, marks
 from buildguard.analysis.project import Project
 from buildguard.common import paths
 from buildguard.linter.fault import Declare, Fault, confidence
+from buildguard.results.findings import Severity
 
 
 def _covered(project: Project, job: Job) -> set[str]:
@@ -94,7 +95,7 @@ def check(project: Project) -> Iterator[Fault]:
         compiled = [reader for reader in readers if reader.kind != "command"]
         yield Fault(
             job.site,
-            "note" if vague else confidence(compiled, job.site, certain=False),
+            Severity.NOTE if vague else confidence(compiled, job.site, certain=False),
             "this command uses {} without depending on it",
             f"after a change, {model.show(job.outputs[0])} stays as it was",
             [model.show(item) for item in dict.fromkeys(missing)],

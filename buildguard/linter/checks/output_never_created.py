@@ -49,7 +49,7 @@ def _script_misses(project: Project, job: Job, output: str, named: list[Event]) 
 
 def _judge(project: Project, job: Job, output: str) -> tuple[Severity, str] | None:
     model, name = project.model, paths.name(output)
-    sure: Severity = "warning" if job.site.guards else "error"
+    sure: Severity = Severity.WARNING if job.site.guards else Severity.ERROR
     if _is_taken_away(job, output):
         return sure, "the command moves that file away"
     named = [
@@ -75,7 +75,7 @@ def _judge(project: Project, job: Job, output: str) -> tuple[Severity, str] | No
     )
     if elsewhere and not any(event.source == elsewhere.path for event in named):
         return (
-            "warning" if runs else sure,
+            Severity.WARNING if runs else sure,
             f"the command writes {model.show(elsewhere.path)} instead",
         )
     if not runs and any(
@@ -84,10 +84,14 @@ def _judge(project: Project, job: Job, output: str) -> tuple[Severity, str] | No
         return None  # an option that we do not know names it
     if runs:
         missed = _script_misses(project, job, output, named)
-        return ("warning", "neither the command nor its script names that file") if missed else None
+        return (
+            (Severity.WARNING, "neither the command nor its script names that file")
+            if missed
+            else None
+        )
     # A missing output is also a deliberate way to run something every time. Then it matters only what follows.
     if (not named or _ON_PURPOSE.search(name)) and not _renewed_readers(project, job, output):
-        return "note", "it runs on every build"
+        return Severity.NOTE, "it runs on every build"
     return sure, "none of its commands writes that file"
 
 
@@ -132,7 +136,9 @@ def check(project: Project) -> Iterator[Fault]:
                 message = "{} {is} never created, so this command runs on every build"
                 shown = model.show(output)
                 recipe = f"Make the command write {shown}, or make OUTPUT name the file that it does write."
-                severity = verdict[0] if readers or job in project.build.by_default else "note"
+                severity = (
+                    verdict[0] if readers or job in project.build.by_default else Severity.NOTE
+                )
                 yield Fault(
                     job.site, severity, message, verdict[1], [shown], [], readers, recipe=recipe
                 )

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.project import Project
 from buildguard.linter.fault import Fault, confidence
+from buildguard.results.findings import Severity
 
 _RECIPE = """\
 Let only one of them write {path}. Send this write to a file of another name, have the custom command start from a
@@ -42,7 +43,7 @@ def check(project: Project) -> Iterator[Fault]:
                 likely = not same_program and event.site.accompanies(job.site)
                 yield Fault(
                     event.site,
-                    confidence(readers, event.site) if likely else "note",
+                    confidence(readers, event.site) if likely else Severity.NOTE,
                     "{} {is} the output of a custom command, and CMake writes over it",
                     "leaves a file that looks up to date, so the command does not run again",
                     [model.show(output)],

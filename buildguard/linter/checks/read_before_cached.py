@@ -11,6 +11,7 @@ from buildguard.analysis.model.values import Hole, is_known
 from buildguard.analysis.project import Project, Sink
 from buildguard.linter.fault import Fault
 from buildguard.linter.value_faults import subject_of
+from buildguard.results.findings import Role, Severity
 from buildguard.syntax.reader import Command
 
 Read = tuple[CacheWrite, Command, Sink]
@@ -112,11 +113,11 @@ def check(project: Project) -> Iterator[Fault]:
             related = [(read, "read here, while it is still unset") for read, _ in reads]
             yield Fault(
                 write.site,
-                "warning",
+                Severity.WARNING,
                 f"{{}} is read before it is cached, so the second CMake run changes {subject}",
                 "the first run stores it only here",
                 [write.name],
-                related + [(sink.site.command, "reaches the build here") for _, sink in reads],
+                related + [(sink.site.command, Role.SINK) for _, sink in reads],
                 [reader for _, sink in reads for reader in project.readers_of(sink)],
                 recipe=f"Move this command above line {first.line} of {project.model.show(first.source.path)}.",
             )

@@ -6,7 +6,8 @@ from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import Job
 from buildguard.analysis.project import Project
 from buildguard.common import paths
-from buildguard.linter.fault import Fault
+from buildguard.linter.fault import Fault, Related
+from buildguard.results.findings import Severity
 
 _RECIPE = """\
 Pin {name} to an archive with URL and URL_HASH, so that it has no update step. Or make the step that follows leave
@@ -45,13 +46,13 @@ def check(project: Project) -> Iterator[Fault]:
             checkout
         ] * _resets_checkout(job)
         name, when = model.show(job.name), "CMake run" if job.kind == "fetch" else "build"
-        related = [(site.command, "populated here") for site in job.triggers]
+        related: list[Related] = [(site.command, "populated here") for site in job.triggers]
         if costly:
             message = f"the steps of {name} repeat on every {when}, and renew {{}}"
             shown = [model.show(path) for path in costly]
             yield Fault(
                 job.site,
-                "warning",
+                Severity.WARNING,
                 message,
                 job.repeats,
                 shown,
@@ -62,7 +63,7 @@ def check(project: Project) -> Iterator[Fault]:
         else:
             yield Fault(
                 job.site,
-                "note",
+                Severity.NOTE,
                 f"the steps of {{}} repeat on every {when}",
                 job.repeats,
                 [name],

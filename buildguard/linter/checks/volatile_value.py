@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from buildguard.analysis.project import Project
 from buildguard.linter.fault import Fault, confidence
 from buildguard.linter.value_faults import reaching, subject_of
+from buildguard.results.findings import Role, Severity
 
 _RECIPE = """\
 Take the value out of {subject}. If it has to stay, store it once for each build tree:
@@ -34,11 +35,11 @@ def check(project: Project) -> Iterator[Fault]:
         name = result_variable([argument.text for argument in hole.site.command.arguments])
         yield Fault(
             hole.site,
-            "note" if hole.name == "month" else severity,
+            Severity.NOTE if hole.name == "month" else severity,
             f"{what} goes into {{}}",
             f"changes {when}",
             [subject],
-            [(sink.site.command, "reaches the build here")],
+            [(sink.site.command, Role.SINK)],
             readers,
             recipe=_RECIPE.format(subject=subject, name=name),
             slow=hole.name in ("day", "month"),

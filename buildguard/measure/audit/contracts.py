@@ -20,12 +20,15 @@ from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.trace_file import Trace
+from buildguard.results.causes import StepKind
 from buildguard.results.findings import Finding, Place
 
 
 def check_names(config: Config, graph: Graph) -> None:
     """A contract on a target that does not exist would always hold."""
-    known = sorted({edge.target for edge in graph.edges if edge.kind in ("compile", "link")})
+    known = sorted(
+        {edge.target for edge in graph.edges if edge.kind in (StepKind.COMPILE, StepKind.LINK)}
+    )
     for contract in config.contracts:
         if isinstance(contract, FolderContract) and not fnmatch.filter(known, contract.target):
             problem = (
@@ -87,7 +90,7 @@ class FolderCheck:
         compiles = [
             e
             for e in self.graph.edges
-            if e.kind == "compile" and fnmatch.fnmatch(e.target, contract.target)
+            if e.kind == StepKind.COMPILE and fnmatch.fnmatch(e.target, contract.target)
         ]
         if unbuilt := sum(not os.path.exists(edge.output) for edge in compiles):
             skipped.append(
@@ -151,8 +154,11 @@ def edit_breaches(
     anyway = {edge.output for each in idle for edge in each.round.runs}
     reached = consequences(judged.round.graph, {edited: True})
     caused = [edge for edge in judged.round.runs if edge in reached or edge.output not in anyway]
-    compiles = [edge for edge in caused if edge.kind == "compile"]
-    allowed = {"compile": contract.may_compile, "link": [*contract.may_compile, *contract.may_link]}
+    compiles = [edge for edge in caused if edge.kind == StepKind.COMPILE]
+    allowed = {
+        StepKind.COMPILE: contract.may_compile,
+        StepKind.LINK: [*contract.may_compile, *contract.may_link],
+    }
     for kind, patterns in allowed.items():
         wrong = [
             e

@@ -10,7 +10,7 @@ from buildguard.measure.blame.culprits import Blamed, difference_of
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout
-from buildguard.results.causes import compiles_in
+from buildguard.results.causes import CauseKind, StepKind, compiles_in
 from buildguard.results.reports import Scenario
 
 _MOST_BLAMED, _MOST_LINES = 200, 5
@@ -20,8 +20,12 @@ RootsByStep = Mapping[Edge, Collection[Root]]
 def doubtful_roots(first: RootsByStep, blame: Callable[[Root], Blamed]) -> set[Root]:
     """Those that have to happen twice to count as waste."""
     roots = {root for own in first.values() for root in own}
-    changed = {root for root in roots if root.kind in ("changed-bytes", "changed-command")}
-    unexplained = {root for root in roots if root.kind == "same-bytes" and not blame(root).finding}
+    changed = {
+        root for root in roots if root.kind in (CauseKind.CHANGED_BYTES, CauseKind.CHANGED_COMMAND)
+    }
+    unexplained = {
+        root for root in roots if root.kind == CauseKind.SAME_BYTES and not blame(root).finding
+    }
     return changed | unexplained
 
 
@@ -49,7 +53,7 @@ def worse(first: Scenario, second: Scenario) -> Scenario:
 
 def describe(drift: set[Root], first: RootsByStep, layout: Layout) -> list[str]:
     compiles = Counter(
-        root for edge, roots in first.items() if edge.kind == "compile" for root in roots
+        root for edge, roots in first.items() if edge.kind == StepKind.COMPILE for root in roots
     )
     ranked = sorted(drift, key=lambda root: (-compiles[root], root.path, root.added))
     lines = [
@@ -63,7 +67,7 @@ def describe(drift: set[Root], first: RootsByStep, layout: Layout) -> list[str]:
 
 def _what(root: Root, layout: Layout) -> str:
     subject = layout.show(root.path) if root.path else "a command line"
-    if root.kind == "same-bytes":
+    if root.kind == CauseKind.SAME_BYTES:
         return f"{subject} got a new timestamp in one run of CMake, and not in the next"
     difference = layout.show_text(" ".join(difference_of(root)))[:200]
     return f"{subject} differs from the last configure" + (f" ({difference})" if difference else "")

@@ -10,6 +10,7 @@ from buildguard.measure.audit.verdicts import audit_finding
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.evidence.trace_file import Trace
+from buildguard.results.causes import StepKind
 from buildguard.results.findings import Finding, Place
 
 
@@ -34,7 +35,7 @@ def foreign_sources(graph: Graph, blame: Blame, traces: Sequence[Trace]) -> Iter
     compiles = [
         edge
         for edge in graph.needed
-        if edge.kind == "compile" and edge.inputs and edge.target in declared
+        if edge.kind == StepKind.COMPILE and edge.inputs and edge.target in declared
     ]
     modules = {
         declared[e.target][0]

@@ -26,7 +26,8 @@ from buildguard.measure.labs import timestamps
 from buildguard.measure.labs.reruns import Reruns
 from buildguard.measure.labs.runner import Runner
 from buildguard.measure.sandbox import environment, process
-from buildguard.results.reports import Scenario
+from buildguard.results.causes import CauseKind, StepKind
+from buildguard.results.reports import Basis, Scenario, ScenarioKind
 
 # If the audit is killed, this takes CMake's output, so that CMake can finish what it has begun.
 _OUTLIVING = (
@@ -74,7 +75,9 @@ def _ancestors() -> set[str]:
 
 def _renews_outputs(edge: Edge, root: Root) -> bool:
     """The guess where nothing may run: a step does, unless it plainly compares before it writes."""
-    compares = root.kind == "same-bytes" and "_if_different" in edge.command and not edge.extra
+    compares = (
+        root.kind == CauseKind.SAME_BYTES and "_if_different" in edge.command and not edge.extra
+    )
     return passes_on(edge, root) and not compares
 
 
@@ -91,7 +94,7 @@ def _is_counted(edge: Edge) -> bool:
 
 
 def _own_root(edge: Edge, old: Graph, changes: dict[str, Change]) -> Root | None:
-    if edge.kind == "group" or edge.always:
+    if edge.kind == StepKind.GROUP or edge.always:
         return None
     before = old.producer.get(edge.output)
     if not before or before.command != edge.command:
@@ -123,7 +126,9 @@ class InPlace:
 
     def measure(self) -> Scenario:
         graph, durations = self.folder.graph, self.folder.tool.durations()
-        products = (edge.output for edge in graph.edges if edge.kind in ("compile", "link"))
+        products = (
+            edge.output for edge in graph.edges if edge.kind in (StepKind.COMPILE, StepKind.LINK)
+        )
         self.monitor.unread.update(products)
         # Generated files first, since there is only so much room for text.
         self.monitor.add(filter(self.layout.is_in_build, graph.named_files))
@@ -147,12 +152,12 @@ class InPlace:
         return scenario
 
     def _blind_spots(self, scenario: Scenario) -> Iterator[str]:
-        compiles = (edge for edge in self.folder.graph.needed if edge.kind == "compile")
+        compiles = (edge for edge in self.folder.graph.needed if edge.kind == StepKind.COMPILE)
         if unbuilt := sum(not os.path.exists(edge.output) for edge in compiles):
             yield f"the headers of {counted(unbuilt, 'source')} that this folder has not built yet"
         if external := [self.layout.show(inner.path) for inner in self.folder.external_builds()]:
             yield f"the steps inside external projects ({listed(external)})"
-        if any(step.kind == "custom" for step in scenario.steps):
+        if any(step.kind == StepKind.CUSTOM for step in scenario.steps):
             yield "whether a custom command leaves an unchanged output alone, so the counts are at most these"
 
     def _rerun(self) -> Rerun:
@@ -186,7 +191,10 @@ class InPlace:
             for edge in waste
         }
         return Scenario(
-            "reconfigure", list(steps), fold(steps, rerun.blame, self.layout), "worked out"
+            ScenarioKind.RECONFIGURE,
+            list(steps),
+            fold(steps, rerun.blame, self.layout),
+            Basis.WORKED_OUT,
         )
 
     def _stamps(self) -> dict[str, Stamp | None]:

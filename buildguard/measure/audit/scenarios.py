@@ -13,7 +13,7 @@ from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
 from buildguard.measure.labs.lab import Lab
 from buildguard.measure.sandbox import scratch_git
-from buildguard.results.reports import Scenario
+from buildguard.results.reports import Scenario, ScenarioKind
 
 _NAMES_GIT = re.compile(r"\.git\b(?![\"\s)]*(?:GIT_|#|$))|\bgit_describe|\bget_git_head", re.M)
 
@@ -27,7 +27,7 @@ class Scenarios:
         self.rounds: dict[str, list[Judged]] = {}
 
     def run(self, names: Sequence[str], edits: Sequence[str]) -> None:
-        for name in ("noop", "reconfigure"):
+        for name in (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE):
             if name in names:
                 self.results.append(self._repeat(name))
         self._run_changes(names, edits)
@@ -35,14 +35,14 @@ class Scenarios:
     def run_on_existing_build(self, names: Sequence[str], edits: Sequence[str]) -> None:
         """Drift has to come out first, whatever was asked for; and `noop` needs that run's trace."""
         reconfigure = self._reconfigure_without_drift()
-        self.results += [self._repeat("noop"), reconfigure]
+        self.results += [self._repeat(ScenarioKind.NOOP), reconfigure]
         self._run_changes(names, edits)
         self.results = [each for each in self.results if each.name in names or ":" in each.name]
 
     def _run_changes(self, names: Sequence[str], edits: Sequence[str]) -> None:
-        if "commit" in names:
+        if ScenarioKind.COMMIT in names:
             self._commit()
-        if "edit" in names and not edits:
+        if ScenarioKind.EDIT in names and not edits:
             layout = self.lab.layout
             chosen = ordinary_source(self.lab.graph, layout.source, self.lab.is_as_found)
             original = chosen and layout.original(chosen)
@@ -57,22 +57,24 @@ class Scenarios:
     def _round(self, name: str, configure: bool) -> Judged:
         measured = self.lab.round(configure)
         self.blame.linted.inner = {folder.path: folder.source for folder in self.lab.folders[1:]}
-        self.rounds.setdefault(name, []).append(Judged(measured, self.blame, name == "commit"))
+        self.rounds.setdefault(name, []).append(
+            Judged(measured, self.blame, name == ScenarioKind.COMMIT)
+        )
         return self.rounds[name][-1]
 
     def _repeat(self, name: str) -> Scenario:
         """A project can recompile on every second build only."""
         self.lab.progress.say(f"Scenario {name}")
-        rounds = [self._round(name, name == "reconfigure").scenario(name)]
+        rounds = [self._round(name, name == ScenarioKind.RECONFIGURE).scenario(name)]
         if self.rounds[name][0].round.compiles:
             self.skipped.append(f"{name}: a second round, since the first already compiled")
         else:
-            rounds.append(self._round(name, name == "reconfigure").scenario(name))
+            rounds.append(self._round(name, name == ScenarioKind.RECONFIGURE).scenario(name))
         pairs = zip(rounds, self.rounds[name], strict=True)
         return max(pairs, key=lambda pair: (pair[1].round.compiles, len(pair[0].wasted)))[0]
 
     def _reconfigure_without_drift(self) -> Scenario:
-        name = "reconfigure"
+        name = ScenarioKind.RECONFIGURE
         self.lab.progress.say(f"Scenario {name}")
         first = self._round(name, configure=True)
         if not drift.doubtful_roots(first.roots, first.blame) and first.round.compiles:
@@ -107,13 +109,13 @@ class Scenarios:
             judged = self._commit_round(top)
             if lab.compared_stale_objects:  # those are up to date now
                 judged = self._commit_round(top)
-            self.results.append(judged.scenario("commit", judged.changed_something))
+            self.results.append(judged.scenario(ScenarioKind.COMMIT, judged.changed_something))
 
     def _commit_round(self, repository: str) -> Judged:
         self.lab.pause()
         scratch_git.commit_nothing(repository)
         self.lab.compare_objects(True)
-        judged = self._round("commit", configure=True)
+        judged = self._round(ScenarioKind.COMMIT, configure=True)
         self.lab.compare_objects(False)
         return judged
 

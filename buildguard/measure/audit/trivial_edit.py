@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from buildguard.common import paths
 from buildguard.measure.buildsystem.graph import Graph
+from buildguard.results.causes import StepKind
 
 _COMMENTS = {
     "/* edited */": ".c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .ispc .cl .cppm .ixx .h .hh .hpp .hxx .h++ .cuh .inl "
@@ -33,15 +34,15 @@ def edited(path: str, data: bytes) -> bytes:
 
 def ordinary_source(graph: Graph, source: str, is_as_found: Callable[[str], bool]) -> str | None:
     """A source of middle size that the project does not generate, and that as little as possible depends on."""
-    compiles = [edge for edge in graph.needed if edge.kind == "compile"]
+    compiles = [edge for edge in graph.needed if edge.kind == StepKind.COMPILE]
     uses = Counter(
         path
         for edge in graph.needed
-        if edge.kind != "group"
+        if edge.kind != StepKind.GROUP
         for path in {*edge.inputs[:1], *edge.headers}
     )
     tools = graph.upstream(
-        (path for edge in graph.needed if edge.kind == "custom" for path in edge.inputs),
+        (path for edge in graph.needed if edge.kind == StepKind.CUSTOM for path in edge.inputs),
         lambda edge: edge.inputs,
     )
     found: dict[str, tuple[bool, bool, bool]] = {}
@@ -49,7 +50,7 @@ def ordinary_source(graph: Graph, source: str, is_as_found: Callable[[str], bool
         first = graph.producer.get(edge.inputs[0]) if edge.inputs else None
         # A scan stands between a Fortran source and its compile, and a unity source includes the real ones.
         for path in (
-            *(first.inputs[:1] if first and first.kind == "helper" else edge.inputs[:1]),
+            *(first.inputs[:1] if first and first.kind == StepKind.HELPER else edge.inputs[:1]),
             *edge.headers,
         ):
             is_source = path in edge.inputs or paths.suffix(path) in paths.SOURCE_SUFFIXES

@@ -15,9 +15,9 @@ from buildguard.linter.suppressions import Suppressions
 from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import line_of
-from buildguard.results.causes import Cause, cost_measure
-from buildguard.results.findings import SEVERITIES, Finding, Place, rank
-from buildguard.results.reports import Report, Scenario
+from buildguard.results.causes import Cause, StepKind, cost_measure
+from buildguard.results.findings import SEVERITIES, Finding, Measured, Place, Role, Severity, rank
+from buildguard.results.reports import Report, Scenario, ScenarioKind
 from buildguard.syntax.reader import Command
 
 _OWN = ("measured-waste", "broken-contract", "foreign-source")
@@ -30,13 +30,17 @@ def audit_finding(rule_id: str, message: str, place: Place, subjects: list[str])
         :32
     ]
     finding = Finding(
-        rule_id, rule.category, "note" if rule.severity == "note" else "error", message, place
+        rule_id,
+        rule.category,
+        Severity.NOTE if rule.severity == Severity.NOTE else Severity.ERROR,
+        message,
+        place,
     )
     return replace(
         finding,
         subjects=subjects,
         advice=rule.advice,
-        measured="confirmed",
+        measured=Measured.CONFIRMED,
         fingerprint=fingerprint,
     )
 
@@ -94,10 +98,10 @@ def confirm(report: Report, levels: dict[str, str]) -> None:
         assert finding
         if not finding.measurement:
             finding.measured, finding.measurement = (
-                "confirmed",
+                Measured.CONFIRMED,
                 _measurement(cause, scenario.name, report.sources),
             )
-            finding.severity = finding.severity if finding.rule in levels else "error"
+            finding.severity = finding.severity if finding.rule in levels else Severity.ERROR
             finding.allowed = True
         finding.allowed &= scenario.is_allowed
 
@@ -138,23 +142,27 @@ def refute(
 
     `cold` says that the build began in an empty folder, so that the second configure was seen."""
     scenarios = {scenario.name: scenario for scenario in report.scenarios}
-    built = {edge.target for edge in graph.needed if edge.kind != "group"}
+    built = {edge.target for edge in graph.needed if edge.kind != StepKind.GROUP}
     compiled = {
         layout.in_model(path)
         for edge in graph.needed
-        if edge.kind == "compile"
+        if edge.kind == StepKind.COMPILE
         for path in edge.inputs[:1]
     }
     causes = report.causes
     for item in diagnoses:
         finding, fault = item.finding, item.fault
         if finding.measured or not fault:
-            finding.measured = finding.measured or "untested"
+            finding.measured = finding.measured or Measured.UNTESTED
             continue
         scenario = scenarios.get(catalog.rule(finding.rule).trigger or "")
-        if scenario and scenario.name == "commit" and _is_in_submodule(finding.place, layout):
+        if (
+            scenario
+            and scenario.name == ScenarioKind.COMMIT
+            and _is_in_submodule(finding.place, layout)
+        ):
             scenario = None  # its repository got no commit
-        lines = {line_of(place) for place in finding.places if place.message != "called here"}
+        lines = {line_of(place) for place in finding.places if place.role is not Role.CALLER}
         overlapping = [
             cause
             for cause in causes
@@ -168,7 +176,9 @@ def refute(
             for reader in fault.readers
         )
         if finding.category == "waste" and overlapping:
-            finding.measured = "confirmed" if finding.severity != "note" else "untested"
+            finding.measured = (
+                Measured.CONFIRMED if finding.severity != Severity.NOTE else Measured.UNTESTED
+            )
             finding.allowed = all(cause.finding and cause.finding.allowed for cause in overlapping)
         elif (
             scenario
@@ -179,9 +189,9 @@ def refute(
             is_certain = all(cause.place for cause in scenario.causes) and _has_run(
                 item, built, ran
             )
-            finding.measured = "refuted" if is_certain else "untested"
+            finding.measured = Measured.REFUTED if is_certain else Measured.UNTESTED
         else:
-            finding.measured = "untested"
+            finding.measured = Measured.UNTESTED
 
 
 def _is_in_submodule(place: Place, layout: Layout) -> bool:
@@ -195,7 +205,7 @@ def _has_run(item: Diagnosis, built: set[str], ran: Callable[[Place], bool]) -> 
     # No trace looks into a script, so the call that runs it has to do.
     scripts = [frame.opener for frame in site.frame.lineage() if frame.kind == "script"]
     line = Place.of(scripts[-1]) if scripts and isinstance(scripts[-1], Command) else finding.place
-    sinks = [place for place in finding.related if place.message == "reaches the build here"]
+    sinks = [place for place in finding.related if place.role is Role.SINK]
     jobs = (job for job in item.project.model.jobs if job.kind == "target")
     names = {job.name for job in jobs if job.site.command in (site.command, *site.callers)}
     return ran(line) and (not sinks or any(map(ran, sinks))) and built >= names

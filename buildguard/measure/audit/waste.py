@@ -13,13 +13,14 @@ from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.build_round import Round
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
+from buildguard.results.causes import StepKind
 from buildguard.results.reports import Scenario
 
 
 class Judged:
     def __init__(self, measured: Round, blame: Blame, after_commit: bool = False) -> None:
         self.round, self.layout, self.linted = measured, blame.layout, blame.linted
-        has_custom = any(edge.kind == "custom" and not edge.always for edge in measured.runs)
+        has_custom = any(edge.kind == StepKind.CUSTOM and not edge.always for edge in measured.runs)
         symbolic = (
             blame.traced(measured.traces[-1]).symbolic if has_custom and measured.traces else set()
         )
@@ -54,7 +55,7 @@ class Judged:
         meant = {
             edge
             for edge in order
-            if edge.kind == "custom" and all(root.deliberate for root in roots[edge])
+            if edge.kind == StepKind.CUSTOM and all(root.deliberate for root in roots[edge])
         }
         waste = {edge: roots[edge] for edge in order if edge not in meant and not is_useful(edge)}
         by_step: dict[str, set[Root]] = {}
@@ -78,10 +79,10 @@ class Judged:
         """After a commit: whether a step had new input and, for a compile, a new result."""
         explanation = self.explanation
         roots, changes = explanation.of_edge(edge), explanation.changes
-        if not any(root.kind.startswith("changed") for root in roots):
+        if not any(root.kind.is_real_change for root in roots):
             return False
         inputs = [changes[path] for path in explanation.triggers.get(edge, ()) if path in changes]
-        if edge.kind == "compile":
+        if edge.kind == StepKind.COMPILE:
             if edge.output not in changes or changes[edge.output].same_bytes:
                 return False
             macros = changed_macros(
@@ -105,7 +106,7 @@ class Judged:
         is_external = any(self.linted.is_inner(edge.output) for edge in reached.possible)
 
         def is_news(root: Root) -> bool:
-            may_follow = is_external or root.kind.startswith("changed")
+            may_follow = is_external or root.kind.is_real_change
             return root.path == edited or (may_follow and self.line_of(root) not in recurring)
 
         return lambda edge: edge in reached or any(map(is_news, self.explanation.of_edge(edge)))

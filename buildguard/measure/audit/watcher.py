@@ -23,7 +23,7 @@ from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.lint_knowledge import Linted
 from buildguard.measure.evidence.snapshot import state_of
-from buildguard.results.causes import Group
+from buildguard.results.causes import Cause, CauseKind
 
 _QUIET, _LONGEST_WAIT, _POLL = 0.15, 0.5, 0.5
 _IDLE_SHARE = 0.002  # of a core, for scans that no event asked for
@@ -119,12 +119,12 @@ class Watcher:
         file.edit = None
         return any(made) and (not old or state.stamp.mtime > old.mtime)
 
-    def scan(self) -> list[Group]:
+    def scan(self) -> list[Cause]:
         changed = [
             (path, file) for path, file in self.files.items() if stamp_of(path) != file.stamp
         ]
         renewed = {
-            path: Reason("same-bytes", path)
+            path: Reason(CauseKind.SAME_BYTES, path)
             for path, file in changed
             if self._is_renewed(path, file)
         }
@@ -165,7 +165,7 @@ class Watcher:
             self._observer.stop()
         self._observer = None
 
-    def run(self) -> Iterator[list[Group]]:
+    def run(self) -> Iterator[list[Cause]]:
         woken = self._waker.woken
         self._observe()
         self.progress.say(

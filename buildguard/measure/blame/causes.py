@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import replace
 
 from buildguard.measure.blame.culprits import Blamed, difference_of
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import line_of
-from buildguard.results.causes import Cause, Step, costliest_first
+from buildguard.results.causes import Cause, Step, StepKind, costliest_first
 from buildguard.results.findings import Place
 
 _MOST_PLACES = 20
 
 
 def step_of(edge: Edge, layout: Layout, seconds: float | None, wasted: bool) -> Step:
-    assert edge.kind in ("compile", "link", "custom")
+    assert edge.kind in (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM)
     return Step(edge.kind, edge.target, layout.show(edge.output), seconds, wasted)
 
 
@@ -38,10 +37,10 @@ def fold(
     # Of one line's roots, one whose content changed says most.
     for root in sorted(
         roots,
-        key=lambda root: (not root.kind.startswith("changed"), root.path, root.added, root.step),
+        key=lambda root: (not root.kind.is_real_change, root.path, root.added, root.step),
     ):
         blamed = blame(root)
-        place = replace(blamed.places[0], message="") if blamed.places else None
+        place = blamed.places[0].labelled("") if blamed.places else None
         key = line_of(place) if place else root.kind
         if key not in causes:
             difference = layout.show_text("\n".join(difference_of(root)))

@@ -6,7 +6,7 @@ import difflib
 import os
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from buildguard.analysis.effects.tools import Tools
 from buildguard.common.files import mtime_of
@@ -19,7 +19,8 @@ from buildguard.measure.evidence.call_index import Traced
 from buildguard.measure.evidence.lint_knowledge import VALUE_RULES, Line, Linted, line_of, stack_of
 from buildguard.measure.evidence.trace_file import Call, Trace
 from buildguard.measure.evidence.wrapper import Wrapper
-from buildguard.results.findings import Finding, Place
+from buildguard.results.causes import CauseKind, StepKind
+from buildguard.results.findings import Finding, Place, Role, Severity
 
 _MOST_CALLS, _MOST_DIFFERENCE = 400, 12
 _LISTED_TOO_EARLY = "the first configure writes this source only after it has listed them"
@@ -44,7 +45,7 @@ class Blamed:
 
 
 def difference_of(root: Root) -> list[str]:
-    if root.kind == "changed-command":
+    if root.kind == CauseKind.CHANGED_COMMAND:
         lines = [
             f"{sign} {' '.join(words)}"
             for sign, words in (("-", root.removed), ("+", root.added))
@@ -52,7 +53,7 @@ def difference_of(root: Root) -> list[str]:
         ]
         return lines or ["the same words, in another order"]
     change = root.change
-    if root.kind != "changed-bytes" or not (change and change.before and change.after):
+    if root.kind != CauseKind.CHANGED_BYTES or not (change and change.before and change.after):
         return []
     if change.before.text is None or change.after.text is None:
         return [f"{change.before.stamp.size:,} bytes became {change.after.stamp.size:,}"]
@@ -79,18 +80,18 @@ class Blame:
         return self._traced[trace]
 
     def stack(self, call: Call) -> list[Place]:
-        places = (self.layout.place(each.file, each.line, "called here") for each in call.lineage())
+        places = (self.layout.place(each.file, each.line, Role.CALLER) for each in call.lineage())
         return [place for place in places if place]
 
     def _places(self, calls: Sequence[Call]) -> list[Place]:
         stacks = [stack for call in calls[:_MOST_CALLS] if (stack := self.stack(call))]
-        others = (replace(stack[0], message="also written or removed here") for stack in stacks[1:])
+        others = (stack[0].labelled(Role.OTHER_WRITER) for stack in stacks[1:])
         return [*stacks[0], *others] if stacks else []
 
     def of(
         self, root: Root, graph: Graph, traces: Sequence[Trace], after_commit: bool = False
     ) -> Blamed:
-        if root.kind == "changed-command":
+        if root.kind == CauseKind.CHANGED_COMMAND:
             blamed = self._command(root, graph, traces)
         elif root.step:
             blamed = Blamed(self._step(root.step, graph, traces))
@@ -101,12 +102,12 @@ class Blame:
                 readers = (
                     edge
                     for edge in graph.needed
-                    if edge.kind == "custom" and root.path in edge.reads
+                    if edge.kind == StepKind.CUSTOM and root.path in edge.reads
                 )
                 blamed = next(
                     (Blamed(self._step(edge.output, graph, traces)) for edge in readers), blamed
                 )
-        if root.kind in ("changed-bytes", "changed-command"):
+        if root.kind in (CauseKind.CHANGED_BYTES, CauseKind.CHANGED_COMMAND):
             self._follow_value(blamed, root, traces, after_commit)
         if not blamed.places and (mtime_of(root.path) or 0) > time.time_ns():
             blamed.remark = (
@@ -121,7 +122,7 @@ class Blame:
         if not edge:
             return []
         is_traced = traces and not self.linted.is_inner(output)
-        if edge.kind == "link":
+        if edge.kind == StepKind.LINK:
             return (
                 self._places(self.traced(traces[-1]).events.get(edge.target, []))
                 if is_traced
@@ -140,15 +141,13 @@ class Blame:
             else []
         )
         attached = [
-            replace(place, message="its command")
-            for event in events
-            for place in self.stack(event)[:1]
+            place.labelled(Role.COMMAND) for event in events for place in self.stack(event)[:1]
         ]
         if attached and "COMMAND" not in call.words:
             return [
                 *self.stack(events[0]),
                 *attached[1:],
-                *(replace(p, message="its target") for p in self.stack(call)[:1]),
+                *(p.labelled(Role.TARGET) for p in self.stack(call)[:1]),
             ]
         return [*self.stack(call)[:1], *attached, *self.stack(call)[1:]]
 
@@ -180,12 +179,12 @@ class Blame:
             return Blamed(
                 [
                     *step,
-                    *(replace(stack[0], message="passed on here") for stack in stacks if is_named),
+                    *(stack[0].labelled(Role.PASSER) for stack in stacks if is_named),
                 ]
             )
         if not stacks:
             return Blamed()
-        others = [replace(stack[0], message="passed on here" * is_named) for stack in stacks[1:]]
+        others = [stack[0].labelled(Role.PASSER if is_named else "") for stack in stacks[1:]]
         if is_named:
             return Blamed([*stacks[0], *others])
         return Blamed(
@@ -215,7 +214,7 @@ class Blame:
         """Moves the blame from the line that passes a changing value on to the line that it came from."""
         rules = [rule for rule in VALUE_RULES if after_commit or rule != "commit-hash-spread"]
         lines: list[Line] = [
-            line_of(place) for place in blamed.places if place.message != "called here"
+            line_of(place) for place in blamed.places if place.role is not Role.CALLER
         ]
         lines += map(line_of, (*blamed.places[:1], *blamed.candidates))
         about = self.linted.finding_about(root.path) if root.path else None
@@ -226,12 +225,17 @@ class Blame:
             not blamed.places and not root.path and len(traces) != 1
         ):  # flags that no line spells out
             every = (
-                item.finding for item in self.linted.diagnoses if item.finding.severity != "note"
+                item.finding
+                for item in self.linted.diagnoses
+                if item.finding.severity != Severity.NOTE
             )
             findings = [finding for finding in every if finding.rule in rules]
         findings = [finding for finding in findings if self._may_have_run(finding.place, traces)]
         findings.sort(
-            key=lambda f: (f.severity == "note", (f.rule == "commit-hash-spread") != after_commit)
+            key=lambda f: (
+                f.severity == Severity.NOTE,
+                (f.rule == "commit-hash-spread") != after_commit,
+            )
         )
         kinds = (
             ("commit", "clock", "random", "process")
@@ -243,7 +247,7 @@ class Blame:
             for site in self.linted.origins(lines, kinds)
             if self._may_have_run((stack := stack_of(site))[0], traces)
         ]
-        sinks = [replace(place, message="reaches the build here") for place in blamed.places[:1]]
+        sinks = [place.labelled(Role.SINK) for place in blamed.places[:1]]
         if findings:
             blamed.finding = findings[0]
             blamed.candidates += [f.place for f in findings[1:] if not blamed.places]
@@ -264,7 +268,7 @@ class Blame:
         about = self.linted.finding_about(root.path) if root.path else None
         lines = [
             here,
-            *(line_of(place) for place in blamed.places if place.message == "its target"),
+            *(line_of(place) for place in blamed.places if place.role is Role.TARGET),
         ]
         near = [f for f in self.linted.findings_at(lines) if f.rule not in VALUE_RULES]
         is_own = about and (about in near or here == line_of(about.place))
@@ -280,6 +284,6 @@ class Blame:
             if is_hidden or finding.rule == "repeated-external-step":
                 blamed.places = [
                     finding.place,
-                    replace(blamed.places[0], message="called here"),
+                    blamed.places[0].labelled(Role.CALLER),
                     *blamed.places[1:],
                 ]

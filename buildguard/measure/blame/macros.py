@@ -14,6 +14,7 @@ from functools import lru_cache
 
 from buildguard.common.files import read_text
 from buildguard.measure.blame.roots import Root
+from buildguard.results.causes import CauseKind
 from buildguard.syntax.preprocessor import BLANKS, GAP, HASH, LINE_START, without_comments
 
 _DEFINE = re.compile(rf"{LINE_START}{HASH}{GAP}define{GAP}(\w+)")
@@ -49,10 +50,10 @@ def changed_macros(roots: Iterable[Root]) -> ChangedMacros | None:
     removed: list[re.Match[str] | None] = []
     added: list[re.Match[str] | None] = []
     for root in roots:
-        if root.kind == "changed-command":
+        if root.kind == CauseKind.CHANGED_COMMAND:
             removed += map(_DEFINITION_FLAG.match, root.removed)
             added += map(_DEFINITION_FLAG.match, root.added)
-        elif root.kind == "changed-bytes":
+        elif root.kind == CauseKind.CHANGED_BYTES:
             change = root.change
             if not (
                 change

@@ -10,7 +10,7 @@ from buildguard.measure.buildsystem.build_tool import Reason
 from buildguard.measure.buildsystem.consequences import Consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Graph
 from buildguard.measure.evidence.lint_knowledge import Linted, line_of
-from buildguard.results.causes import Group, costliest_first
+from buildguard.results.causes import Cause, CauseKind, costliest_first
 
 
 @dataclass
@@ -19,26 +19,26 @@ class Grouper:
     linted: Linted
     durations: Mapping[str, float]
 
-    def _group(self, reason: Reason) -> Group:
+    def _group(self, reason: Reason) -> Cause:
         producer = self.graph.producer.get(reason.path)
-        if reason.kind == "missing-output" and producer:
+        if reason.kind == CauseKind.MISSING_OUTPUT and producer:
             places = self.linted.step(producer)
         else:
             places = self.linted.writer(reason.path) if reason.path else []
-        if reason.kind == "always-runs" and producer and not places:
+        if reason.kind == CauseKind.ALWAYS_RUNS and producer and not places:
             places = self.linted.step(producer)
         finding = self.linted.finding_about(reason.path) if reason.path else None
-        return Group(
+        return Cause(
             reason.kind,
             place=places[0] if places else None,
-            rule=finding.rule if finding and places else None,
+            finding=finding if places else None,
             difference=self.linted.layout.show_text(reason.difference),
         )
 
-    def groups(self, reached: Consequences[Reason], by_file: bool = True) -> list[Group]:
+    def groups(self, reached: Consequences[Reason], by_file: bool = True) -> list[Cause]:
         """One group for each CMake line; without a line, one for each file if `by_file`."""
-        groups: dict[object, Group] = {}
-        group_of: dict[Reason, Group] = {}
+        groups: dict[object, Cause] = {}
+        group_of: dict[Reason, Cause] = {}
         for reason in sorted(
             {reason for reasons in reached.possible.values() for reason in reasons}
         ):

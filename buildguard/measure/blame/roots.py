@@ -14,7 +14,7 @@ from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.build_round import Round
 from buildguard.measure.evidence.snapshot import Change
 from buildguard.measure.evidence.suspects import Suspect, likeliest, may_write
-from buildguard.results.causes import CauseKind
+from buildguard.results.causes import CauseKind, StepKind
 
 _TOOLS = Tools()
 
@@ -33,15 +33,19 @@ class Root:
 
 def root_of(change: Change, step: str = "") -> Root:
     kind: CauseKind = (
-        "same-bytes" if change.same_bytes else "changed-bytes" if change.after else "missing-output"
+        CauseKind.SAME_BYTES
+        if change.same_bytes
+        else CauseKind.CHANGED_BYTES
+        if change.after
+        else CauseKind.MISSING_OUTPUT
     )
     return Root(kind, change.path, step, change=change)
 
 
 def changed_command(old: str, new: str, edge: Edge) -> Root:
     before, after = Counter(old.split()), Counter(new.split())
-    step = edge.output if edge.kind == "custom" else ""
-    return Root("changed-command", "", step, tuple(before - after), tuple(after - before))
+    step = edge.output if edge.kind == StepKind.CUSTOM else ""
+    return Root(CauseKind.CHANGED_COMMAND, "", step, tuple(before - after), tuple(after - before))
 
 
 def changed_recipe(change: Change, edge: Edge) -> Root:
@@ -86,12 +90,14 @@ class Explanation:
         return {output for edge in self.round.runs if edge.forces for output in edge.outputs}
 
     def is_always(self, edge: Edge) -> bool:
-        return edge.always or (edge.kind == "custom" and not self.symbolic.isdisjoint(edge.outputs))
+        return edge.always or (
+            edge.kind == StepKind.CUSTOM and not self.symbolic.isdisjoint(edge.outputs)
+        )
 
     def command_changed(self, edge: Edge) -> Root | None:
         old = self.round.old_graph.producer.get(edge.output)
-        if not old and edge.kind == "link":  # a version in the file's name has changed
-            links = (each for each in self.round.old_graph.needed if each.kind == "link")
+        if not old and edge.kind == StepKind.LINK:  # a version in the file's name has changed
+            links = (each for each in self.round.old_graph.needed if each.kind == StepKind.LINK)
             old = next((each for each in links if each.target == edge.target), None)
         if old and old.command != edge.command:
             return changed_command(old.command, edge.command, edge)
@@ -106,10 +112,12 @@ class Explanation:
 
     def _reasons(self, edge: Edge) -> Iterator[Root]:
         if self.is_always(edge):
-            yield Root("always-runs", edge.output, edge.output, deliberate=True)
+            yield Root(CauseKind.ALWAYS_RUNS, edge.output, edge.output, deliberate=True)
             return
         if self._was_wiped:
-            yield Root("missing-output", f"{self.round.binary}/CMakeCache.txt", by_build=True)
+            yield Root(
+                CauseKind.MISSING_OUTPUT, f"{self.round.binary}/CMakeCache.txt", by_build=True
+            )
             return
         made = self.round.old_times.get(edge.output, 0)
         reads = [*self.graph.real_inputs(edge), *edge.headers]
@@ -128,18 +136,18 @@ class Explanation:
         )
         # A link whose objects have new names has a new command too, for the same reason.
         if command and not (
-            roots and edge.kind == "link" and earlier and earlier.inputs != edge.inputs
+            roots and edge.kind == StepKind.LINK and earlier and earlier.inputs != edge.inputs
         ):
             roots.add(command)
-        for output in edge.outputs if edge.kind == "custom" else edge.outputs[:1]:
+        for output in edge.outputs if edge.kind == StepKind.CUSTOM else edge.outputs[:1]:
             if not os.path.lexists(output):
                 roots = {
-                    Root("missing-output", output, edge.output)
+                    Root(CauseKind.MISSING_OUTPUT, output, edge.output)
                 }  # nothing else needs to have happened
                 break
             removal = self.round.configured.get(output)
             # CMake itself removes the output of a custom command that has changed.
-            if removal and not removal.after and not (command and edge.kind == "custom"):
+            if removal and not removal.after and not (command and edge.kind == StepKind.CUSTOM):
                 roots = {root_of(removal)}
         yield from roots or self._older_reasons(edge, reads, made)
 
@@ -148,29 +156,29 @@ class Explanation:
         times, previous = self.round.old_times, self._previous
         if not previous:
             return
-        own = edge.output if edge.kind == "custom" else ""
+        own = edge.output if edge.kind == StepKind.CUSTOM else ""
         if (
-            edge.kind == "compile" and edge.output not in self.round.old_graph.producer
+            edge.kind == StepKind.COMPILE and edge.output not in self.round.old_graph.producer
         ):  # a glob has found more
-            yield Root("changed-command", added=tuple(edge.inputs[:1]))
+            yield Root(CauseKind.CHANGED_COMMAND, added=tuple(edge.inputs[:1]))
             return
         if absent := [
             path for path in edge.headers if path not in times and not os.path.exists(path)
         ]:
-            yield Root("missing-output", absent[0], own)
+            yield Root(CauseKind.MISSING_OUTPUT, absent[0], own)
             return
         newer = [path for path in reads if made and times.get(path, 0) > made]
         if own and newer and edge.output not in self.changes:
-            yield Root("always-runs", edge.output, own)
+            yield Root(CauseKind.ALWAYS_RUNS, edge.output, own)
             return
         late = [path for path in newer if path in previous.changes]
         self.triggers[edge] = late
         roots = {root for path in late for root in previous.of_file(path)}
         if roots or newer or made:
-            yield from roots or [Root("always-runs", (newer or edge.outputs)[0], own)]
+            yield from roots or [Root(CauseKind.ALWAYS_RUNS, (newer or edge.outputs)[0], own)]
         else:
             gone = self.changes.get(edge.output) or Change(edge.output, None, None)
-            yield Root("missing-output", edge.output, own, change=replace(gone, after=None))
+            yield Root(CauseKind.MISSING_OUTPUT, edge.output, own, change=replace(gone, after=None))
 
     def of_file(self, path: str) -> frozenset[Root]:
         if path not in self._files:
@@ -186,7 +194,7 @@ class Explanation:
             if not writer:
                 return
         if not change:
-            yield from self.of_edge(writer) if writer else [Root("missing-output", path)]
+            yield from self.of_edge(writer) if writer else [Root(CauseKind.MISSING_OUTPUT, path)]
             return
         is_by_cmake = self._is_by_cmake(change)
         writer = writer or (None if is_by_cmake else self._undeclared_writer(change))
@@ -199,7 +207,9 @@ class Explanation:
         for root in roots:
             if root.deliberate:
                 kind: CauseKind = (
-                    "always-runs" if change.same_bytes or not change.before else "changed-bytes"
+                    CauseKind.ALWAYS_RUNS
+                    if change.same_bytes or not change.before
+                    else CauseKind.CHANGED_BYTES
                 )
                 is_direct = writer is not None and self.is_always(writer)
                 yield Root(kind, path, root.step, deliberate=not is_direct, change=change)
@@ -211,7 +221,7 @@ class Explanation:
         steps = (
             (edge, run)
             for edge, run in self.round.runs.items()
-            if edge.kind == "custom" or edge.extra
+            if edge.kind == StepKind.CUSTOM or edge.extra
         )
         return [
             Suspect(

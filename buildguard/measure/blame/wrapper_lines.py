@@ -10,6 +10,7 @@ from buildguard.common import paths
 from buildguard.common.files import read_text
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.evidence.wrapper import Wrapper
+from buildguard.results.causes import CauseKind
 from buildguard.results.findings import Place
 
 _REMOVES = r"\b(?:rm|rmtree|remove_directory|clean)\b|--fresh"
@@ -25,7 +26,7 @@ def first_line(files: Sequence[str], patterns: Sequence[str]) -> Place | None:
 
 
 def wrapper_line(wrapper: Wrapper, root: Root) -> Place | None:
-    if root.kind in ("missing-output", "always-runs"):
+    if root.kind in (CauseKind.MISSING_OUTPUT, CauseKind.ALWAYS_RUNS):
         patterns = [_REMOVES]
     elif root.path:
         patterns = [rf"(?<![\w.-]){re.escape(paths.name(root.path))}\b"]

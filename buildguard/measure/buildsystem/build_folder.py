@@ -17,6 +17,7 @@ from buildguard.measure.buildsystem.cmake_cache import read_cache
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.buildsystem.make import Make
 from buildguard.measure.buildsystem.ninja import Ninja
+from buildguard.results.causes import StepKind
 
 TOOLS: dict[str, Callable[[str], BuildTool]] = {
     "Ninja": Ninja,
@@ -104,7 +105,7 @@ class BuildFolder:
         """The CMake builds that this one starts, each with the steps that name its folder."""
         naming: dict[str, list[Edge]] = {}
         for edge in self.graph.needed:
-            for path in absolute_paths_in(edge.command) if edge.kind == "custom" else ():
+            for path in absolute_paths_in(edge.command) if edge.kind == StepKind.CUSTOM else ():
                 naming.setdefault(path, []).append(edge)
         # A folder that holds this one is the build that started it.
         others = (path for path in naming if not paths.is_within(self.path, path))

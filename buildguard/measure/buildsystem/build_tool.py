@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from buildguard.measure.buildsystem.graph import Edge, Graph
-from buildguard.results.causes import GroupKind
+from buildguard.results.causes import CauseKind
 
 
 class Run(NamedTuple):
@@ -18,7 +18,7 @@ class Run(NamedTuple):
 class Reason(NamedTuple):
     """Why a step runs."""
 
-    kind: GroupKind
+    kind: CauseKind
     path: str = ""
     difference: str = ""  # between the old command and the new, where the old one can be known
 

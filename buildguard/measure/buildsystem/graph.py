@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
 
 from buildguard.common import paths
+from buildguard.results.causes import StepKind
 
-# A helper is a step of CMake's own, such as a dependency scan. A group runs nothing.
-Kind = Literal["compile", "link", "custom", "helper", "group"]
-STEP_KINDS = ("compile", "link", "custom")
+STEP_KINDS = (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM)
 
 
 @dataclass(slots=True, eq=False)
 class Edge:
-    kind: Kind
+    kind: StepKind
     target: str
     outputs: list[str]
     inputs: list[str] = field(default_factory=list)  # a compile's source comes first
@@ -44,10 +42,10 @@ class Edge:
     @property
     def is_collation(self) -> bool:
         """CMake's step that turns the module scans of a target into dependencies."""
-        return self.kind == "helper" and " cmake_ninja_dyndep " in self.command
+        return self.kind == StepKind.HELPER and " cmake_ninja_dyndep " in self.command
 
     def surely_renews(self, path: str) -> bool:
-        is_product = self.kind in ("compile", "link") and path == self.output
+        is_product = self.kind in (StepKind.COMPILE, StepKind.LINK) and path == self.output
         return is_product or not self.restat
 
     @property
@@ -86,7 +84,7 @@ class Graph:
 
     @cached_property
     def producer(self) -> dict[str, Edge]:
-        groups_first = sorted(self.edges, key=lambda edge: edge.kind != "group")
+        groups_first = sorted(self.edges, key=lambda edge: edge.kind != StepKind.GROUP)
         return {output: edge for edge in groups_first for output in edge.outputs}
 
     @cached_property
@@ -99,7 +97,7 @@ class Graph:
     def read_files(self) -> set[str]:
         files: set[str] = set()
         for edge in self.edges:
-            if edge.kind != "group":
+            if edge.kind != StepKind.GROUP:
                 files.update(self.real_inputs(edge), edge.headers)
         return files
 
@@ -108,13 +106,13 @@ class Graph:
         """Every file whose timestamp can decide whether a step or CMake runs."""
         files = self.read_files | self.configure_inputs
         for edge in self.edges:
-            if edge.kind != "group":
+            if edge.kind != StepKind.GROUP:
                 files.update(edge.outputs, edge.recipes)
         return files
 
     def is_built(self, path: str) -> bool:
         edge = self.producer.get(path)
-        return edge is not None and edge.kind != "group"
+        return edge is not None and edge.kind != StepKind.GROUP
 
     def real_inputs(self, edge: Edge) -> Iterator[str]:
         """An edge's inputs, with each group replaced by its members."""
@@ -122,7 +120,7 @@ class Graph:
         while pending:
             path = pending.pop()
             group = self.producer.get(path)
-            if not group or group.kind != "group" or not (group.inputs or group.after):
+            if not group or group.kind != StepKind.GROUP or not (group.inputs or group.after):
                 yield path
             elif group not in seen:
                 seen.add(group)

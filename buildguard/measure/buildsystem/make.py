@@ -12,6 +12,7 @@ from buildguard.common.files import CLOCK_TICK, mtime_of
 from buildguard.measure.buildsystem.build_tool import Reason, Reasons, Run
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
 from buildguard.measure.buildsystem.make_files import Makefiles
+from buildguard.results.causes import CauseKind, StepKind
 
 # Make writes the line's end apart from its text, so another step's output may come between.
 _ANNOUNCEMENT = re.compile(r"<buildguard (.*?) starts>")
@@ -72,10 +73,10 @@ class Make:
 
     def suspects(self, graph: Graph) -> Reasons:
         """Any step may be out of date: `make -n` misses what a dependency scan would add."""
-        found: Reasons = {edge: set() for edge in graph.needed if edge.kind != "group"}
+        found: Reasons = {edge: set() for edge in graph.needed if edge.kind != StepKind.GROUP}
         for edge, made in self.made_at(list(found)).items():
             if any((mtime_of(path) or 0) > made for path in edge.recipes):
-                found[edge].add(Reason("changed-command"))
+                found[edge].add(Reason(CauseKind.CHANGED_COMMAND))
         return found
 
     def last_build(self, graph: Graph) -> Reasons | None:
@@ -91,17 +92,17 @@ class Make:
     def steps_run(self, graph: Graph) -> dict[Edge, Run]:
         runs, now = {}, time.time()
         for edge in graph.edges:
-            if edge.kind == "group":
+            if edge.kind == StepKind.GROUP:
                 continue
             written = (mtime_of(edge.output) or 0) / 1e9
             start = self._started.get(edge.output)
             fresh = self._began < written <= now
             if start is not None and fresh:
                 runs[edge] = Run(start - 2 * CLOCK_TICK, now, round(max(written - start, 0), 3))
-            elif start is not None and edge.kind == "custom":
+            elif start is not None and edge.kind == StepKind.CUSTOM:
                 runs[edge] = Run(start - 2 * CLOCK_TICK, now, None)
             elif fresh and (
-                edge.kind != "custom" or not self._started
+                edge.kind != StepKind.CUSTOM or not self._started
             ):  # a script may have kept the output from us
                 runs[edge] = Run(self._began, now, None)
         return runs

@@ -10,6 +10,7 @@ from buildguard.common import paths
 from buildguard.common.files import read_text
 from buildguard.common.regexes import possessive
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
+from buildguard.results.causes import StepKind
 
 _RULE = possessive(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$", re.A)
 _WORD = possessive(r"(?:[^\s\\]++|\\.?)++", re.A)
@@ -83,7 +84,7 @@ class Makefiles:
                 if folder in targets_in:
                     members = [*members, *self._read_target(folder, targets_in[folder], rule.needs)]
                 # A target may share its name with a file.
-                self.graph.edges.append(Edge("group", "", [name], after=members))
+                self.graph.edges.append(Edge(StepKind.GROUP, "", [name], after=members))
         goals |= dict.fromkeys(("install", "preinstall", "package"), self.absolute["all"])
         self.graph.goals = [goals.get(name, self.absolute[name]) for name in targets or ["all"]]
         listed = re.search(
@@ -121,7 +122,7 @@ class Makefiles:
                 edges[name] = _edge(target, folder, name, rule, always)
                 edges[name].after = earlier_targets if always else []
         self._add_headers(folder, edges)
-        if commands := [edge for edge in edges.values() if edge.kind == "custom"]:
+        if commands := [edge for edge in edges.values() if edge.kind == StepKind.CUSTOM]:
             # Only the clean rule knows of byproducts.
             names = _QUOTED_NAME.findall(read_text(f"{folder}/cmake_clean.cmake"))
             cleaned = {paths.join(home, _unquote(name)) for name in names}
@@ -163,16 +164,16 @@ def _target_folders(top: dict[str, _Rule], binary: str) -> dict[str, str]:
 
 
 def _edge(target: str, folder: str, name: str, rule: _Rule, always: bool) -> Edge:
-    edge = Edge("custom", target, [name], command=" && ".join(rule.recipe), always=always)
+    edge = Edge(StepKind.CUSTOM, target, [name], command=" && ".join(rule.recipe), always=always)
     for path in rule.needs:
         if path.endswith(_RECIPE_FILES) and paths.is_within(path, folder):
             edge.recipes.append(path)
         elif not path.endswith("/compiler_depend.ts"):
             edge.inputs.append(path)
     if any(path.endswith("/flags.make") for path in edge.recipes):
-        edge.kind = "compile"
+        edge.kind = StepKind.COMPILE
     elif " -E cmake_link_script " in edge.command:
-        edge.kind, edge.always = "link", False
+        edge.kind, edge.always = StepKind.LINK, False
         edge.extra = " && ".join(line for line in rule.recipe if not _PART_OF_LINK.search(line))
     else:
         edge.restat = True  # Make looks at a file again after its recipe

@@ -24,6 +24,7 @@ from buildguard.measure.buildsystem.ninja_records import (
     parse_log,
     split_at_last_build,
 )
+from buildguard.results.causes import CauseKind, StepKind
 
 _CONFIGURATION_MANIFEST = re.compile(r"build-(.+)\.ninja")
 
@@ -103,7 +104,9 @@ class Ninja:
         found = _suspects_of(graph, explained)
         logged = self._latest_entries()
         hashes = {edge: logged[edge.output].command_hash for edge in found if edge.output in logged}
-        changed = {edge for edge, reasons in found.items() if Reason("changed-command") in reasons}
+        changed = {
+            edge for edge, reasons in found.items() if Reason(CauseKind.CHANGED_COMMAND) in reasons
+        }
         if oracle:
             # Ninja compares a command only if it has found no other reason to run it.
             unchecked = [
@@ -116,7 +119,7 @@ class Ninja:
         for edge, reason in self._changed_commands(
             {e: hashes[e] for e in hashes if e in changed}
         ).items():
-            found[edge] = found[edge] - {Reason("changed-command")} | {reason}
+            found[edge] = found[edge] - {Reason(CauseKind.CHANGED_COMMAND)} | {reason}
         return found
 
     def _changed_commands(self, old_hashes: Mapping[Edge, str]) -> dict[Edge, Reason]:
@@ -128,7 +131,8 @@ class Ninja:
             else {}
         )
         return {
-            edge: Reason("changed-command", difference=known.get(edge, "")) for edge in old_hashes
+            edge: Reason(CauseKind.CHANGED_COMMAND, difference=known.get(edge, ""))
+            for edge in old_hashes
         }
 
     def last_build(self, graph: Graph) -> Reasons | None:
@@ -194,7 +198,7 @@ def _for_depfile(name: str) -> str:
 
 def _suspects_of(graph: Graph, explained: Mapping[str, Reason] | None) -> Reasons:
     """The steps that Ninja names, and those behind them, into which it does not look."""
-    steps = [edge for edge in graph.needed if edge.kind != "group"]
+    steps = [edge for edge in graph.needed if edge.kind != StepKind.GROUP]
     if explained is None:
         return {edge: set() for edge in steps}
     named = {
@@ -222,22 +226,28 @@ def _reasons_by_time(
             follows_step = producer is not None and producer in ran and not producer.always
             if changed_at > since and not follows_step:
                 # A file renewed again since then may or may not have been the reason.
-                reasons.add(Reason("newer" if changed_at <= finished else "changed-since", path))
+                reasons.add(
+                    Reason(
+                        CauseKind.NEWER if changed_at <= finished else CauseKind.CHANGED_SINCE, path
+                    )
+                )
         return reasons
 
     found: Reasons = {}
     for edge, entry in ran.items():
-        missing = [path for path in edge.outputs if edge.kind == "custom" and when(path) is None]
+        missing = [
+            path for path in edge.outputs if edge.kind == StepKind.CUSTOM and when(path) is None
+        ]
         if edge.always:
             found[edge] = set()
         elif missing:
-            found[edge] = {Reason("missing-output", missing[0])}
+            found[edge] = {Reason(CauseKind.MISSING_OUTPUT, missing[0])}
         elif entry.output in earlier:
             found[edge] = newer_reads(edge, earlier[entry.output].mtime)
         else:
-            found[edge] = {Reason("not-built")}
+            found[edge] = {Reason(CauseKind.NOT_BUILT)}
     return found
 
 
 def _surest(reasons: set[Reason]) -> set[Reason]:
-    return {reason for reason in reasons if reason.kind != "changed-since"} or reasons
+    return {reason for reason in reasons if reason.kind != CauseKind.CHANGED_SINCE} or reasons

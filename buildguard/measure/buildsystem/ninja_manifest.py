@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.files import read_text
-from buildguard.measure.buildsystem.graph import Edge, Graph, Kind, Resolver
+from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
 from buildguard.measure.buildsystem.make_files import parse_depfile
+from buildguard.results.causes import StepKind
 
 _CONTINUATION = re.compile(r"\$(?:(\$)|\r?\n *)")
 _REFERENCE = re.compile(r"\$(?:\{([\w.-]+)\}|([\w-]+)|(.))")
@@ -36,13 +37,19 @@ class _Build:
     values: dict[str, str] = field(default_factory=dict)
 
 
-def _kind(rule: str) -> Kind:
+def _kind(rule: str) -> StepKind:
     role = rule.partition("__")[0]
     if role.endswith(("_COMPILER", "_COMPILE")):
-        return "compile"
+        return StepKind.COMPILE
     if role.endswith(("_LINKER", "_LINK")):
-        return "link"
-    return "custom" if rule == "CUSTOM_COMMAND" else "group" if rule == "phony" else "helper"
+        return StepKind.LINK
+    return (
+        StepKind.CUSTOM
+        if rule == "CUSTOM_COMMAND"
+        else StepKind.GROUP
+        if rule == "phony"
+        else StepKind.HELPER
+    )
 
 
 def _for_shell(name: str) -> str:
@@ -180,7 +187,7 @@ class Manifest:
         ):  # otherwise Ninja moves it into its own record
             self.files.append(edge.depfile)
             edge.headers = parse_depfile(read_text(edge.depfile), self.absolute)
-        if edge.kind == "custom":
+        if edge.kind == StepKind.CUSTOM:
             name = paths.name(edge.output).removesuffix(".util")
             names = {name, name.rpartition("-")[0]} if "CONFIGURATION" in self.values else {name}
             own = self.utilities & names if "/CMakeFiles/" in edge.output else set()

@@ -16,20 +16,20 @@ from buildguard.measure.buildsystem.build_tool import Reason
 from buildguard.measure.buildsystem.graph import Resolver
 from buildguard.measure.sandbox import process
 from buildguard.measure.sandbox.environment import users_environment
-from buildguard.results.causes import GroupKind
+from buildguard.results.causes import CauseKind
 
 _INCLUDE = re.compile(r"^(?:include|subninja) +(.+?)\r?$", re.M)
 _RESPONSE_FILE = re.compile(r"^  rspfile = .*", re.M)
-_EXPLANATIONS: dict[str, GroupKind] = {
-    r"command line changed for (?P<output>.+)": "changed-command",
-    r"command line not found in log for (?P<output>.+)": "not-built",
-    r"(?:stored )?deps (?:info out of date )?for '(?P<output>.+)'(?: are missing| \(.*\))": "not-built",
-    r"output (?P<output>.+?)(?: of phony edge with no inputs)? doesn't exist": "missing-output",
-    r"depfile '(?P<output>.+)' is missing": "missing-output",
-    r"expected depfile '(?P<output>.+)' to mention .*": "unknown",
-    r"(?P<output>.+) has no in-edge and is missing": "missing-output",
+_EXPLANATIONS: dict[str, CauseKind] = {
+    r"command line changed for (?P<output>.+)": CauseKind.CHANGED_COMMAND,
+    r"command line not found in log for (?P<output>.+)": CauseKind.NOT_BUILT,
+    r"(?:stored )?deps (?:info out of date )?for '(?P<output>.+)'(?: are missing| \(.*\))": CauseKind.NOT_BUILT,
+    r"output (?P<output>.+?)(?: of phony edge with no inputs)? doesn't exist": CauseKind.MISSING_OUTPUT,
+    r"depfile '(?P<output>.+)' is missing": CauseKind.MISSING_OUTPUT,
+    r"expected depfile '(?P<output>.+)' to mention .*": CauseKind.UNKNOWN,
+    r"(?P<output>.+) has no in-edge and is missing": CauseKind.MISSING_OUTPUT,
     r"(?:restat of output|recorded mtime of|output) (?P<output>.+)"
-    r" older than most recent input (?P<input>.+) \(.*\)": "newer",
+    r" older than most recent input (?P<input>.+) \(.*\)": CauseKind.NEWER,
 }
 
 
@@ -117,9 +117,10 @@ class Oracle:
             for pattern, kind in _EXPLANATIONS.items():
                 if match := re.fullmatch(pattern, line):
                     output = self.absolute[match["output"]]
-                    about = {"newer": match.groupdict().get("input"), "missing-output": output}.get(
-                        kind
-                    )
+                    about = {
+                        CauseKind.NEWER: match.groupdict().get("input"),
+                        CauseKind.MISSING_OUTPUT: output,
+                    }.get(kind)
                     found.setdefault(output, Reason(kind, self.absolute[about] if about else ""))
                     break
         return found

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from buildguard.measure.buildsystem.cmake_cache import Entry
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.buildsystem.ninja_oracle import Guess
+from buildguard.results.causes import StepKind
 
 _MOST_SEARCHES, _MOST_GUESSES, _MOST_CHARACTERS = 8, 4_000, 16 << 20
 _WORD = re.compile(r"[^ ]+")
@@ -91,7 +92,7 @@ def differences(
 
     found: dict[Edge, str] = {}
     # Compiles go first: their flags are what a reader wants to see.
-    unknown = sorted(old_hashes, key=lambda edge: edge.kind != "compile")
+    unknown = sorted(old_hashes, key=lambda edge: edge.kind != StepKind.COMPILE)
     for _ in range(_MOST_SEARCHES):
         if not unknown:
             break

@@ -16,6 +16,7 @@ from buildguard.measure.buildsystem.build_tool import Reason, Reasons
 from buildguard.measure.buildsystem.consequences import Consequences, consequences, passes_on
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.sandbox import process
+from buildguard.results.causes import CauseKind, StepKind
 
 Clock = Callable[[str], int | None]
 _GLOB_CHECK = re.compile(r'^file\(GLOB.* "(.*)"\)\n(?s:.*?)^if\(NOT "\$\{NEW_GLOB\}".*\n', re.M)
@@ -49,10 +50,10 @@ def last_build(folder: BuildFolder) -> Consequences[Reason] | None:
         return None
 
     def has_passed_on(edge: Edge, reason: Reason) -> bool:
-        return (edge.kind == "group" or edge in ran) and passes_on(edge, reason)
+        return (edge.kind == StepKind.GROUP or edge in ran) and passes_on(edge, reason)
 
     reached = consequences(folder.graph, steps=ran, passes=has_passed_on).possible
-    reasons = {edge: reached.get(edge) or {Reason("unknown")} for edge in ran}
+    reasons = {edge: reached.get(edge) or {Reason(CauseKind.UNKNOWN)} for edge in ran}
     return Consequences(possible=reasons, certain=reasons)
 
 
@@ -82,10 +83,10 @@ def _changed_globs(folder: BuildFolder) -> list[str]:
 def _pending_in(folder: BuildFolder, renewed_by_builds: Collection[str]) -> Consequences[Reason]:
     graph = folder.graph
     forced: dict[str, Reason] = {}
-    doubtful = {path: Reason("always-runs", path) for path in renewed_by_builds}
+    doubtful = {path: Reason(CauseKind.ALWAYS_RUNS, path) for path in renewed_by_builds}
     for edge in graph.needed:
         for path in (*edge.outputs, *edge.byproducts) if edge.always else ():
-            (forced if edge.forces else doubtful)[path] = Reason("always-runs", path)
+            (forced if edge.forces else doubtful)[path] = Reason(CauseKind.ALWAYS_RUNS, path)
     return consequences(graph, forced, own_reasons(folder), doubtful=doubtful)
 
 
@@ -95,21 +96,23 @@ def own_reasons(folder: BuildFolder) -> Reasons:
     suspects = folder.tool.suspects(graph)
     made_at = folder.tool.made_at(list(suspects))
     built_targets = {
-        edge.target for edge in graph.needed if edge.kind != "group" and when(edge.output)
+        edge.target for edge in graph.needed if edge.kind != StepKind.GROUP and when(edge.output)
     }
     found: Reasons = {}
     for edge, tools_reasons in suspects.items():
-        outputs = edge.outputs if edge.kind == "custom" else edge.outputs[:1]
+        outputs = edge.outputs if edge.kind == StepKind.CUSTOM else edge.outputs[:1]
         missing = [path for path in outputs if when(path) is None]
         has_run = edge in made_at or edge.target in built_targets
         if edge.always:
             continue
-        if missing and edge.kind == "custom" and has_run:
-            found[edge] = {Reason("missing-output", missing[0])}
+        if missing and edge.kind == StepKind.CUSTOM and has_run:
+            found[edge] = {Reason(CauseKind.MISSING_OUTPUT, missing[0])}
         elif missing:
-            found[edge] = {Reason("not-built")}
+            found[edge] = {Reason(CauseKind.NOT_BUILT)}
         elif reads := _changed_reads(graph, edge, made_at[edge], when):
-            found[edge] = reads | {reason for reason in tools_reasons if reason.kind != "newer"}
+            found[edge] = reads | {
+                reason for reason in tools_reasons if reason.kind != CauseKind.NEWER
+            }
         elif tools_reasons:
             found[edge] = tools_reasons
     return found
@@ -120,7 +123,7 @@ def _changed_reads(graph: Graph, edge: Edge, made_at: int, when: Clock) -> set[R
     for path in (*graph.real_inputs(edge), *edge.headers):
         changed_at = when(path)
         if changed_at is None and not graph.is_built(path):
-            reasons.add(Reason("missing-output", path))
+            reasons.add(Reason(CauseKind.MISSING_OUTPUT, path))
         elif changed_at is not None and changed_at > made_at:
-            reasons.add(Reason("newer", path))
+            reasons.add(Reason(CauseKind.NEWER, path))
     return reasons

@@ -8,6 +8,7 @@ from buildguard.measure.buildsystem.build_tool import Run
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.evidence.snapshot import Change
 from buildguard.measure.evidence.trace_file import Trace
+from buildguard.results.causes import StepKind
 
 
 @dataclass(eq=False)
@@ -24,4 +25,4 @@ class Round:
 
     @property
     def compiles(self) -> int:
-        return sum(edge.kind == "compile" for edge in self.runs)
+        return sum(edge.kind == StepKind.COMPILE for edge in self.runs)

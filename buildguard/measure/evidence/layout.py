@@ -11,7 +11,7 @@ from buildguard.analysis.model.project_model import BUILD
 from buildguard.analysis.model.source_tree import Tree
 from buildguard.common import git, paths
 from buildguard.common.files import read_text
-from buildguard.results.findings import Place
+from buildguard.results.findings import Place, Role
 from buildguard.syntax.reader import Command
 
 
@@ -86,16 +86,11 @@ class Layout:
             original and not re.search(r"/share/cmake-[\d.]+/", file) and os.path.isfile(original)
         )
 
-    def place(self, file: str, line: int, message: str = "") -> Place | None:
+    def place(self, file: str, line: int, label: Role | str = "") -> Place | None:
         original = self.original(paths.join("/", file))
         if not original or not self.is_users(file):
             return None
         if command := self.command_at(file, line):
-            return replace(Place.of(command, message), path=original)
-        return Place(
-            original,
-            line,
-            1,
-            message,
-            "".join(read_text(file).split("\n")[line - 1 : line]).rstrip("\r"),
-        )
+            return replace(Place.of(command, label), path=original)
+        text = "".join(read_text(file).split("\n")[line - 1 : line]).rstrip("\r")
+        return Place(original, line, text=text).labelled(label)

@@ -15,7 +15,7 @@ from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout
-from buildguard.results.findings import Finding, Place, rank
+from buildguard.results.findings import Finding, Place, Role, rank
 
 # The rules about a value that differs from run to run.
 VALUE_RULES = (
@@ -33,7 +33,7 @@ def line_of(place: Place) -> Line:
 
 
 def stack_of(site: Site) -> list[Place]:
-    return [Place.of(site.command), *(Place.of(caller, "called here") for caller in site.callers)]
+    return [Place.of(site.command), *(Place.of(caller, Role.CALLER) for caller in site.callers)]
 
 
 class Linted:
@@ -122,7 +122,7 @@ class Linted:
         if finding := self.finding_about(path):
             return [
                 finding.place,
-                *(place for place in finding.related if place.message == "called here"),
+                *(place for place in finding.related if place.role is Role.CALLER),
             ]
         for model, name in self._named(path):
             if writes := model.writes(name):

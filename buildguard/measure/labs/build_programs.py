@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from buildguard.common import paths
 from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.results.causes import StepKind
 
 _HARMLESS = re.compile(
     r"\s*(?:@?cd |:|@?(?:\S*cmake\"?|\$\(CMAKE_COMMAND\)) (?:-E (?!env|chdir|time)|-P \S*cmake_clean)|$)"
@@ -17,7 +18,7 @@ _INSTALLS = re.compile(r" --install |cmake_install\.cmake| install(?:/\w+)?(?: &
 
 
 def _through_groups(edge: Edge) -> Iterable[str]:
-    return (*edge.inputs, *edge.after) if edge.kind == "group" else ()
+    return (*edge.inputs, *edge.after) if edge.kind == StepKind.GROUP else ()
 
 
 def with_ingredients(graph: Graph, files: Iterable[str]) -> set[Edge]:
@@ -27,7 +28,7 @@ def with_ingredients(graph: Graph, files: Iterable[str]) -> set[Edge]:
 
 def read_by_compilers(graph: Graph) -> list[str]:
     """Precompiled headers, and the objects that come with the interface of a module."""
-    compiles = (edge for edge in graph.edges if edge.kind == "compile")
+    compiles = (edge for edge in graph.edges if edge.kind == StepKind.COMPILE)
     return [edge.output for edge in compiles if edge.is_precompiled_header or len(edge.outputs) > 1]
 
 
@@ -36,13 +37,15 @@ class ProgramUse:
         """A copy within `private_folders` is no use, since nobody else sees it."""
         self.graph = graph
         self._leaves = re.compile(rf"\S\s+\"?(?!{'|'.join(map(re.escape, private_folders))})/")
-        products = (path for edge in graph.edges if edge.kind != "custom" for path in edge.outputs)
+        products = (
+            path for edge in graph.edges if edge.kind != StepKind.CUSTOM for path in edge.outputs
+        )
         self._by_name = {paths.name(path): path for path in products}
 
     def by_custom_commands(self) -> list[str]:
         used: list[str] = []
         for edge in self.graph.needed:
-            if edge.kind == "custom" and (line := self._real_work_in(edge.command)):
+            if edge.kind == StepKind.CUSTOM and (line := self._real_work_in(edge.command)):
                 used += [*self.graph.real_inputs(edge), *self._named_in(line)]
         return used
 
@@ -51,12 +54,12 @@ class ProgramUse:
         steps = (
             edge
             for edge in self.graph.needed
-            if edge.kind == "custom" and self._real_work_in(edge.command)
+            if edge.kind == StepKind.CUSTOM and self._real_work_in(edge.command)
         )
         earlier = self.graph.upstream(
             (path for step in steps for path in step.after), _through_groups
         )
-        links = (edge.output for edge in earlier if edge.kind == "link")
+        links = (edge.output for edge in earlier if edge.kind == StepKind.LINK)
         return [path for path in links if not _LIBRARY.search(path)]
 
     def handed_on(self) -> set[Edge]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from buildguard.common import git, paths
 from buildguard.measure.buildsystem.build_folder import BuildFolder, absolute_paths_in
 from buildguard.measure.buildsystem.graph import Graph
+from buildguard.results.causes import StepKind
 
 # Any of these may lie elsewhere: in a linked worktree, a submodule, or a checkout made by `repo`.
 _WRITTEN_BY_COMMIT = (
@@ -45,7 +46,10 @@ def folders_to_cover(source: str, binary: str, graph: Graph) -> list[str]:
     """All that a configure, a build and a commit are known to write to."""
     top = git.top_of(source)
     outputs = {
-        paths.parent(path) for edge in graph.edges if edge.kind != "group" for path in edge.outputs
+        paths.parent(path)
+        for edge in graph.edges
+        if edge.kind != StepKind.GROUP
+        for path in edge.outputs
     }
     wanted = {source, binary, *outputs, *(_repository_parts(top) if top else ())}
     return _outermost({_nearest_folder(paths.real(path)) for path in wanted})
@@ -54,7 +58,7 @@ def folders_to_cover(source: str, binary: str, graph: Graph) -> list[str]:
 def folders_at_risk(folders: Sequence[BuildFolder], covered: Sequence[str]) -> list[str]:
     """Further ones that the project may write to: where it installs, deploys or keeps headers."""
     edges = [edge for folder in folders for edge in folder.graph.needed]
-    commands = [edge.command if edge.kind == "custom" else edge.extra for edge in edges]
+    commands = [edge.command if edge.kind == StepKind.CUSTOM else edge.extra for edge in edges]
     named = {path for command in commands for path in absolute_paths_in(command)}
     may_install = any("install" in command for command in commands)
     installs = [folder.setting("CMAKE_INSTALL_PREFIX") for folder in folders if may_install]

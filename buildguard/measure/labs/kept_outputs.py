@@ -11,6 +11,7 @@ from buildguard.common.errors import BuildguardError
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.evidence.input_monitor import InputMonitor
 from buildguard.measure.sandbox.overlay import Overlay
+from buildguard.results.causes import StepKind
 
 # To touch a file, an overlay copies it whole. Objects are many and large, and only a step that the
 # graph shows reads them, so they are left empty until one does.
@@ -58,7 +59,7 @@ class KeptOutputs:
 
     def _may_be_read_with(self, edge: Edge) -> Iterable[str]:
         """A program holds its objects, but a thin archive only names them."""
-        is_complete = edge.kind == "link" and not edge.output.endswith(".a")
+        is_complete = edge.kind == StepKind.LINK and not edge.output.endswith(".a")
         return () if is_complete or edge in self._provided else (*edge.inputs, *edge.after)
 
     def start_build(self) -> None:

@@ -32,6 +32,7 @@ from buildguard.measure.sandbox import environment, process, scratch_git
 from buildguard.measure.sandbox.namespace import Namespace
 from buildguard.measure.sandbox.overlay import Overlay
 from buildguard.measure.sandbox.scratch import remove
+from buildguard.results.causes import StepKind
 
 
 def _suspicion(log: str) -> str:
@@ -158,7 +159,7 @@ class OverlayLab(Lab):
             self._configure()
         pending = [edge for folder in self.folders for edge in outdated.own_reasons(folder)]
         self.policy.pending = {edge.output for edge in pending}
-        if compiles := sum(edge.kind == "compile" for edge in pending):
+        if compiles := sum(edge.kind == StepKind.COMPILE for edge in pending):
             self.progress.say(
                 f"Catching up with {counted(compiles, 'pending compile')} on the overlay"
             )

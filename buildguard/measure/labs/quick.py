@@ -16,6 +16,7 @@ from buildguard.measure.labs import standin
 from buildguard.measure.labs.build_programs import ProgramUse, with_ingredients
 from buildguard.measure.labs.scratch_driver import Driver
 from buildguard.measure.sandbox.scratch import remove
+from buildguard.results.causes import StepKind
 
 _HOOK = "CMAKE_PROJECT_INCLUDE_BEFORE"
 # It runs last, so that it goes before whatever launcher the project has set, and not in its place.
@@ -82,7 +83,7 @@ class Quick:
 
     def choose(self, graph: Graph) -> None:
         """Real: the programs that the build runs or reads, what they are made from, and precompiled headers."""
-        commands = [edge.command for edge in graph.needed if edge.kind == "compile"]
+        commands = [edge.command for edge in graph.needed if edge.kind == StepKind.COMPILE]
         if not self.problem and commands and not any(self.state in command for command in commands):
             self.problem = f"the project sets {_HOOK}, which the stand-ins need"
         if self.problem:
@@ -112,7 +113,7 @@ class Quick:
         real = self._outputs | self._fallen_back
 
         def is_real(edge: Edge) -> bool:
-            return bool(self.problem) or edge.kind == "custom" or edge.output in real
+            return bool(self.problem) or edge.kind == StepKind.CUSTOM or edge.output in real
 
         return {
             edge: run if is_real(edge) else run._replace(seconds=None) for edge, run in runs.items()
@@ -122,7 +123,7 @@ class Quick:
     def method(self) -> str:
         if self.problem:
             return f"real builds, since {self.problem}"
-        needed = sum(edge.kind == "compile" for edge in self.real)
+        needed = sum(edge.kind == StepKind.COMPILE for edge in self.real)
         parts = [
             f"{counted(needed, 'source')} of programs that the build runs or of precompiled headers"
             * bool(needed),

@@ -24,6 +24,7 @@ from buildguard.measure.labs.quick import Quick
 from buildguard.measure.labs.runner import BuildFailed
 from buildguard.measure.labs.scratch_driver import Driver
 from buildguard.measure.sandbox.scratch import Scratch, remove
+from buildguard.results.causes import StepKind
 
 
 class ScratchLab(Lab):
@@ -73,7 +74,7 @@ class ScratchLab(Lab):
         if self.folders:
             check(self.graph)
             steps = [edge for edge in self.graph.needed if edge.kind in STEP_KINDS]
-            compiles = counted(sum(edge.kind == "compile" for edge in steps), "compile")
+            compiles = counted(sum(edge.kind == "compile" for edge in steps), StepKind.COMPILE)
             kept = ", most of them kept from the last audit" if self.started_warm else ""
             self.progress.say(f"First build: {counted(len(steps), 'step')} ({compiles}){kept}")
         try:
@@ -86,7 +87,7 @@ class ScratchLab(Lab):
             "The build fails with stand-ins, so it starts again with real compiles and links"
         )
         for edge in self.graph.edges:
-            if edge.kind in ("compile", "link"):
+            if edge.kind in (StepKind.COMPILE, StepKind.LINK):
                 remove(edge.output)
         return self.round()
 
@@ -101,9 +102,9 @@ class ScratchLab(Lab):
     def _check_outputs(self) -> None:
         """The build must not replace a program or a file of the user's."""
         for edge in self.graph.needed:
-            for path in edge.outputs if edge.kind != "group" else ():
+            for path in edge.outputs if edge.kind != StepKind.GROUP else ():
                 is_users = any(paths.is_within(path, root) for root in self.scratch.roots)
-                if (is_users or edge.kind == "link") and not paths.is_within(
+                if (is_users or edge.kind == StepKind.LINK) and not paths.is_within(
                     path, self.scratch.folder
                 ):
                     raise BuildguardError(

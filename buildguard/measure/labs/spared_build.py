@@ -20,6 +20,7 @@ from buildguard.measure.evidence.snapshot import Change
 from buildguard.measure.labs.build_programs import ProgramUse, read_by_compilers, with_ingredients
 from buildguard.measure.labs.kept_outputs import KeptOutputs
 from buildguard.measure.labs.step_shell import Question
+from buildguard.results.causes import StepKind
 
 _SHELL_WORD = re.compile(r"""(?:'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^ ])+""")
 
@@ -54,7 +55,9 @@ class _Steps:
         self.folder, self.graph, self.is_external = folder, folder.graph, is_external
         self.generated_at = mtime_of(folder.tool.manifest)
         self.by_name = {
-            folder.tool.step_name(edge): edge for edge in self.graph.edges if edge.kind != "group"
+            folder.tool.step_name(edge): edge
+            for edge in self.graph.edges
+            if edge.kind != StepKind.GROUP
         }
         self._use = ProgramUse(self.graph, private_folders)
 
@@ -126,12 +129,14 @@ class SparedBuild:
         return self._steps[path]
 
     def _begin(self, edge: Edge, steps: _Steps) -> Treatment:
-        is_module_scan = edge.kind == "helper" and bool(edge.depfile)
-        can_be_spared = not edge.extra and (edge.kind in ("compile", "link") or is_module_scan)
+        is_module_scan = edge.kind == StepKind.HELPER and bool(edge.depfile)
+        can_be_spared = not edge.extra and (
+            edge.kind in (StepKind.COMPILE, StepKind.LINK) or is_module_scan
+        )
         treatment = self._treatment(edge, steps) if can_be_spared else Treatment.RUN
         if treatment is Treatment.RUN:
             self.compared_stale_objects |= (
-                edge.kind == "compile" and edge.output in self.policy.stale
+                edge.kind == StepKind.COMPILE and edge.output in self.policy.stale
             )
             self.policy.stale.discard(edge.output)
             self.outputs.before_real_run(edge, steps.graph)
@@ -147,10 +152,10 @@ class SparedBuild:
         if not is_outdated and not self._may_differ(edge, steps.graph):
             return Treatment.KEEP
         is_users_change = is_outdated or policy.pending is not None
-        is_compile = edge.kind == "compile"
+        is_compile = edge.kind == StepKind.COMPILE
         is_needed = (
             policy.runs_every_change
-            or edge.kind == "helper"
+            or edge.kind == StepKind.HELPER
             or edge in steps.exact
             or (is_compile and policy.compares_objects)
             or ((is_users_change or not is_compile) and edge in steps.handed_on)
@@ -175,7 +180,9 @@ class SparedBuild:
         if not news:
             return False
         macros = changed_macros(news)
-        shows_all_reads = edge.kind == "compile" and edge.headers and not edge.is_precompiled_header
+        shows_all_reads = (
+            edge.kind == StepKind.COMPILE and edge.headers and not edge.is_precompiled_header
+        )
         return macros is None or not shows_all_reads or macros.reach(edge.reads)
 
     def _new_content(self, path: str) -> Change | None:
