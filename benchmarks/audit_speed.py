@@ -15,7 +15,10 @@ from pathlib import Path
 BUILDGUARD = [sys.executable, "-m", "buildguard"]
 JOBS = str(os.cpu_count())
 HEAD = "cmake_minimum_required(VERSION 3.16)\nproject(bench {})\n"
-FAULT = 'file(WRITE ${CMAKE_BINARY_DIR}/config.h "#define SIZE 8\\n")\ninclude_directories(${CMAKE_BINARY_DIR})\n'
+FAULT = (
+    'file(WRITE ${CMAKE_BINARY_DIR}/config.h "#define SIZE 8\\n")\n'
+    "include_directories(${CMAKE_BINARY_DIR})\n"
+)
 SLOW_SOURCE = """\
 #include <algorithm>
 #include <map>
@@ -29,7 +32,9 @@ template <int N> std::string work(std::vector<int> items) {
   for (int item : items) out << (names[item] += "x");
   return out.str();
 }
-std::string NAME(const std::vector<int> &items) { return work<SIZE>(items) + work<3>(items) + work<5>(items); }
+std::string NAME(const std::vector<int> &items) {
+  return work<SIZE>(items) + work<3>(items) + work<5>(items);
+}
 """
 missed = []
 
@@ -107,7 +112,10 @@ def wide_project(folder, count):
         part = source / f"part{number // 100}"
         part.mkdir(parents=True, exist_ok=True)
         (part / f"s{number}.h").write_text(f"int f{number}(void);\n")
-        includes = f'#include <stdio.h>\n#include <stdlib.h>\n#include "config.h"\n#include "s{number}.h"\n'
+        includes = (
+            '#include <stdio.h>\n#include <stdlib.h>\n#include "config.h"\n'
+            f'#include "s{number}.h"\n'
+        )
         (part / f"s{number}.c").write_text(f"{includes}int f{number}(void) {{ return SIZE; }}\n")
     lines = []
     for part in sorted(source.iterdir()):

@@ -2,7 +2,8 @@
 
 Usage: python benchmarks/fuzz_lint.py CORPUS_FOLDER -max_total_time=300
 
-An empty corpus is seeded from the tests' small projects. Any exception is a fault; keep its input in
+An empty corpus is seeded from the tests' small projects. Any exception is a fault;
+keep its input in
 tests/test_limits.py.
 """
 

@@ -154,7 +154,8 @@ def one_file(scratch: Path) -> Result:
 
 
 def generate(folder: Path, lines: int) -> Path:
-    """A tree of small libraries in folders of their own, each using its parent, with one fault that reaches all."""
+    """A tree of small libraries in folders of their own, each using its parent, with one fault that
+    reaches all."""
     count = lines // (LIBRARY.count("\n") + 1)
     for n in range(count):
         part = folder / f"part{n}"

@@ -15,7 +15,7 @@ def lint(*paths: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def audit(source: str | os.PathLike[str] = ".") -> dict[str, Any]:
-    """Audit a project as its .buildguard.yaml says, and return the report of `buildguard audit --format json`."""
+    """Audit a project as its .buildguard.yaml says, and return the report of `--format json`."""
     from buildguard.commands.audit.request import Request
     from buildguard.commands.audit.run import run_audit
     from buildguard.report.json_format import to_data

@@ -9,7 +9,8 @@ HEAD = """\
 
 <!-- Written by `make docs` from rules/*.yaml. -->
 
-Category `waste` is a needless rebuild, and `stale` a missed one. Severity says how sure buildguard is, and the table
+Category `waste` is a needless rebuild, and `stale` a missed one. \
+Severity says how sure buildguard is, and the table
 gives the highest that a rule reports:
 
 - `error`: it happens on every run, and the build step that reads it was found.

@@ -82,7 +82,8 @@ both_routes = pytest.mark.parametrize(
 TIME = 'string(TIMESTAMP SIZE "%s")\nconfigure_file(config.h.in config.h)\n'
 PAUSE = """\
 if(DEFINED ENV{PAUSE})
-  execute_process(COMMAND sh -c "touch $PAUSE.reached; while [ ! -e $PAUSE.go ]; do sleep 0.05; done")
+  execute_process(COMMAND sh -c
+    "touch $PAUSE.reached; while [ ! -e $PAUSE.go ]; do sleep 0.05; done")
 endif()
 """
 

@@ -7,11 +7,12 @@ from support import FILES, Project
 
 @pytest.fixture(autouse=True, scope="session")
 def plain_environment():
-    """The tests must not depend on, or write to, whatever runs them: a hook, a CI job, a parent make."""
+    """The tests must not depend on, or write to, what runs them: a hook, a CI job, a make."""
     prefixes = ("GIT_", "GITHUB_", "CMAKE_", "CCACHE_", "MAKE", "MFLAGS", "FORCE_COLOR")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         del os.environ[name]
-    # A shell starts a background job with SIGINT ignored, and the programs that we interrupt would inherit that.
+    # A shell starts a background job with SIGINT ignored, and the programs that we interrupt would
+    # inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

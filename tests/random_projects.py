@@ -49,7 +49,8 @@ class RandomProject:
         source = self.chance.choice(earlier)
         more = self.chance.sample([*earlier, folder, folder], self.chance.randrange(2))
         self.lines.append(
-            f"add_custom_command(OUTPUT {name} COMMAND ${{CMAKE_COMMAND}} -E {self.chance.choice(_COPIES)} {source}"
+            f"add_custom_command(OUTPUT {name} COMMAND ${{CMAKE_COMMAND}} -E "
+            f"{self.chance.choice(_COPIES)} {source}"
             f' {name} DEPENDS {" ".join(map(str, [source, *more]))} COMMENT "Making {name}")'
         )
         self.outputs.append(self.made.binary / name)
@@ -93,7 +94,8 @@ class RandomProject:
                 ).unlink(missing_ok=True)
             case "flag":
                 self.lines.append(
-                    f"target_compile_definitions(t{self.chance.randrange(3)} PRIVATE F{len(self.lines)})"
+                    f"target_compile_definitions(t{self.chance.randrange(3)} PRIVATE "
+                    f"F{len(self.lines)})"
                 )
                 call("cmake", self._save().binary, cwd=self.made.source)
             case "configure":

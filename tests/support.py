@@ -30,7 +30,8 @@ FILES = {
     "fixed.h": "#define SIZE 8\n",
     "size.txt": "8",
     "generate.py": "import sys\ntext = '#define SIZE %d\\n' % int(open(sys.argv[1]).read())\n"
-    "out = open(sys.argv[sys.argv.index('-o') + 1], 'w') if '-o' in sys.argv else sys.stdout\nout.write(text)\n",
+    "out = open(sys.argv[sys.argv.index('-o') + 1], 'w') if '-o' in sys.argv "
+    "else sys.stdout\nout.write(text)\n",
 }
 WASTEFUL = 'file(WRITE ${CMAKE_BINARY_DIR}/config.h "#define SIZE 8\\n")\n'
 CLEAN = "configure_file(fixed.h config.h COPYONLY)\n"

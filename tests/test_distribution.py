@@ -1,4 +1,4 @@
-"""buildguard as others install and call it: the wheel, the hooks, the action and the public names."""
+"""buildguard as others install and call it: the wheel, hooks, action and public names."""
 
 import shutil
 import sys
@@ -27,7 +27,10 @@ def release(tmp_path_factory):
 def test_the_wheel_works_outside_the_checkout(release, project, tmp_path):
     call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=release)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
-    code = "import buildguard.config.catalog as c, buildguard.cli; print(c._FOLDER); buildguard.cli.main()"
+    code = (
+        "import buildguard.config.catalog as c, buildguard.cli; print(c._FOLDER); "
+        "buildguard.cli.main()"
+    )
     made = project(WASTEFUL)
     said = call(
         sys.executable,

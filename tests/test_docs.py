@@ -101,3 +101,10 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for link in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text("utf-8")):
             assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_the_modules_that_the_architecture_names_exist():
+    text = (REPOSITORY / "docs/architecture.md").read_text("utf-8")
+    named = set(re.findall(r"`(\w+(?:/\w+)+(?:\.py|/))`", text)) - {"linter/checks/my_rule.py"}
+    assert len(named) > 15
+    assert [name for name in named if not (REPOSITORY / "buildguard" / name).exists()] == []

@@ -48,7 +48,7 @@ def _top(
 
 
 def _stop(number: int, frame: FrameType | None) -> NoReturn:
-    """Unwinds the stack, so that child processes, scratch files and saved state are all dealt with."""
+    """Unwinds the stack, so that child processes and scratch files are dealt with."""
     raise SystemExit(128 + number)
 
 
@@ -71,6 +71,7 @@ def main() -> None:
         if os.environ.get("BUILDGUARD_DEBUG"):
             raise
         say(
-            f"buildguard: internal error: {error!r}. Please report it; BUILDGUARD_DEBUG=1 shows where it happened."
+            f"buildguard: internal error: {error!r}. Please report it; "
+            "BUILDGUARD_DEBUG=1 shows where it happened."
         )
     sys.exit(2)

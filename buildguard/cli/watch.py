@@ -2,11 +2,12 @@ from __future__ import annotations
 
 import json
 import time
+from itertools import chain
 
 from buildguard.cli import output as out
 from buildguard.cli.output import BuildFolderArgument, PlainFormat, PlainFormatOption
 from buildguard.cli.progress import Printed
-from buildguard.common.phrases import counted
+from buildguard.results.causes import Cause
 
 
 def watch(
@@ -20,35 +21,25 @@ def watch(
     Example:
       buildguard watch build
     """
-    from buildguard.commands.why import lint_for, open_folder
-    from buildguard.measure.audit.watcher import Watcher
-    from buildguard.report.why_format import group_data, group_line
+    from buildguard.commands.watch import start_watch
+    from buildguard.report.why_format import cause_data, cause_line, watch_summary
 
-    watcher, view = Watcher(open_folder(build_dir), lint_for, Printed()), out.terminal_view()
+    watcher = start_watch(build_dir, Printed())
+    view = out.terminal_view()
+
+    def line_for(cause: Cause) -> str:
+        if report_format == PlainFormat.json:
+            data = cause_data(cause, watcher.linted.layout.root)
+            return json.dumps({"time": round(time.time(), 3), **data})
+        return f"{time.strftime('%H:%M:%S')} {cause_line(cause, view)}"
+
     reports = files = compiles = 0
     try:
-        for groups in watcher.run():
-            for group in groups:
-                reports, files, compiles = (
-                    reports + 1,
-                    files + len(group.files),
-                    compiles + group.compiles,
-                )
-                if report_format == PlainFormat.json:
-                    line = json.dumps(
-                        {
-                            "time": round(time.time(), 3),
-                            **group_data(group, watcher.linted.layout.root),
-                        }
-                    )
-                else:
-                    line = f"{time.strftime('%H:%M:%S')} {group_line(group, view)}"
-                if not out.emit(line + "\n"):
-                    return
+        for cause in chain.from_iterable(watcher.run()):
+            reports += 1
+            files += len(cause.files)
+            compiles += cause.compiles
+            if not out.emit(line_for(cause) + "\n"):
+                return
     except SystemExit:  # Ctrl-C is how a watch ends
-        totals = f"{counted(files, 'file')} renewed, {counted(compiles, 'needless compile')} (worked out)"
-        out.say(
-            f"In all: {counted(reports, 'report')}, {totals}"
-            if reports
-            else "In all: no file was needlessly renewed"
-        )
+        out.say(watch_summary(reports, files, compiles))

@@ -29,23 +29,35 @@ def _chosen_rules(options: Sequence[str]) -> list[str]:
 
 
 def gaps_in(found: Survey) -> list[str]:
-    return list(
-        dict.fromkeys(
-            gap for project in found.projects if project.model.reached for gap in project.model.gaps
-        )
-    )
+    models = (project.model for project in found.projects if project.model.reached)
+    return list(dict.fromkeys(gap for model in models for gap in model.gaps))
 
 
 def attach_fixes(items: Sequence[Diagnosis], root: str) -> None:
-    if fixable := [
-        item
-        for item in items
-        if item.fault and item.fault.repairs and item.finding.severity != Severity.NOTE
-    ]:
-        from buildguard.fixes.choice import describe_fixes
+    for item in items:
+        if item.fault and item.fault.repairs and item.finding.severity != Severity.NOTE:
+            from buildguard.fixes.choice import describe_fixes  # a clean project never pays for it
 
-        for item in fixable:
             describe_fixes(item, root)
+
+
+def _mark_new(
+    items: Sequence[Diagnosis], found: Survey, root: str, base: str | None, baseline: str | None
+) -> None:
+    """Imports late, since a plain lint has to start quickly."""
+    if baseline:
+        from buildguard.commands.baselines import read_baseline
+
+        earlier = read_baseline(baseline, "lint")
+    elif base:
+        from buildguard.commands.base_commit import lint_base
+
+        earlier = lint_base(found, base, root)
+    else:
+        return
+    from buildguard.commands.baselines import mark_new_findings
+
+    mark_new_findings([item.finding for item in items], root, earlier)
 
 
 def run_lint(
@@ -62,14 +74,7 @@ def run_lint(
     report = Report("lint", selection.root, base=base or baseline)
     for found in selection.surveys():
         standing, silenced = diagnose(found, select, ignore)
-        if base or baseline:
-            from buildguard.commands import baselines
-
-            if baseline:
-                earlier = baselines.read_baseline(baseline, "lint")
-            else:
-                earlier = baselines.lint_base(found, base or "", report.root)
-            baselines.mark_new_findings([item.finding for item in standing], report.root, earlier)
+        _mark_new(standing, found, report.root, base, baseline)
         # With a base, a fault that the change causes elsewhere counts too.
         standing = [item for item in standing if item.finding.new or item.wanted]
         attach_fixes(standing, report.root)

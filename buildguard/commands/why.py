@@ -1,51 +1,25 @@
-"""`buildguard why` and `buildguard watch`: a build folder of the user's, only ever read."""
+"""`buildguard why`. It only ever reads the user's folders."""
 
 from __future__ import annotations
 
-import os
-
-from buildguard.common import paths
-from buildguard.common.errors import BuildguardError
-from buildguard.linter.diagnosis import diagnose
-from buildguard.linter.discovery import survey
+from buildguard.commands.build_folders import lint_for, open_folder
 from buildguard.measure.blame.pending_causes import Grouper
 from buildguard.measure.buildsystem import outdated
-from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.graph import Graph
-from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import Linted
 from buildguard.results.reports import Answer
 
 
-def open_folder(path: str) -> BuildFolder:
-    if not os.path.isdir(path):
-        raise BuildguardError(f"{path}: no such folder")
-    return BuildFolder(paths.real(path))
-
-
-def layout_of(folder: BuildFolder) -> Layout:
-    if not os.path.isfile(f"{folder.source}/CMakeLists.txt"):
-        raise BuildguardError(f"{folder.path}: its project, {folder.source}, is gone")
-    return Layout(paths.real(folder.source), folder.source, folder.path)
-
-
-def lint_for(folder: BuildFolder) -> Linted:
-    layout = layout_of(folder)
-    found = survey(layout.root)
-    standing, silenced = diagnose(found)
-    return Linted(found, standing + silenced, layout)
-
-
 def _renewed_by_builds(graph: Graph, linted: Linted) -> list[str]:
-    """A build graph does not show what a target writes without declaring it. The linter may know."""
+    """No graph shows what a target writes without declaring it, but the linter may know."""
     layout = linted.layout
-    own = (path for path in graph.read_files if layout.is_in_build(path) or layout.original(path))
-    findings = {path: linted.finding_about(path) for path in own}
-    return [
-        path
-        for path, finding in findings.items()
-        if finding and finding.rule == "always-run-target"
-    ]
+    renewed = []
+    for path in graph.read_files:
+        is_own = layout.is_in_build(path) or layout.original(path)
+        finding = linted.finding_about(path) if is_own else None
+        if finding and finding.rule == "always-run-target":
+            renewed.append(path)
+    return renewed
 
 
 def run_why(path: str) -> Answer:
@@ -53,9 +27,9 @@ def run_why(path: str) -> Answer:
     linted = lint_for(folder)
     folders = folder.with_external_builds()
     linted.inner = {inner.path: inner.source for inner in folders[1:]}
-    durations = {
-        output: seconds for each in folders for output, seconds in each.tool.durations().items()
-    }
+    durations: dict[str, float] = {}
+    for each in folders:
+        durations |= each.tool.durations()
     grouper = Grouper(Graph.joined([each.graph for each in folders]), linted, durations)
     pending = outdated.pending(folder, _renewed_by_builds(folder.graph, linted))
     last = outdated.last_build(folder)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from buildguard.report.view import View, full_message, in_repository, printable, verdict
-from buildguard.results.findings import Severity
+from buildguard.report.view import View, in_repository, printable
+from buildguard.report.wording import full_message, verdict
+from buildguard.results.findings import Finding, Severity
 from buildguard.results.reports import Report
 
 
@@ -15,18 +16,27 @@ def _property(text: str) -> str:
     return _data(text).replace(":", "%3A").replace(",", "%2C")
 
 
+def _annotation(report: Report, finding: Finding) -> str:
+    place = finding.place
+    # A span of several lines may have no column.
+    is_long = place.last_line > place.line
+    properties = [
+        f"file={_property(in_repository(report, place.path))}",
+        f"line={place.line}",
+        f"endLine={place.last_line}" if is_long else f"col={place.column}",
+        f"title=buildguard {finding.rule}",
+    ]
+    level = "notice" if finding.severity == Severity.NOTE else finding.severity
+    return f"::{level} {','.join(properties)}::{_data(full_message(finding))}"
+
+
+def _plain(text: str) -> str:
+    """The runner also obeys the older `##[command]` form anywhere in a line."""
+    return _data(text).replace("##[", "## [")
+
+
 def render(report: Report, view: View) -> str:
-    lines = []
-    for finding in view.shown(report):
-        place = finding.place
-        span = (
-            f"endLine={place.last_line}" if place.last_line > place.line else f"col={place.column}"
-        )
-        properties = f"file={_property(in_repository(report, place.path))},line={place.line},{span}"
-        level = "notice" if finding.severity == Severity.NOTE else finding.severity
-        lines.append(
-            f"::{level} {properties},title=buildguard {finding.rule}::{_data(full_message(finding))}"
-        )
-    # The runner also obeys the older `##[command]` form anywhere in a line.
-    plain = [verdict(report), *(f"Not checked: {line}" for line in report.skipped)]
-    return "\n".join(lines + [_data(line).replace("##[", "## [") for line in plain]) + "\n"
+    lines = [_annotation(report, finding) for finding in view.shown(report)]
+    lines.append(_plain(verdict(report)))
+    lines += (_plain(f"Not checked: {line}") for line in report.skipped)
+    return "\n".join(lines) + "\n"

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 from collections import Counter
 
-from buildguard.report.view import View, full_message, in_repository
+from buildguard.report.view import View, in_repository
+from buildguard.report.wording import full_message
 from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 

@@ -8,8 +8,8 @@ from urllib.parse import quote
 
 from buildguard.common.version import __version__
 from buildguard.config import catalog
-from buildguard.report.view import View, full_message, in_repository, printable
-from buildguard.report.wording import label_of
+from buildguard.report.view import View, in_repository, printable
+from buildguard.report.wording import full_message, label_of
 from buildguard.results.findings import Finding, Place
 from buildguard.results.reports import Report
 

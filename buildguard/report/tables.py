@@ -26,7 +26,7 @@ def _time(steps: Sequence[Step]) -> str:
 def scenario_table(report: Report) -> Rows:
     rows = [["Scenario", "useful steps", "time", "wasted steps", "time", "wasted compiles"]]
     for scenario in report.scenarios:
-        useful, wasted = [step for step in scenario.steps if not step.wasted], scenario.wasted
+        useful, wasted = scenario.useful, scenario.wasted
         compiles = str(compiles_in(wasted))
         if scenario.base_compiles is not None:
             compiles = f"{scenario.base_compiles} -> {compiles}"

@@ -5,202 +5,176 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard.common.phrases import counted, duration, listed
+from buildguard.report import wording
 from buildguard.report.tables import scenario_table, target_tables
-from buildguard.report.view import View, asides, cost_of, printable, tally, verdict
-from buildguard.report.wording import label_of
+from buildguard.report.terminal import LINE_WIDTH, Style, Terminal
+from buildguard.report.view import View
 from buildguard.results.causes import Cause, compiles_in, total_seconds
-from buildguard.results.findings import Finding, Measured, Place, Severity
+from buildguard.results.findings import Finding, Fix, Measured, Place, Severity
 from buildguard.results.reports import Report
 
-_STYLES = {
-    "error": "1;31",
-    "warning": "1;33",
-    "note": "1;36",
-    "bold": "1",
-    "margin": "34",
-    "+": "32",
-    "-": "31",
-}
-_MOST_RELATED, _MOST_CAUSES, _MOST_TARGETS, _MOST_OTHERS, _LINE_WIDTH = 4, 5, 8, 4, 150
-
-
-class Writer:
-    def __init__(self, view: View) -> None:
-        self.view = view
-
-    def paint(self, style: str, text: str) -> str:
-        text = printable(text).replace("\n", "\ufffd")
-        return (
-            f"\x1b[{_STYLES[style]}m{text}\x1b[0m"
-            if self.view.colour and style in _STYLES
-            else text
-        )
-
-    def excerpt(self, place: Place, mark: str, style: str) -> Iterator[str]:
-        yield self.paint("margin", "  --> ") + self.paint(
-            "", f"{self.view.where(place)}:{place.column}"
-        )
-        lead = len(place.text[: place.column - 1].expandtabs(4))
-        text = place.text.expandtabs(4)[:_LINE_WIDTH].rstrip()
-        gutter = " " * len(f"{place.line:>4}")
-        yield self.paint("margin", f"{place.line:>4} | ") + self.paint("", text)
-        marks = mark * max(min(place.width or len(text), len(text) - lead), 1)
-        yield (
-            self.paint("margin", f"{gutter} | ")
-            + " " * min(lead, _LINE_WIDTH)
-            + self.paint(style, f"{marks} {label_of(place)}".rstrip())
-        )
-
-    def remark(self, name: str, text: str) -> Iterator[str]:
-        first, *rest = text.split("\n")
-        yield (
-            self.paint("margin", "     = ")
-            + self.paint("bold", f"{name}: ")
-            + self.paint("", first)
-        )
-        yield from ("       " + self.paint(line[:1], line) for line in rest)
-
-    def diff(self, text: str) -> Iterator[str]:
-        for line in text.splitlines():
-            if not line.startswith(("diff --git", "--- ", "new file")):
-                yield "       " + self.paint(line[:1], line)
-
-    def repair(self, finding: Finding) -> Iterator[str]:
-        fix, other = finding.fix, finding.alternative
-        if not fix:
-            yield from self.remark("fix", finding.advice)
-            return
-        command = "buildguard fix" + (" --unsafe" if fix.safety == "unsafe" else "")
-        yield from self.remark("fix", f"{fix.title}; run `{command}`")
-        if self.view.verbose:
-            yield from self.diff(fix.diff)
-        if other:
-            yield from self.remark(
-                "or", f"{other.title}; run `buildguard fix --unsafe --prefer custom-command`"
-            )
-            if self.view.verbose:
-                yield from self.diff(other.diff)
-
-    def finding(self, finding: Finding) -> Iterator[str]:
-        yield self.paint(finding.severity, f"{finding.severity}[{finding.rule}]") + self.paint(
-            "bold", f": {finding.message}"
-        )
-        yield from self.excerpt(finding.place, "^", finding.severity)
-        related = finding.related
-        if not self.view.verbose:  # the first place of each kind
-            related = list({label_of(place): place for place in reversed(related)}.values())
-            related = sorted(related, key=finding.related.index)
-            related = related[: _MOST_RELATED - 1] + related[_MOST_RELATED - 1 :][-1:]
-        for place in related:
-            yield from self.excerpt(place, "-", "margin")
-        if hidden := len(finding.related) - len(related):
-            yield from self.remark(
-                "also", f"{counted(hidden, 'more place')}; see them with --verbose"
-            )
-        if finding.measurement:
-            yield from self.remark("measured", finding.measurement)
-        yield from self.repair(finding)
-        yield ""
-
-    def cause(self, number: int, cause: Cause, scenarios: list[str]) -> Iterator[str]:
-        where = self.view.where(cause.place) if cause.place else "an unplaced cause"
-        age = {True: "new: ", False: "not new: ", None: ""}[cause.new]
-        yield self.paint("error", f"{number}. {age}{where}") + self.paint(
-            "bold", f" {cause.effect}"
-        )
-        if cause.place:
-            yield self.paint("margin", f"{cause.place.line:>4} | ") + self.paint(
-                "", cause.place.text.strip()[:_LINE_WIDTH]
-            )
-        for place in cause.stack[: None if self.view.verbose else 2]:
-            yield from self.remark(label_of(place), self.view.where(place))
-        if cause.candidates:
-            yield from self.remark("or one of", ", ".join(map(self.view.where, cause.candidates)))
-        if cause.remark:
-            yield from self.remark("note", cause.remark)
-        yield from self.diff(
-            "\n".join(line[:_LINE_WIDTH] for line in cause.difference.splitlines()[:6])
-        )
-        cache = (
-            "a compiler cache can hide the compiles"
-            if cause.cacheable
-            else "a compiler cache may not help"
-        )
-        cost = f"{cost_of(cause)} ({listed(cause.targets) or 'no target'}) in {listed(scenarios)}"
-        yield from self.remark("cost", f"{cost}; {cache}" if cause.compiles else cost)
-        if compiles_in(cause.alone) < cause.compiles or not cause.alone:
-            seconds = total_seconds(cause.alone)
-            saved = counted(compiles_in(cause.alone), "compile") + (
-                f", {duration(seconds)}" if seconds else ""
-            )
-            yield from self.remark("fixed alone", f"saves {saved}; the rest has other causes too")
-        if cause.finding:
-            yield from self.repair(cause.finding)
-        yield ""
-
-    def table(self, rows: list[list[str]]) -> Iterator[str]:
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for index, (first, *rest) in enumerate(rows):
-            cells = [
-                first.ljust(widths[0]),
-                *(cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True)),
-            ]
-            yield self.paint("" if index else "bold", "  ".join(cells))
-        yield ""
-
-
-def _audit(report: Report, view: View, writer: Writer) -> Iterator[str]:
-    yield writer.paint(
-        "error" if any(s.fails for s in report.scenarios) else "bold", verdict(report)
-    )
-    yield ""
-    causes = report.worst_causes()
-    shown = causes if view.verbose else causes[:_MOST_CAUSES]
-    for number, (cause, scenarios) in enumerate(shown, 1):
-        yield from writer.cause(number, cause, scenarios)
-    if len(causes) > len(shown):
-        yield from (
-            f"... and {counted(len(causes) - len(shown), 'smaller cause')}; see them with --verbose",
-            "",
-        )
-    for rows in target_tables(report, None if view.verbose else _MOST_TARGETS):
-        yield from writer.table(rows)
-    if report.scenarios:
-        yield from writer.table(scenario_table(report))
-    explained = {id(cause.finding) for scenario in report.scenarios for cause in scenario.causes}
-    others = [f for f in report.findings if f.rule == "foreign-source" and not view.notes][:3]
-    others = [f for f in view.shown(report) if id(f) not in explained] + others
-    others.sort(key=lambda finding: finding.category != "contract")
-    most = max(_MOST_OTHERS, sum(finding.category == "contract" for finding in others))
-    for finding in others if view.verbose else others[:most]:
-        if view.verbose or finding.category == "contract":
-            yield from writer.finding(finding)
-        else:
-            head = writer.paint(finding.severity, f"{finding.severity}[{finding.rule}]")
-            untested = " (untested)" if finding.measured == Measured.UNTESTED else ""
-            yield head + writer.paint(
-                "", f" {view.where(finding.place)}: {finding.message}{untested}"
-            )
-    yield writer.paint(
-        "",
-        f"Findings: {tally(report)}."
-        + " See all, with rewrites, with --verbose." * bool(report.findings and not view.verbose),
-    )
-    yield writer.paint("", f"Method: {report.method}.")
+# Without --verbose.
+_MOST_RELATED = 4
+_MOST_CALLERS = 2
+_MOST_CAUSES = 5
+_MOST_TARGETS = 8
+_MOST_OTHERS = 4
+# With it, too.
+_MOST_FOREIGN_SOURCES = 3
+_MOST_DIFFERENCE = 6
 
 
 def render(report: Report, view: View) -> str:
-    writer = Writer(view)
-    if report.command == "audit":
-        lines = list(_audit(report, view, writer))
-    else:
-        shown = view.shown(report)
-        lines = [line for finding in shown for line in writer.finding(finding)]
-        unlisted = (
-            any(f.severity == Severity.NOTE and f.stands for f in report.findings)
-            and not view.notes
-        )
-        lines.append(writer.paint("bold", verdict(report)) + " List notes with --notes." * unlisted)
-    for heading, items in asides(report, view).items():
-        lines += (writer.paint("", f"{heading}: {item}") for item in items)
+    terminal = Terminal(view)
+    body = _audit if report.command == "audit" else _lint
+    lines = list(body(report, terminal))
+    for heading, items in wording.asides(report, view).items():
+        lines += (terminal.paint(f"{heading}: {item}") for item in items)
     return "\n".join(lines) + "\n"
+
+
+def _lint(report: Report, terminal: Terminal) -> Iterator[str]:
+    for finding in terminal.view.shown(report):
+        yield from _finding(finding, terminal)
+    summary = terminal.paint(wording.verdict(report), Style.BOLD)
+    notes = (finding for finding in report.findings if finding.severity == Severity.NOTE)
+    if not terminal.view.notes and any(note.stands for note in notes):
+        summary += " List notes with --notes."
+    yield summary
+
+
+def _audit(report: Report, terminal: Terminal) -> Iterator[str]:
+    view = terminal.view
+    has_waste = any(scenario.fails for scenario in report.scenarios)
+    yield terminal.paint(wording.verdict(report), Style.ERROR if has_waste else Style.BOLD)
+    yield ""
+    yield from _causes(report, terminal)
+    for rows in target_tables(report, view.at_most(_MOST_TARGETS)):
+        yield from terminal.table(rows)
+    if report.scenarios:
+        yield from terminal.table(scenario_table(report))
+    for finding in _other_findings(report, view):
+        if view.verbose or _is_breach(finding):
+            yield from _finding(finding, terminal)
+        else:
+            yield _finding_in_brief(finding, terminal)
+    summary = f"Findings: {wording.tally(report)}."
+    if report.findings and not view.verbose:
+        summary += " See all, with rewrites, with --verbose."
+    yield terminal.paint(summary)
+    yield terminal.paint(f"Method: {report.method}.")
+
+
+def _is_breach(finding: Finding) -> bool:
+    return finding.category == "contract"
+
+
+def _other_findings(report: Report, view: View) -> list[Finding]:
+    """Those that no cause has explained. No broken contract is left out."""
+    explained = {id(cause.finding) for cause in report.causes}
+    others = [finding for finding in view.shown(report) if id(finding) not in explained]
+    if not view.notes:
+        foreign = [finding for finding in report.findings if finding.rule == "foreign-source"]
+        others += foreign[:_MOST_FOREIGN_SOURCES]
+    others.sort(key=_is_breach, reverse=True)
+    most = max(_MOST_OTHERS, sum(map(_is_breach, others)))
+    return others[: view.at_most(most)]
+
+
+def _causes(report: Report, terminal: Terminal) -> Iterator[str]:
+    causes = report.worst_causes()
+    shown = causes[: terminal.view.at_most(_MOST_CAUSES)]
+    for number, (cause, scenarios) in enumerate(shown, 1):
+        where = terminal.view.where(cause.place) if cause.place else "an unplaced cause"
+        head = terminal.paint(f"{number}. {wording.age_of(cause)}{where}", Style.ERROR)
+        yield head + terminal.paint(f" {cause.effect}", Style.BOLD)
+        yield from _evidence(cause, terminal)
+        yield from _cost(cause, scenarios, terminal)
+        if cause.finding:
+            yield from _repair(cause.finding, terminal)
+        yield ""
+    if hidden := len(causes) - len(shown):
+        yield f"... and {counted(hidden, 'smaller cause')}; see them with --verbose"
+        yield ""
+
+
+def _evidence(cause: Cause, terminal: Terminal) -> Iterator[str]:
+    view = terminal.view
+    if cause.place:
+        yield terminal.numbered_line(cause.place.line, cause.place.text.strip()[:LINE_WIDTH])
+    for place in cause.stack[: view.at_most(_MOST_CALLERS)]:
+        yield from terminal.remark(wording.label_of(place), view.where(place))
+    if cause.candidates:
+        yield from terminal.remark("or one of", ", ".join(map(view.where, cause.candidates)))
+    if cause.remark:
+        yield from terminal.remark("note", cause.remark)
+    difference = cause.difference.splitlines()[:_MOST_DIFFERENCE]
+    yield from terminal.diff("\n".join(line[:LINE_WIDTH] for line in difference))
+
+
+def _cost(cause: Cause, scenarios: list[str], terminal: Terminal) -> Iterator[str]:
+    targets = listed(cause.targets) or "no target"
+    cost = f"{wording.cost_of(cause.steps)} ({targets}) in {listed(scenarios)}"
+    if cause.compiles:
+        cost += f"; {wording.help_of_cache(cause)}"
+    yield from terminal.remark("cost", cost)
+
+    own_compiles = compiles_in(cause.alone)
+    if own_compiles < cause.compiles or not cause.alone:
+        saved = counted(own_compiles, "compile")
+        if seconds := total_seconds(cause.alone):
+            saved += f", {duration(seconds)}"
+        yield from terminal.remark("fixed alone", f"saves {saved}; the rest has other causes too")
+
+
+def _heading(finding: Finding, terminal: Terminal) -> str:
+    return terminal.paint(f"{finding.severity}[{finding.rule}]", Style.of(finding.severity))
+
+
+def _finding_in_brief(finding: Finding, terminal: Terminal) -> str:
+    text = f" {terminal.view.where(finding.place)}: {finding.message}"
+    if finding.measured == Measured.UNTESTED:
+        text += " (untested)"
+    return _heading(finding, terminal) + terminal.paint(text)
+
+
+def _finding(finding: Finding, terminal: Terminal) -> Iterator[str]:
+    yield _heading(finding, terminal) + terminal.paint(f": {finding.message}", Style.BOLD)
+    yield from terminal.excerpt(finding.place, "^", Style.of(finding.severity))
+    related = finding.related if terminal.view.verbose else _a_few_of(finding.related)
+    for place in related:
+        yield from terminal.excerpt(place, "-", Style.MARGIN)
+    if hidden := len(finding.related) - len(related):
+        more = f"{counted(hidden, 'more place')}; see them with --verbose"
+        yield from terminal.remark("also", more)
+    if finding.measurement:
+        yield from terminal.remark("measured", finding.measurement)
+    yield from _repair(finding, terminal)
+    yield ""
+
+
+def _a_few_of(related: list[Place]) -> list[Place]:
+    """The first place of each kind. The last kind, which is the reader, is always among them."""
+    by_label: dict[str, Place] = {}
+    for place in related:
+        by_label.setdefault(wording.label_of(place), place)
+    firsts = list(by_label.values())
+    if len(firsts) <= _MOST_RELATED:
+        return firsts
+    return [*firsts[: _MOST_RELATED - 1], firsts[-1]]
+
+
+def _repair(finding: Finding, terminal: Terminal) -> Iterator[str]:
+    if not finding.fix:
+        yield from terminal.remark("fix", finding.advice)
+        return
+    options = " --unsafe" if finding.fix.safety == "unsafe" else ""
+    yield from _offer("fix", finding.fix, options, terminal)
+    if finding.alternative:
+        yield from _offer("or", finding.alternative, " --unsafe --prefer custom-command", terminal)
+
+
+def _offer(name: str, fix: Fix, options: str, terminal: Terminal) -> Iterator[str]:
+    yield from terminal.remark(name, f"{fix.title}; run `buildguard fix{options}`")
+    if terminal.view.verbose:
+        yield from terminal.diff(fix.diff)

@@ -8,11 +8,12 @@ from typing import Any
 from buildguard.common import paths
 from buildguard.common.phrases import counted, files_listed, listed
 from buildguard.report.json_format import SCHEMA_VERSION
-from buildguard.report.view import View, cost_of, printable
-from buildguard.results.causes import Cause, CauseKind, Chain
+from buildguard.report.view import View, on_one_line, printable
+from buildguard.report.wording import cost_of
+from buildguard.results.causes import Cause, CauseKind, Step
 from buildguard.results.reports import Answer
 
-_MOST_GROUPS = 8
+_MOST_CAUSES = 8
 _CHANGES = {"-": "lost", "+": "gained"}
 _REASONS = {
     CauseKind.NEWER: "{} got a newer timestamp",
@@ -26,47 +27,48 @@ _REASONS = {
 }
 
 
-def _cost(chain: Chain, at_most: bool) -> str:
-    return f"at most {cost_of(chain)}" if at_most else cost_of(chain)
+def _cost(steps: Sequence[Step], at_most: bool) -> str:
+    return f"at most {cost_of(steps)}" if at_most else cost_of(steps)
 
 
-def group_line(group: Cause, view: View) -> str:
-    reason = _REASONS[group.kind].format(files_listed(group.files))
-    if group.difference:
-        changes = (f"{_CHANGES[line[0]]} {line[2:]}" for line in group.difference.split("\n"))
+def cause_line(cause: Cause, view: View) -> str:
+    reason = _REASONS[cause.kind].format(files_listed(cause.files))
+    if cause.difference:
+        changes = (f"{_CHANGES[line[0]]} {line[2:]}" for line in cause.difference.split("\n"))
         reason += f" ({', '.join(changes)})"
-    line = f"{reason}: {_cost(group, group.at_most)} ({listed(group.targets)})"
-    if group.place:
-        line += f"; written by {view.where(group.place)}" + (
-            f" [{group.finding.rule}]" if group.finding else ""
-        )
-    return printable(line).replace("\n", "\ufffd")
+    line = f"{reason}: {_cost(cause.steps, cause.at_most)} ({listed(cause.targets)})"
+    if cause.place:
+        line += f"; written by {view.where(cause.place)}"
+    if cause.finding:
+        line += f" [{cause.finding.rule}]"
+    return on_one_line(line)
 
 
-def group_data(group: Cause, root: str) -> dict[str, Any]:
+def cause_data(cause: Cause, root: str) -> dict[str, Any]:
     return {
-        "kind": group.kind,
-        "files": group.files,
-        "path": paths.relative(group.place.path, root) if group.place else None,
-        "line": group.place.line if group.place else None,
-        "rule": group.finding.rule if group.finding else None,
-        "targets": group.targets,
-        "steps": len(group.steps),
-        "compiles": group.compiles,
-        "seconds": group.seconds,
-        "at_most": group.at_most,
-        "difference": group.difference,
+        "kind": cause.kind,
+        "files": cause.files,
+        "path": paths.relative(cause.place.path, root) if cause.place else None,
+        "line": cause.place.line if cause.place else None,
+        "rule": cause.finding.rule if cause.finding else None,
+        "targets": cause.targets,
+        "steps": len(cause.steps),
+        "compiles": cause.compiles,
+        "seconds": cause.seconds,
+        "at_most": cause.at_most,
+        "difference": cause.difference,
     }
 
 
-def _section(title: str, groups: Sequence[Cause], view: View) -> Iterator[str]:
-    steps = dict.fromkeys(step for group in groups for step in group.steps)
-    at_most = any(group.at_most for group in groups)
-    yield f"{title}: {_cost(Chain(steps=list(steps)), at_most)}"
-    shown = groups if view.verbose else groups[:_MOST_GROUPS]
-    yield from (f"{number}. {group_line(group, view)}" for number, group in enumerate(shown, 1))
-    if len(groups) > len(shown):
-        yield f"... and {counted(len(groups) - len(shown), 'smaller group')}; see them with --verbose"
+def _section(title: str, causes: Sequence[Cause], view: View) -> Iterator[str]:
+    steps = list(dict.fromkeys(step for cause in causes for step in cause.steps))
+    at_most = any(cause.at_most for cause in causes)
+    yield f"{title}: {_cost(steps, at_most)}"
+    shown = causes[: view.at_most(_MOST_CAUSES)]
+    for number, cause in enumerate(shown, 1):
+        yield f"{number}. {cause_line(cause, view)}"
+    if hidden := len(causes) - len(shown):
+        yield f"... and {counted(hidden, 'smaller group')}; see them with --verbose"
 
 
 def answer_text(answer: Answer, view: View) -> str:
@@ -84,12 +86,21 @@ def answer_text(answer: Answer, view: View) -> str:
 
 
 def answer_data(answer: Answer) -> dict[str, Any]:
+    def data_of(causes: Sequence[Cause]) -> list[dict[str, Any]]:
+        return [cause_data(cause, answer.root) for cause in causes]
+
     return {
         "schema_version": SCHEMA_VERSION,
-        "pending": [group_data(group, answer.root) for group in answer.pending],
-        "last_build": None
-        if answer.last is None
-        else [group_data(group, answer.root) for group in answer.last],
+        "pending": data_of(answer.pending),
+        "last_build": None if answer.last is None else data_of(answer.last),
         "cmake_runs_for": answer.cmake_inputs,
         "skipped": answer.skipped,
     }
+
+
+def watch_summary(reports: int, files: int, compiles: int) -> str:
+    if not reports:
+        return "In all: no file was needlessly renewed"
+    renewed = f"{counted(files, 'file')} renewed"
+    cost = f"{counted(compiles, 'needless compile')} (worked out)"
+    return f"In all: {counted(reports, 'report')}, {renewed}, {cost}"

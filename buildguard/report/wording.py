@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from buildguard.results.findings import Place, Role
+from collections import Counter
+from collections.abc import Sequence
+
+from buildguard.common.phrases import counted, duration, listed
+from buildguard.report.view import View, printable
+from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
+from buildguard.results.findings import Finding, Measured, Place, Role, Severity
+from buildguard.results.reports import Basis, Report, Scenario
+
+_MOST_CHANGED = 10
 
 _ROLES = {
     Role.CALLER: "called here",
@@ -16,3 +25,98 @@ _ROLES = {
 
 def label_of(place: Place) -> str:
     return _ROLES.get(place.role, place.message)
+
+
+def full_message(finding: Finding) -> str:
+    lines = [finding.message]
+    if finding.measurement:
+        lines.append(f"Measured: {finding.measurement}")
+    lines.append(f"Fix: {finding.advice}")
+    return printable("\n".join(lines))
+
+
+def cost_of(steps: Sequence[Step], joint: str = ", ") -> str:
+    """Such as "2 compiles, 1 other step, 0.4 s". `joint` stands between the two counts."""
+    compiles = compiles_in(steps)
+    text = counted(compiles, "compile")
+    if others := len(steps) - compiles:
+        text += joint + counted(others, "other step")
+    seconds = total_seconds(steps)
+    return text if seconds is None else f"{text}, {duration(seconds)}"
+
+
+def age_of(cause: Cause) -> str:
+    """To go before a cause, if there is a base to compare with."""
+    return {True: "new: ", False: "not new: ", None: ""}[cause.new]
+
+
+def help_of_cache(cause: Cause) -> str:
+    if cause.cacheable:
+        return "a compiler cache can hide the compiles"
+    return "a compiler cache may not help"
+
+
+def outcome(report: Report) -> str:
+    return "failed" if report.fails else "passed"
+
+
+def asides(report: Report, view: View) -> dict[str, list[str]]:
+    """What a reader must know beside the result, by heading."""
+    found = {}
+    if report.pending:
+        found["Pending before the audit, not waste"] = [cost_of(report.pending, " and ")]
+    if report.drift:
+        found["Drift, not waste"] = report.drift
+    if report.changed:
+        most = view.at_most(_MOST_CHANGED) or len(report.changed)
+        found["Changed during the audit, and left so"] = [listed(report.changed, most)]
+    if report.skipped:
+        found["Not checked"] = report.skipped
+    return found
+
+
+def tally(report: Report) -> str:
+    standing = Counter(finding.severity for finding in report.findings if finding.stands)
+    counts = [counted(standing[severity], severity) for severity in Severity if standing[severity]]
+    nothing = "no new findings" if report.base else "no findings"
+    parts = [", ".join(counts) or nothing]
+    parts += [f"{count} {why}" for why, count in _set_aside(report).items() if count]
+    return "; ".join(parts)
+
+
+def _set_aside(report: Report) -> dict[str, int]:
+    findings = report.findings
+    loud = [finding for finding in findings if finding.severity != Severity.NOTE]
+    return {
+        f"already in {report.base}": sum(finding.new is False for finding in loud),
+        "refuted by the builds": sum(finding.measured == Measured.REFUTED for finding in findings),
+        "silenced": report.silenced,
+    }
+
+
+def verdict(report: Report) -> str:
+    if report.command == "lint":
+        partial = " (the analysis is partial)" if report.skipped else ""
+        return f"Checked {counted(report.files, 'CMake file')}{partial}: {tally(report)}."
+    if not report.scenarios:
+        return "No scenario was run."
+    wasteful = [scenario for scenario in report.scenarios if scenario.causes]
+    if not wasteful:
+        names = [scenario.name for scenario in report.scenarios]
+        return f"No wasted steps in {listed(names, 4)}."
+    worst = max(wasteful, key=lambda scenario: (scenario.fails, compiles_in(scenario.wasted)))
+    return _verdict_on(worst, report)
+
+
+def _verdict_on(worst: Scenario, report: Report) -> str:
+    if worst.fails:
+        lead = "New waste" if report.base else "Waste"
+    else:
+        lead = "Waste within the allowance" if worst.is_allowed else "No new waste"
+    waste = cost_of(worst.wasted, " and ")
+    if worst.basis != Basis.MEASURED:
+        waste += f" ({worst.basis})"
+    text = f"{lead}: {worst.name} needlessly runs {waste}."
+    if report.sources:
+        text += f" A clean build has {counted(report.sources, 'compile')}."
+    return text

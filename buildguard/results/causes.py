@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from buildguard.common.phrases import files_listed
 from buildguard.results.findings import Finding, Place
@@ -84,20 +84,26 @@ class Chain:
         return list(dict.fromkeys(step.target for step in self.steps if step.target))
 
 
-Cost = tuple[float, int, float, int]
+class Cost(NamedTuple):
+    """Compares by its fields in order."""
+
+    ranking_seconds: float  # 0 where times cannot be compared
+    compiles: int
+    seconds: float
+    steps: int
 
 
 AnyChain = TypeVar("AnyChain", bound=Chain)
 
 
 def cost_measure(chains: Iterable[Chain]) -> Callable[[Chain], Cost]:
-    """By time only if every compile has one. Otherwise a timed generator would outrank any number of compiles."""
+    """By time only if every compile has one, or a timed generator would outrank them all."""
     compiles = (step for chain in chains for step in chain.steps if step.kind == StepKind.COMPILE)
     is_timed = all(step.seconds is not None for step in compiles)
 
     def cost(chain: Chain) -> Cost:
         seconds = chain.seconds or 0
-        return seconds if is_timed else 0, chain.compiles, seconds, len(chain.steps)
+        return Cost(seconds if is_timed else 0, chain.compiles, seconds, len(chain.steps))
 
     return cost
 
@@ -129,4 +135,4 @@ class Cause(Chain):
     @property
     def cacheable(self) -> bool:
         """Whether a compiler cache could hide the compiles."""
-        return self.kind not in (CauseKind.CHANGED_BYTES, CauseKind.CHANGED_COMMAND)
+        return not self.kind.is_real_change

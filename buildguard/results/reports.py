@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from buildguard.common import paths
-from buildguard.results.causes import Cause, Step, compiles_in, cost_measure
-from buildguard.results.findings import Finding, Severity
+from buildguard.results.causes import Cause, Cost, Step, compiles_in, cost_measure
+from buildguard.results.findings import Finding, Place, Severity
 
 
 class ScenarioKind(StrEnum):
@@ -48,12 +49,21 @@ class Scenario:
         return [step for step in self.steps if step.wasted]
 
     @property
+    def useful(self) -> list[Step]:
+        return [step for step in self.steps if not step.wasted]
+
+    @property
     def is_allowed(self) -> bool:
         return self.allowance is not None and compiles_in(self.wasted) <= self.allowance
 
     @property
     def fails(self) -> bool:
         return not self.is_allowed and any(cause.new is not False for cause in self.causes)
+
+
+class RecurringCause(NamedTuple):
+    cause: Cause  # as it was in the scenario where it cost most
+    scenarios: list[str]
 
 
 @dataclass
@@ -71,15 +81,12 @@ class Report:
     sources: int | None = None  # how many compiles a clean build has
     drift: list[str] = field(default_factory=list)
     pending: list[Step] = field(default_factory=list)  # what the user's build had yet to do
-    changed: list[str] = field(
-        default_factory=list
-    )  # files of the user's that the audit left changed
+    changed: list[str] = field(default_factory=list)  # the user's files that were left changed
 
     @property
     def fails(self) -> bool:
-        return any(f.fails(self.fail_on) for f in self.findings) or any(
-            s.fails for s in self.scenarios
-        )
+        has_failing_finding = any(finding.fails(self.fail_on) for finding in self.findings)
+        return has_failing_finding or any(scenario.fails for scenario in self.scenarios)
 
     @property
     def causes(self) -> list[Cause]:
@@ -88,22 +95,27 @@ class Report:
     def relative(self, path: str) -> str:
         return paths.relative(path, self.root) if paths.is_absolute(path) else path
 
-    def worst_causes(self) -> list[tuple[Cause, list[str]]]:
-        """Each cause once, as it was in the scenario where it cost most, with all its scenarios."""
-        groups: dict[object, list[tuple[Cause, str]]] = {}
+    def where(self, place: Place) -> str:
+        return f"{self.relative(place.path)}:{place.line}"
+
+    def worst_causes(self) -> list[RecurringCause]:
+        """Each cause once. The new ones come first, and of those the costliest."""
+        cost = cost_measure(self.causes)
+        found: dict[Hashable, RecurringCause] = {}
         for scenario in self.scenarios:
             for cause in scenario.causes:
-                key = (
-                    (cause.place.path, cause.place.line)
-                    if cause.place
-                    else (cause.kind, *cause.files[:1])
-                )
-                groups.setdefault(key, []).append((cause, scenario.name))
-        cost = cost_measure(self.causes)
-        worst = [
-            (max((c for c, _ in group), key=cost), [name for _, name in group])
-            for group in groups.values()
-        ]
-        return sorted(
-            worst, key=lambda pair: (pair[0].new is not False, cost(pair[0])), reverse=True
-        )
+                key = _identity(cause)
+                worst, names = found.get(key, RecurringCause(cause, []))
+                found[key] = RecurringCause(max(worst, cause, key=cost), [*names, scenario.name])
+
+        def urgency(recurring: RecurringCause) -> tuple[bool, Cost]:
+            return recurring.cause.new is not False, cost(recurring.cause)
+
+        return sorted(found.values(), key=urgency, reverse=True)
+
+
+def _identity(cause: Cause) -> Hashable:
+    """What stays the same from one scenario to the next."""
+    if cause.place:
+        return cause.place.path, cause.place.line
+    return cause.kind, *cause.files[:1]

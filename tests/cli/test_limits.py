@@ -1,4 +1,4 @@
-"""Input past the limits is refused, or the report says that the analysis is partial. It is never called clean."""
+"""Input past the limits is refused or reported as partly analysed. It is never called clean."""
 
 import pytest
 from lint_support import spelled_out
@@ -22,7 +22,8 @@ PARTIAL = {
         "limit on evaluation work",
     ),
     "writes in nested loops": (
-        "foreach(i RANGE 999)\nforeach(j RANGE 999)\nfile(APPEND $B/${i}.h ${j})\nendforeach()\nendforeach()",
+        "foreach(i RANGE 999)\nforeach(j RANGE 999)\nfile(APPEND $B/${i}.h ${j})\n"
+        "endforeach()\nendforeach()",
         "limit on evaluation work",
     ),
     **{
@@ -72,9 +73,12 @@ SURVIVED = {
     "backtracking glob": "file(GLOB a " + "*a" * 30 + ")",
     "long shell line": 'execute_process(COMMAND sh -c "' + "a 'b " * 20_000 + '")',
     "large number": "math(EXPR a 9**9**9)\nif(" + "9" * 9000 + " EQUAL 1)\nendif()",
-    "evaluation of itself": 'set(a [[cmake_language(EVAL CODE "${a}")]])\ncmake_language(EVAL CODE "${a}")',
-    "commands that need each other": "add_custom_command(OUTPUT a.c COMMAND cp b.c a.c DEPENDS $B/b.c)\n"
-    "add_custom_command(OUTPUT b.c COMMAND cp a.c b.c DEPENDS $B/a.c)\ntarget_sources(app PRIVATE a.c)",
+    "evaluation of itself": 'set(a [[cmake_language(EVAL CODE "${a}")]])\n'
+    'cmake_language(EVAL CODE "${a}")',
+    "commands that need each other": "add_custom_command(OUTPUT a.c COMMAND cp b.c a.c DEPENDS "
+    "$B/b.c)\n"
+    "add_custom_command(OUTPUT b.c COMMAND cp a.c b.c DEPENDS $B/a.c)\n"
+    "target_sources(app PRIVATE a.c)",
     "long chain of copies": "".join(
         f"file(COPY $B/{n}/a.h DESTINATION {n + 1})\n" for n in range(3000)
     )

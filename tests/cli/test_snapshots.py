@@ -24,7 +24,8 @@ PROJECTS = {
         'set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} -Wall" CACHE STRING "" FORCE)\n'
     },
     "steps": {
-        "CMakeLists.txt": f"add_custom_target(header BYPRODUCTS config.h\n  COMMAND python3 {GENERATOR} -o config.h)\n"
+        "CMakeLists.txt": "add_custom_target(header BYPRODUCTS config.h\n"
+        f"  COMMAND python3 {GENERATOR} -o config.h)\n"
         f"add_custom_command(OUTPUT table.h COMMAND python3 {GENERATOR} -o table.h)\n"
         "add_dependencies(app header)\ntarget_sources(app PRIVATE table.h)\n"
         "# buildguard: ignore[volatile-value] for nothing\nset(unused 1)\n",

@@ -7,7 +7,10 @@ import pytest
 from audits import REVISION, scenario
 from support import CLEAN, FIRST_LINE, REPOSITORY, WASTEFUL, Project, state_of
 
-EMIT = 'function(emit name)\n  file(WRITE ${CMAKE_BINARY_DIR}/${name} "#define SIZE 8\\n")\nendfunction()\n'
+EMIT = (
+    'function(emit name)\n  file(WRITE ${CMAKE_BINARY_DIR}/${name} "#define SIZE 8\\n")\n'
+    "endfunction()\n"
+)
 WITH_MORE = {"other.c": '#include "more.h"\nint other(void) { return 0; }\n'}
 
 

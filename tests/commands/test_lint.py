@@ -51,7 +51,8 @@ def test_one_fault_is_one_finding_with_its_other_places(project):
 
 def test_a_replacement_shows_the_chain_from_read_to_write(project):
     code = spelled_out(
-        'file(READ config.h.in text)\nstring(REPLACE @SIZE@ 8 text "${text}")\nfile(WRITE $B/config.h "${text}")\n'
+        'file(READ config.h.in text)\nstring(REPLACE @SIZE@ 8 text "${text}")\n'
+        'file(WRITE $B/config.h "${text}")\n'
     )
     (finding,) = (found for found in findings(project(code).source) if found.category == "waste")
     assert [(place.line, place.message) for place in finding.related[:2]] == [
@@ -72,7 +73,8 @@ def test_single_files_are_judged_within_their_project(project):
 
 def test_files_that_nothing_reaches_are_checked_with_less_confidence(project):
     stray = spelled_out(
-        "function(stub name)\nfile(WRITE $B/${name}.c x)\nadd_library(${name} $B/${name}.c)\nendfunction()\n"
+        "function(stub name)\nfile(WRITE $B/${name}.c x)\n"
+        "add_library(${name} $B/${name}.c)\nendfunction()\n"
     )
     assert severities(project(CLEAN, {"Stub.cmake": stray})) == [("unconditional-write", "warning")]
 
@@ -228,8 +230,8 @@ def test_a_comment_for_a_rule_of_the_audit_is_not_unused(project):
 
 def test_runs_none_of_the_projects_code(project):
     made = project(
-        CLEAN
-        + "execute_process(COMMAND touch ran WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\nfile(TOUCH ran)\n"
+        CLEAN + "execute_process(COMMAND touch ran WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
+        "file(TOUCH ran)\n"
     )
     made.buildguard("lint", ok=(0,), env={"PATH": ""})
     assert not (made.source / "ran").exists()

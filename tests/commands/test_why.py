@@ -120,7 +120,10 @@ def test_behind_a_generator_the_count_is_an_upper_bound(project, generator):
 @pytest.mark.parametrize("always", ["ON", "OFF"])
 def test_an_external_project_counts_only_if_the_build_enters_it(project, generator, always):
     code = CLEAN + "include(ExternalProject)\n"
-    code += f'ExternalProject_Add(part SOURCE_DIR ${{CMAKE_SOURCE_DIR}}/part BUILD_ALWAYS {always} INSTALL_COMMAND "")\n'
+    code += (
+        f"ExternalProject_Add(part SOURCE_DIR ${{CMAKE_SOURCE_DIR}}/part "
+        f'BUILD_ALWAYS {always} INSTALL_COMMAND "")\n'
+    )
     inner = "cmake_minimum_required(VERSION 3.16)\nproject(part C)\nadd_library(inner inner.c)\n"
     made = built(project(code, {"part/CMakeLists.txt": inner, "part/inner.c": ""}), generator)
     time.sleep(0.05)

@@ -17,7 +17,7 @@ from buildguard.commands.lint import run_lint
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.report.formats import render
 from buildguard.report.view import View
-from buildguard.results.causes import Cause, Step
+from buildguard.results.causes import Cause, CauseKind, Step, StepKind
 from buildguard.results.findings import Place
 from buildguard.results.reports import Report, Scenario
 
@@ -115,9 +115,11 @@ def test_html_runs_nothing_and_loads_nothing(shown):
 
 
 def test_the_picture_stays_small_with_thousands_of_steps():
-    steps = [Step("compile", f"target{n % 200}", f"{n}.o", 1 + n % 7, True) for n in range(5000)]
+    steps = [
+        Step(StepKind.COMPILE, f"target{n % 200}", f"{n}.o", 1 + n % 7, True) for n in range(5000)
+    ]
     causes = [
-        Cause("same-bytes", Place(f"/p/{n}.cmake", 1), files=[f"{n}.h"], steps=steps[n::60])
+        Cause(CauseKind.SAME_BYTES, Place(f"/p/{n}.cmake", 1), files=[f"{n}.h"], steps=steps[n::60])
         for n in range(60)
     ]
     text = render(

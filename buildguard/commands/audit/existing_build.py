@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterable
 from functools import partial
 
-from buildguard.commands import why
 from buildguard.commands.audit.request import Request, project_folder
 from buildguard.commands.audit.result import Audit
+from buildguard.commands.build_folders import layout_of, open_folder
 from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.files import mtime_of
@@ -39,7 +39,7 @@ _JOURNAL = ".buildguard-journal"
 
 def audit_existing(request: Request, build_dir: str, progress: Progress) -> Report:
     _check_options(request)
-    layout = why.layout_of(why.open_folder(build_dir))
+    layout = layout_of(open_folder(build_dir))
     if request.source and project_folder(request.source) != layout.root:
         raise BuildguardError(f"{build_dir} builds {layout.root}, not {request.source}")
     edits = request.edited_files(layout.root, project_config.load(layout.root))
@@ -52,7 +52,8 @@ def audit_existing(request: Request, build_dir: str, progress: Progress) -> Repo
         report = _in_place(request, layout, edits, str(reason), progress)
     if os.path.lexists(journal := f"{layout.binary}/{_JOURNAL}"):
         report.skipped.append(
-            f"{journal}, which an interrupted audit of an earlier buildguard left. It holds copies of files from "
+            f"{journal}, which an interrupted audit of an earlier buildguard left. It "
+            "holds copies of files from "
             "before that audit's CMake run. Nothing uses it now; delete it if you miss nothing"
         )
     return report
@@ -147,7 +148,10 @@ def _in_place(
         ):
             report.skipped.append(f"{counted(by_edit, 'contract')} by edit, since {lacking}")
         report.skipped += run.skipped
-        report.method = f"CMake run in {layout.binary} itself; steps worked out from the build graph, {_times(folder)}"
+        report.method = (
+            f"CMake run in {layout.binary} itself; steps worked out from the build "
+            f"graph, {_times(folder)}"
+        )
         audit.conclude(folder.graph, run.reruns.traces, folder.targets, cold=False)
     return audit.report_with_fixes()
 

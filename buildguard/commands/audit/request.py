@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from buildguard.common import git, paths
@@ -11,6 +11,8 @@ from buildguard.common.errors import BuildguardError
 from buildguard.config.project_config import SCENARIOS, Config, EditContract
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.results.reports import ScenarioKind
+
+EDIT_PREFIX = f"{ScenarioKind.EDIT}:"
 
 
 @dataclass(frozen=True)
@@ -31,13 +33,10 @@ class Request:
 
     def edited_files(self, root: str, settings: Config) -> list[str]:
         """Those of the command line, and those of the contracts."""
-        in_scenarios = (
-            name.removeprefix("edit:") for name in self.scenarios if name.startswith("edit:")
-        )
-        named = {
-            paths.real(name if os.path.isfile(name) else os.path.join(root, name)): f"--edit {name}"
-            for name in (*self.edits, *in_scenarios)
-        }
+        named = {}  # each file, with where it was named
+        for name in (*self.edits, *files_edited_in(self.scenarios)):
+            path = name if os.path.isfile(name) else os.path.join(root, name)
+            named[paths.real(path)] = f"--edit {name}"
         for contract in settings.contracts:
             if isinstance(contract, EditContract) and ScenarioKind.EDIT in self.wanted_scenarios:
                 path = paths.real(paths.join(settings.folder, contract.edit))
@@ -50,14 +49,16 @@ class Request:
         return list(named)
 
 
+def files_edited_in(scenarios: Iterable[str]) -> list[str]:
+    return [name.removeprefix(EDIT_PREFIX) for name in scenarios if name.startswith(EDIT_PREFIX)]
+
+
 def project_folder(given: str) -> str:
-    folder = paths.real(
-        os.path.dirname(given) or "." if os.path.basename(given) == "CMakeLists.txt" else given
-    )
-    if not os.path.isfile(f"{folder}/CMakeLists.txt"):
-        is_build = os.path.isfile(f"{folder}/CMakeCache.txt")
-        problem = "has no CMakeLists.txt" if os.path.isdir(folder) else "no such folder"
-        raise BuildguardError(
-            f"{given}: {'a build folder; give it as --build-dir' if is_build else problem}"
-        )
-    return folder
+    is_script = os.path.basename(given) == "CMakeLists.txt"
+    folder = paths.real((os.path.dirname(given) or ".") if is_script else given)
+    if os.path.isfile(f"{folder}/CMakeLists.txt"):
+        return folder
+    if os.path.isfile(f"{folder}/CMakeCache.txt"):
+        raise BuildguardError(f"{given}: a build folder; give it as --build-dir")
+    problem = "has no CMakeLists.txt" if os.path.isdir(folder) else "no such folder"
+    raise BuildguardError(f"{given}: {problem}")

@@ -78,7 +78,8 @@ class Audit:
             report.skipped.append(f"the targets that {', '.join(targets)} does not need")
         if not traces:
             report.skipped.append(
-                "CMake's trace (it needs 3.17, and a cmake found on PATH); lines come from the linter"
+                "CMake's trace (it needs 3.17, and a cmake found on PATH); lines come from "
+                "the linter"
             )
         report.skipped += gaps_in(self.survey)
 

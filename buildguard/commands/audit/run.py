@@ -6,9 +6,9 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from buildguard.commands import baselines
+from buildguard.commands import base_commit, baselines
 from buildguard.commands.audit.existing_build import audit_existing
-from buildguard.commands.audit.request import Request, project_folder
+from buildguard.commands.audit.request import EDIT_PREFIX, Request, files_edited_in, project_folder
 from buildguard.commands.audit.scratch_copy import audit_copy
 from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
@@ -17,7 +17,6 @@ from buildguard.common.progress import Progress
 from buildguard.config.project_config import SCENARIOS
 from buildguard.linter.discovery import Survey, survey
 from buildguard.measure.labs.runner import BuildFailed
-from buildguard.report.json_format import to_data
 from buildguard.results.reports import Report
 
 
@@ -37,7 +36,7 @@ def run_audit(request: Request, progress: Progress | None = None) -> Report:
         report = audit_existing(request, request.build_dir, progress)
     else:
         root = project_folder(request.source or ".")
-        commit = baselines.merge_base(root, request.base) if request.base else ""
+        commit = base_commit.merge_base(root, request.base) if request.base else ""
         found = survey(root)
         request = replace(request, options=request.options.completed(found.config))
         edits = request.edited_files(root, found.config)
@@ -50,14 +49,15 @@ def run_audit(request: Request, progress: Progress | None = None) -> Report:
     return report
 
 
-def _check_scenarios(names: Sequence[str]) -> list[str]:
-    found = [
-        part for name in names for part in ([name] if name.startswith("edit:") else name.split(","))
-    ]
-    for name in found:
-        if name not in SCENARIOS and not name.startswith("edit:"):
+def _check_scenarios(options: Sequence[str]) -> list[str]:
+    names = []
+    for option in options:
+        is_edit = option.startswith(EDIT_PREFIX)  # a path may hold a comma
+        names += [option] if is_edit else option.split(",")
+    for name in names:
+        if name not in SCENARIOS and not name.startswith(EDIT_PREFIX):
             raise BuildguardError(f"there is no scenario `{name}`; {suggest(name, SCENARIOS)}")
-    return found
+    return names
 
 
 def _audit_base(
@@ -65,18 +65,14 @@ def _audit_base(
 ) -> baselines.Earlier:
     if git.ask(report.root, "cat-file", "-e", f"{commit}:./CMakeLists.txt") is None:
         report.skipped.append("the base, which does not have this project; so every fault is new")
-        return baselines.Earlier([], {}, {})
+        return baselines.Earlier()
     progress.say(f"Now the same for the base, {commit[:12]}")
-    names = (scenario.name for scenario in report.scenarios)
-    edits = [
-        paths.join(report.root, name.removeprefix("edit:"))
-        for name in names
-        if name.startswith("edit:")
-    ]
+    edited = files_edited_in(scenario.name for scenario in report.scenarios)
+    edits = [paths.join(report.root, name) for name in edited]
     try:
         base = audit_copy(request, found, edits, progress, commit)
     except BuildFailed as error:
         raise BuildguardError(
             f"no comparison, because in the base, {commit[:12]}, {error}"
         ) from None
-    return baselines.Earlier.of(to_data(base.report))
+    return baselines.Earlier.of(base.report)

@@ -18,31 +18,16 @@ from buildguard.measure.audit.scenarios import Scenarios
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.scratch_lab import ScratchLab
 from buildguard.measure.sandbox import scratch_git
-from buildguard.measure.sandbox.scratch import scratch_folder
+from buildguard.measure.sandbox.scratch import Scratch, scratch_folder
 
 
 def scripts_of(found: Survey, options: BuildOptions) -> list[str]:
     """The files that say what else a scratch copy needs."""
     names = ("CMakePresets.json", "CMakeUserPresets.json", project_config.NAME)
-    others = [f"{found.tree.root}/{name}" for name in names] + (
-        options.wrapper.named_files if options.wrapper else []
-    )
+    others = [f"{found.tree.root}/{name}" for name in names]
+    if options.wrapper:
+        others += options.wrapper.named_files
     return [*found.reached, *filter(os.path.isfile, others)]
-
-
-def _in_source_leftovers(found: Survey) -> list[str] | None:
-    """If the project was built in its own folder: the generated files, which would hide those of a new build."""
-    root, is_file = found.tree.root, found.tree.is_file
-    if not (
-        is_file(f"{root}/CMakeCache.txt")
-        and (is_file(f"{root}/Makefile") or is_file(f"{root}/build.ninja"))
-    ):
-        return None
-    models = [project.model for project in found.projects if project.model.root == root]
-    made = {path for model in models for path in model.by_path if model.writes(path)}
-    made |= {path for model in models for job in model.jobs for path in job.outputs}
-    tracked = {f"{root}/{name}" for name in (git.ask(root, "ls-files", "-z") or "").split("\0")}
-    return list({root + path[len(BUILD) :] for path in made if path.startswith(BUILD)} - tracked)
 
 
 def audit_copy(
@@ -50,38 +35,30 @@ def audit_copy(
 ) -> Audit:
     """With a commit, audits the project as it was then, under today's settings."""
     root, options = found.tree.root, request.options
-    with scratch_folder(request.work_dir and request.work_dir + "/base" * bool(commit)) as scratch:
-        leftovers = None if options.wrapper else _in_source_leftovers(found)
-        left_out = [
-            *(leftovers or ()),
-            *([paths.real(request.work_dir)] if request.work_dir else ()),
-        ]
+    hides_waste = not options.wrapper and _was_built_in_source(found)
+    left_out = _generated_files(found) if hides_waste else []
+    work_dir = request.work_dir
+    if work_dir:
+        left_out.append(paths.real(work_dir))
+        work_dir = f"{work_dir}/base" if commit else work_dir
+
+    with scratch_folder(work_dir) as scratch:
         scratch.fill(root, scripts_of(found, options), left_out)
         if commit:
-            scratch_git.go_back(scratch.copy_of(git.top_of(root) or root), commit)
-            settings = replace(found.config, folder=scratch.copy_of(found.config.folder))
-            found = survey(scratch.copy_of(root), settings=settings)
+            lab, audit = _start_at(commit, scratch, found, options, progress)
             edits = [path for path in edits if os.path.isfile(scratch.copy_of(path))]
-        lab = ScratchLab(scratch, root, options, progress)
-        layout = replace(lab.layout, root=lab.driver.source, prefix="") if commit else lab.layout
-        audit = Audit(found, layout, options.wrapper)
-        project = audit.blame.linted.project
-        for line in (
-            ()
-            if commit
-            else forecast(project.model if project else None, scratch, list(options.defines))
-        ):
-            progress.say(line)
-        lab.start(lambda graph: None if commit else contracts.check_names(found.config, graph))
+        else:
+            lab, audit = _start(scratch, found, options, progress)
         scenarios = Scenarios(lab, audit.blame)
         scenarios.run(request.wanted_scenarios, edits)
         audit.add_scenarios(scenarios, request, edits)
+
         report = audit.report
         if lab.started_warm:
             report.skipped.append(
                 "faults of the second configure alone, since the kept build was configured before"
             )
-        if leftovers is not None:
+        if hides_waste:
             report.skipped.append(
                 "waste that the files of an in-source build hide; use `--build-dir .` for that"
             )
@@ -89,3 +66,49 @@ def audit_copy(
         report.method = f"{method}, in a scratch copy, with {lab.folders[0].generator}"
         audit.conclude(lab.graph, lab.traces, options.targets, cold=not lab.started_warm)
         return audit
+
+
+def _start(
+    scratch: Scratch, found: Survey, options: BuildOptions, progress: Progress
+) -> tuple[ScratchLab, Audit]:
+    """Says what lies ahead, and makes the first build."""
+    lab = ScratchLab(scratch, found.tree.root, options, progress)
+    audit = Audit(found, lab.layout, options.wrapper)
+    project = audit.blame.linted.project
+    for line in forecast(project.model if project else None, scratch, list(options.defines)):
+        progress.say(line)
+    lab.start(lambda graph: contracts.check_names(found.config, graph))
+    return lab, audit
+
+
+def _start_at(
+    commit: str, scratch: Scratch, today: Survey, options: BuildOptions, progress: Progress
+) -> tuple[ScratchLab, Audit]:
+    """The copy is now the only place that holds these files, so it counts as the project."""
+    root = today.tree.root
+    scratch_git.go_back(scratch.copy_of(git.top_of(root) or root), commit)
+    settings = replace(today.config, folder=scratch.copy_of(today.config.folder))
+    found = survey(scratch.copy_of(root), settings=settings)
+    lab = ScratchLab(scratch, root, options, progress)
+    audit = Audit(found, replace(lab.layout, root=lab.driver.source, prefix=""), options.wrapper)
+    lab.start()
+    return lab, audit
+
+
+def _was_built_in_source(found: Survey) -> bool:
+    def has(name: str) -> bool:
+        return found.tree.is_file(f"{found.tree.root}/{name}")
+
+    return has("CMakeCache.txt") and (has("Makefile") or has("build.ninja"))
+
+
+def _generated_files(found: Survey) -> list[str]:
+    """Of an in-source build. In the copy, they would hide those of the new build."""
+    root = found.tree.root
+    made: set[str] = set()
+    for model in (project.model for project in found.projects if project.model.root == root):
+        made.update(filter(model.writes, model.by_path))
+        made.update(path for job in model.jobs for path in job.outputs)
+    in_source = {root + path.removeprefix(BUILD) for path in made if path.startswith(BUILD)}
+    tracked = (git.ask(root, "ls-files", "-z") or "").split("\0")
+    return list(in_source - {f"{root}/{name}" for name in tracked})

@@ -1,0 +1,35 @@
+"""What a run of fix did."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from buildguard.results.findings import Finding
+
+
+@dataclass(frozen=True)
+class Repaired:
+    finding: Finding
+    title: str  # of the rewrite
+    doubts: str  # why it is unsafe
+    remark: str
+    verdict: str  # of --verify
+
+
+@dataclass(frozen=True)
+class Repairs:
+    made: list[Repaired]
+    left: list[tuple[Finding, str]]  # each with the reason, if a rewrite was refused
+    gains: list[str]  # what --verify measured
+    skipped: list[str]
+    files: int  # how many change
+    patch: bytes | None  # in place of changes to the files
+
+    @property
+    def written(self) -> bool:
+        return self.patch is None
+
+    @property
+    def fails(self) -> bool:
+        """Whether a finding remains in the files as they now are."""
+        return bool(self.left or (self.files and not self.written))
