@@ -33,8 +33,11 @@ class RealPaths(dict[str, str]):
 
     def __missing__(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
-        is_plain = folder and name and not os.path.islink(path)
-        real = self[path] = f"{self[folder].rstrip('/')}/{name}" if is_plain else paths.real(path)
+        if folder and name and not os.path.islink(path):
+            real = f"{self[folder].rstrip('/')}/{name}"
+        else:
+            real = paths.real(path)
+        self[path] = real
         return real
 
 

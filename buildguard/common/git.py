@@ -10,8 +10,11 @@ from buildguard.common.errors import BuildguardError
 
 # Hooks set these, and they would point every git command at the hook's repository and index.
 REPOSITORY_VARIABLES = frozenset(
-    "GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY GIT_ALTERNATE_OBJECT_DIRECTORIES "
-    "GIT_PREFIX GIT_NAMESPACE GIT_GRAFT_FILE GIT_SHALLOW_FILE GIT_IMPLICIT_WORK_TREE GIT_CONFIG".split()
+    """
+    GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE GIT_COMMON_DIR GIT_OBJECT_DIRECTORY
+    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_PREFIX GIT_NAMESPACE GIT_GRAFT_FILE GIT_SHALLOW_FILE
+    GIT_IMPLICIT_WORK_TREE GIT_CONFIG
+    """.split()
 )
 
 
@@ -21,7 +24,10 @@ class GitError(BuildguardError):
 
 def top_of(folder: str) -> str | None:
     """The work tree that holds a folder."""
-    return next((f for f in (folder, *paths.parents(folder)) if os.path.lexists(f"{f}/.git")), None)
+    for candidate in (folder, *paths.parents(folder)):
+        if os.path.lexists(f"{candidate}/.git"):
+            return candidate
+    return None
 
 
 def run(folder: str, *args: str, env: Mapping[str, str] | None = None) -> str:
@@ -37,7 +43,9 @@ def run(folder: str, *args: str, env: Mapping[str, str] | None = None) -> str:
     try:
         output = Git(folder).execute(command, env=settings, stdout_as_string=False)
     except CommandError as error:
-        reason = " ".join(str(error.stderr).removeprefix("\n  stderr: '").removesuffix("'").split())
+        # GitPython wraps what git printed in words of its own.
+        printed = str(error.stderr).removeprefix("\n  stderr: '").removesuffix("'")
+        reason = " ".join(printed.split())
         raise GitError(f"`git {args[0]}` failed in {folder}: {reason}") from None
     finally:
         os.environ.update(hidden)
@@ -46,6 +54,7 @@ def run(folder: str, *args: str, env: Mapping[str, str] | None = None) -> str:
 
 
 def ask(folder: str, *args: str) -> str | None:
+    """What git prints, or None if it fails."""
     try:
         return run(folder, *args)
     except GitError:
@@ -53,16 +62,12 @@ def ask(folder: str, *args: str) -> str | None:
 
 
 def ignored(folder: str) -> set[str]:
-    """The ignored files and folders below a folder. A folder that is ignored as a whole was asked for by name."""
+    """The ignored files and folders below a folder."""
     if not top_of(folder):
         return set()
-    listed = (
-        ask(folder, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        or ""
-    )
-    names = [name.rstrip("/") for name in listed.split("\0") if name]
-    return (
-        set()
-        if "." in names
-        else {f"{folder}/{name}" for name in names if not name.startswith("..")}
-    )
+    options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    listing = ask(folder, "ls-files", *options) or ""
+    names = [name.rstrip("/") for name in listing.split("\0") if name]
+    if "." in names:
+        return set()  # a folder that is ignored as a whole was asked for by name
+    return {f"{folder}/{name}" for name in names if not name.startswith("..")}

@@ -9,13 +9,18 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 SOURCE_SUFFIXES = frozenset(
-    ".c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .asm .f .for .f90 .f95 .f03 .rc .ispc .swift .cppm .ixx".split()
+    """
+    .c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .asm .f .for .f90 .f95 .f03 .rc .ispc .swift .cppm .ixx
+    """.split()
 )
 HEADER_SUFFIXES = frozenset(
     ".h .hh .hpp .hxx .h++ .cuh .inc .inl .ipp .tcc .tpp .txx .def .gen .fi".split()
 )
 SCRIPT_SUFFIXES = frozenset(".py .pl .sh .rb .js .lua".split())
 CODE_SUFFIXES = SOURCE_SUFFIXES | HEADER_SUFFIXES
+
+_GLOB_TOKEN = re.compile(r"(\*\*/?|[*?]|\[[!^]?[\w.-]+\])")
+_WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 def posix(path: str | os.PathLike[str]) -> str:
@@ -33,7 +38,9 @@ def is_absolute(path: str) -> bool:
 def join(base: str, path: str) -> str:
     whole = path if is_absolute(path) else f"{base}/{path}"
     if "/." in whole or "//" in whole or whole.endswith("/"):
-        return posixpath.normpath("/" + whole.lstrip("/") if whole.startswith("/") else whole)
+        if whole.startswith("//"):  # which normpath would keep
+            whole = "/" + whole.lstrip("/")
+        return posixpath.normpath(whole)
     return whole
 
 
@@ -68,9 +75,9 @@ def suffix(path: str) -> str:
 
 
 def is_within(path: str, folder: str) -> bool:
-    return path.startswith(folder) and (
-        len(path) == len(folder) or path[len(folder)] == "/" or folder == "/"
-    )
+    if not path.startswith(folder):
+        return False
+    return len(path) == len(folder) or path[len(folder)] == "/" or folder == "/"
 
 
 def relative(path: str, folder: str) -> str:
@@ -80,12 +87,11 @@ def relative(path: str, folder: str) -> str:
 @lru_cache(maxsize=4096)
 def glob_pattern(pattern: str) -> re.Pattern[str]:
     """`*` and `?` stay within one folder; `**/` crosses folders."""
-    special = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-    parts = re.split(r"(\*\*/?|[*?]|\[[!^]?[\w.-]+\])", re.sub(r"\*{3,}", "**", pattern))
-    text = "".join(
-        special.get(p, p.replace("[!", "[^")) if i % 2 else re.escape(p)
-        for i, p in enumerate(parts)
-    )
+    parts = _GLOB_TOKEN.split(re.sub(r"\*{3,}", "**", pattern))
+    text = re.escape(parts[0])
+    for token, literal in zip(parts[1::2], parts[2::2], strict=True):
+        text += _WILDCARDS.get(token, token.replace("[!", "[^"))
+        text += re.escape(literal)
     try:
         return re.compile(text + r"\Z", re.S)
     except re.error:  # a backwards range such as [z-a]
