@@ -9,24 +9,30 @@ from typing import Any
 
 import yaml
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-# A wheel holds the rules inside the package; a checkout has them beside it.
-_FOLDER = next(
-    f for f in (f"{_PACKAGE}/rules", f"{os.path.dirname(_PACKAGE)}/rules") if os.path.isdir(f)
-)
+
+def _find_folder() -> str:
+    """A wheel holds the rules inside the package; a checkout has them beside it."""
+    package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+    inside = f"{package}/rules"
+    return inside if os.path.isdir(inside) else f"{os.path.dirname(package)}/rules"
+
+
+_FOLDER = _find_folder()
 
 
 @dataclass(frozen=True)
 class Rule:
+    """The keys of `rules/<id>.yaml`."""
+
     id: str
-    category: str
-    severity: str
+    category: str  # waste, stale, contract or input
+    severity: str  # the highest that it reports
     summary: str
     explanation: str
-    advice: str
-    trigger: str | None = (
-        None  # the audit scenario that shows the fault; "input" for a missed rebuild
-    )
+    advice: str  # follows "To fix it,"
+    # The audit scenario that shows the fault; "input" or "overwrite" for a missed rebuild.
+    trigger: str | None = None
+    # The examples: the text of each file, by its name.
     bad: dict[str, str] | None = None
     good: dict[str, str] | None = None
 
@@ -38,9 +44,8 @@ def load(name: str) -> Any:
 
 @cache
 def rule_ids() -> list[str]:
-    return sorted(
-        name[:-5] for name in os.listdir(_FOLDER) if name.endswith(".yaml") and name != "tools.yaml"
-    )
+    files = [name for name in os.listdir(_FOLDER) if name.endswith(".yaml")]
+    return sorted(name.removesuffix(".yaml") for name in files if name != "tools.yaml")
 
 
 @cache

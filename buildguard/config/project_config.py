@@ -15,7 +15,22 @@ from buildguard.results.reports import ScenarioKind
 
 NAME = ".buildguard.yaml"
 VERSION = 1
+OFF = "off"  # in place of a rule's severity
 SCENARIOS = (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE, ScenarioKind.COMMIT, ScenarioKind.EDIT)
+
+_TOP_KEYS = ("version", "exclude", "rules", "generators", "audit", "contracts")
+_AUDIT_KEYS = (
+    "generator",
+    "preset",
+    "defines",
+    "targets",
+    "configure",
+    "build",
+    "build_folder",
+    "allow",
+)
+_FOLDER_CONTRACT_KEYS = ("target", "only_from")
+_EDIT_LIMITS = ("may_compile", "may_link", "max_compiles")
 
 
 @dataclass(frozen=True)
@@ -79,21 +94,15 @@ def _anchored(pattern: str) -> str:
 
 def _generator(node: Node) -> Tool:
     fields = node.fields(
-        "name",
-        "operands",
-        "inputs",
-        "outputs",
-        "output_folders",
-        "writes",
-        "keeps_unchanged",
-        required=1,
+        required=["name"],
+        optional=["operands", "inputs", "outputs", "output_folders", "writes", "keeps_unchanged"],
     )
     return Tool(
-        fields["name"].texts(),
-        fields["operands"].choice(OPERAND_ROLES) or "unknown",
-        fields["inputs"].texts(),
-        fields["outputs"].texts(),
-        fields["output_folders"].texts(),
+        names=fields["name"].texts(),
+        operands=fields["operands"].choice(OPERAND_ROLES) or "unknown",
+        inputs=fields["inputs"].texts(),
+        outputs=fields["outputs"].texts(),
+        output_folders=fields["output_folders"].texts(),
         writes=fields["writes"].texts(),
         keeps_unchanged=fields["keeps_unchanged"].flag(),
     )
@@ -113,7 +122,7 @@ def _allowances(node: Node) -> dict[str, int]:
 
 def _levels(node: Node) -> dict[str, str]:
     given = node.mapping(catalog.rule_ids())
-    levels = {rule: value.choice((*SEVERITIES, "off")) for rule, value in given.items()}
+    levels = {rule: value.choice((*SEVERITIES, OFF)) for rule, value in given.items()}
     return {rule: level for rule, level in levels.items() if level}
 
 
@@ -123,55 +132,70 @@ def _patterns(node: Node) -> list[str]:
 
 
 def _audit(node: Node) -> AuditSettings:
-    fields = node.fields(
-        "generator", "preset", "defines", "targets", "configure", "build", "build_folder", "allow"
-    )
-    if (fields["configure"].text() or fields["build"].text()) and not fields["build_folder"]:
-        raise node.error(
-            "`configure` and `build` need `build_folder`, the folder that they build in"
-        )
+    fields = node.fields(optional=_AUDIT_KEYS)
+    has_own_command = fields["configure"].text() or fields["build"].text()
+    if has_own_command and not fields["build_folder"]:
+        problem = "`configure` and `build` need `build_folder`, the folder that they build in"
+        raise node.error(problem)
     return AuditSettings(
-        fields["generator"].text(),
-        fields["preset"].text(),
-        _defines(fields["defines"]),
-        fields["targets"].texts(),
-        fields["configure"].text(),
-        fields["build"].text(),
-        fields["build_folder"].text(),
-        _allowances(fields["allow"]),
+        generator=fields["generator"].text(),
+        preset=fields["preset"].text(),
+        defines=_defines(fields["defines"]),
+        targets=fields["targets"].texts(),
+        configure=fields["configure"].text(),
+        build=fields["build"].text(),
+        build_folder=fields["build_folder"].text(),
+        allow=_allowances(fields["allow"]),
+    )
+
+
+def _edit_contract(node: Node) -> EditContract:
+    fields = node.fields(required=["edit"], optional=_EDIT_LIMITS)
+    return EditContract(
+        may_compile=fields["may_compile"].texts(),
+        may_link=fields["may_link"].texts(),
+        edit=fields["edit"].text() or "",
+        max_compiles=fields["max_compiles"].count(),
+        line=node.line,
+    )
+
+
+def _folder_contract(node: Node) -> FolderContract:
+    fields = node.fields(required=_FOLDER_CONTRACT_KEYS)
+    return FolderContract(
+        target=fields["target"].text() or "",
+        only_from=fields["only_from"].texts(),
+        line=node.line,
     )
 
 
 def _contract(node: Node) -> FolderContract | EditContract:
-    if "edit" in node.mapping(
-        ("target", "only_from", ScenarioKind.EDIT, "may_compile", "may_link", "max_compiles")
-    ):
-        fields = node.fields("edit", "may_compile", "may_link", "max_compiles", required=1)
-        compiles, links = fields["may_compile"].texts(), fields["may_link"].texts()
-        return EditContract(
-            fields["edit"].text() or "", compiles, links, fields["max_compiles"].count(), node.line
-        )
-    fields = node.fields("target", "only_from", required=2)
-    return FolderContract(fields["target"].text() or "", fields["only_from"].texts(), node.line)
+    given = node.mapping((*_FOLDER_CONTRACT_KEYS, "edit", *_EDIT_LIMITS))
+    return _edit_contract(node) if "edit" in given else _folder_contract(node)
+
+
+def _nearest_home(folder: str) -> str | None:
+    top = top_of(folder) or folder
+    for candidate in (folder, *paths.parents(folder)):
+        if paths.is_within(candidate, top) and os.path.lexists(f"{candidate}/{NAME}"):
+            return candidate
+    return None
 
 
 def load(folder: str) -> Config:
     """From the folder, or the nearest one above it within the repository."""
-    top = top_of(folder) or folder
-    candidates = (f for f in (folder, *paths.parents(folder)) if paths.is_within(f, top))
-    home = next((f for f in candidates if os.path.lexists(f"{f}/{NAME}")), None)
+    home = _nearest_home(folder)
     if home is None:
         return Config(folder)
-    fields = read(f"{home}/{NAME}").fields(
-        "version", "exclude", "rules", "generators", "audit", "contracts"
-    )
-    if (fields["version"].count() or VERSION) > VERSION:
+    fields = read(f"{home}/{NAME}").fields(optional=_TOP_KEYS)
+    version = fields["version"].count() or VERSION
+    if version > VERSION:
         raise fields["version"].error(f"this buildguard reads version {VERSION}; upgrade it")
     return Config(
-        home,
-        _patterns(fields["exclude"]),
-        _levels(fields["rules"]),
-        [_generator(node) for node in fields["generators"].items()],
-        _audit(fields["audit"]),
-        [_contract(node) for node in fields["contracts"].items()],
+        folder=home,
+        exclude=_patterns(fields["exclude"]),
+        rules=_levels(fields["rules"]),
+        generators=[_generator(node) for node in fields["generators"].items()],
+        audit=_audit(fields["audit"]),
+        contracts=[_contract(node) for node in fields["contracts"].items()],
     )

@@ -1,4 +1,7 @@
-"""Typed access to a YAML file, with errors that give the line. Scalars stay text, so `OFF` and `3.10` survive."""
+"""Typed access to a YAML file, with errors that give the line.
+
+Scalars stay text, so `OFF` and `3.10` survive.
+"""
 
 from __future__ import annotations
 
@@ -15,6 +18,8 @@ from buildguard.syntax.source import decode, encoding_problem
 
 # Editors indent with tabs, and text from a web page has no-break spaces. YAML takes neither.
 _LAYOUT = re.compile(r"^[ \t\xa0]+|(?<=[:-])[\t\xa0]+|(?<![\t\xa0])[\t\xa0]++(?=#|\r?$)", re.M)
+_UNREADABLE = re.compile("[\udc80-\udcff\x80-\x9f]")
+_DEEP_NESTING = re.compile(r"(?:[\[{]\s*){100}|(?:- +){100}")
 
 
 class Node:
@@ -40,26 +45,32 @@ class Node:
 
     def literal(self) -> str | None:
         """The text as it was written, for where `""` is a value."""
-        if self.node and not isinstance(self.node, yaml.ScalarNode):
+        if self.node is None:
+            return None
+        if not isinstance(self.node, yaml.ScalarNode):
             raise self.error("expected one value here, not a list or a mapping")
-        if self.node and re.search("[\0\ufffd]", self.node.value):
+        if re.search("[\0\ufffd]", self.node.value):
             raise self.error("this value is not valid UTF-8 text")
-        return str(self.node.value) if self.node else None
+        return str(self.node.value)
 
     def choice(self, choices: Sequence[str]) -> str | None:
         text = self.text()
-        if text is not None and text.lower() not in choices:
+        if text is None:
+            return None
+        if text.lower() not in choices:
             raise self.error(f"unknown value `{text}`; {suggest(text, choices)}")
-        return text and text.lower()
+        return text.lower()
 
     def flag(self) -> bool:
         return self.choice(("true", "false", "yes", "no")) in ("true", "yes")
 
     def count(self) -> int | None:
         text = self.text()
-        if text is not None and not re.fullmatch(r"[0-9]{1,9}", text):
+        if text is None:
+            return None
+        if not re.fullmatch(r"[0-9]{1,9}", text):
             raise self.error(f"expected a whole number, found `{text}`")
-        return None if text is None else int(text)
+        return int(text)
 
     def items(self) -> list[Node]:
         """A single value counts as a list of one."""
@@ -88,10 +99,11 @@ class Node:
             found[name] = Node(self.path, value)
         return found
 
-    def fields(self, *keys: str, required: int = 0) -> dict[str, Node]:
-        """The first `required` keys must be there."""
+    def fields(self, required: Sequence[str] = (), optional: Sequence[str] = ()) -> dict[str, Node]:
+        """A node for every key, which is empty where an optional one is left out."""
+        keys = (*required, *optional)
         found = self.mapping(keys)
-        for key in keys[:required]:
+        for key in required:
             if not found.get(key):
                 raise self.error(f"`{key}` is missing")
         return {key: found.get(key, Node(self.path, None)) for key in keys}
@@ -99,7 +111,8 @@ class Node:
 
 def _check_size(root: Node) -> None:
     """Counts aliases each time they are used, as a reader would meet them."""
-    pending, count = [root.node], 0
+    pending = [root.node]
+    count = 0
     while pending:
         node = pending.pop()
         count += 1
@@ -115,30 +128,33 @@ def _as_spaces(layout: re.Match[str]) -> str:
     return layout[0].replace("\xa0", " ").expandtabs(2)
 
 
-def read(path: str) -> Node:
+def _text_of(path: str) -> str:
     try:
         with open(path, "rb") as file:
             data = file.read(limits.CONFIG_BYTES + 1)
     except OSError as error:
         raise BuildguardError(f"{path}: {error.strerror}") from None
     if len(data) > limits.CONFIG_BYTES:
-        raise BuildguardError(
-            f"{path}: the file is larger than the limit of {limits.CONFIG_BYTES >> 10} KiB"
-        )
+        limit = f"{limits.CONFIG_BYTES >> 10} KiB"
+        raise BuildguardError(f"{path}: the file is larger than the limit of {limit}")
     if problem := encoding_problem(data):
         raise BuildguardError(f"{path}: {problem}")
-    # Comments may be in any encoding.
-    text = re.sub("[\udc80-\udcff\x80-\x9f]", "\ufffd", decode(data.removeprefix(codecs.BOM_UTF8)))
-    text = _LAYOUT.sub(_as_spaces, text)
-    if re.search(r"(?:[\[{]\s*){100}|(?:- +){100}", text):
+    text = decode(data.removeprefix(codecs.BOM_UTF8))
+    text = _UNREADABLE.sub("\ufffd", text)  # comments may be in any encoding
+    return _LAYOUT.sub(_as_spaces, text)
+
+
+def read(path: str) -> Node:
+    text = _text_of(path)
+    if _DEEP_NESTING.search(text):
         raise BuildguardError(f"{path}: the file is nested too deeply")
     try:
         root = Node(path, yaml.compose(text, yaml.SafeLoader))
     except yaml.MarkedYAMLError as error:
-        raise BuildguardError(
-            f"{path}:{error.problem_mark.line + 1 if error.problem_mark else 1}: {error.problem}"
-        ) from None
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise BuildguardError(f"{path}:{line}: {error.problem}") from None
     except (yaml.YAMLError, RecursionError) as error:
-        raise BuildguardError(f"{path}: not valid YAML: {' '.join(str(error).split())}") from None
+        reason = " ".join(str(error).split())
+        raise BuildguardError(f"{path}: not valid YAML: {reason}") from None
     _check_size(root)
     return root
