@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 
 from buildguard.common import limits, paths
@@ -21,7 +22,7 @@ def is_cmake_file(path: str) -> bool:
 
 
 def is_build_folder(names: Collection[str]) -> bool:
-    """Judged by the folder's entries. A build made in the source folder leaves it a source folder."""
+    """Judged by the folder's entries. A build in the source folder leaves it a source folder."""
     return "CMakeCache.txt" in names and "CMakeLists.txt" not in names
 
 
@@ -49,17 +50,11 @@ class Tree:
     def listing(self, folder: str) -> dict[str, bool]:
         """A folder's entries, each with whether it is a folder."""
         if folder not in self._listings:
-            entries = self._listings[folder] = {}
-            try:
-                with os.scandir(folder) as found:
-                    for entry in found:
-                        if (is_folder := _kind(entry)) is not None:
-                            entries[entry.name] = is_folder
-            except (OSError, ValueError):
-                pass
-            entries.update(
-                {paths.name(path): False for path in self.overlay if paths.parent(path) == folder}
-            )
+            entries = _scan(folder)
+            for path in self.overlay:
+                if paths.parent(path) == folder:
+                    entries[paths.name(path)] = False
+            self._listings[folder] = entries
         return self._listings[folder]
 
     def is_file(self, path: str) -> bool:
@@ -75,7 +70,8 @@ class Tree:
         if path in self.overlay:
             return self.overlay[path]
         with open(path, "rb", buffering=0) as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, limits.FILE_BYTES) + 1)
+            size = os.fstat(file.fileno()).st_size
+            return file.read(min(size, limits.FILE_BYTES) + 1)
 
     def content(self, path: str) -> bytes:
         """Empty for what cannot be read."""
@@ -89,18 +85,21 @@ class Tree:
 
     def script(self, path: str) -> Script | None:
         if path not in self.scripts and path not in self.broken and self.is_file(path):
-            source = Source(path, "")
-            try:
-                source = Source.from_bytes(path, self.read(path))
-                self.scripts[path] = parse(source)
-            except OSError as error:
-                self.broken[path] = source, ParseError(f"the file cannot be read: {error.strerror}")
-            except ParseError as error:
-                self.broken[path] = source, error
+            self._parse(path)
         return self.scripts.get(path)
 
+    def _parse(self, path: str) -> None:
+        source = Source(path, "")
+        try:
+            source = Source.from_bytes(path, self.read(path))
+            self.scripts[path] = parse(source)
+        except OSError as error:
+            self.broken[path] = source, ParseError(f"the file cannot be read: {error.strerror}")
+        except ParseError as error:
+            self.broken[path] = source, error
+
     def walk(self, folder: str) -> Iterator[str]:
-        """Files below a folder, without build folders, virtual environments, caches and links to folders."""
+        """The files below, but not in build folders, virtual environments, caches or links."""
         pending = [folder]
         while pending:
             current = pending.pop()
@@ -133,7 +132,8 @@ class Tree:
         """The named paths' own folders and projects, without which they cannot be judged."""
         own = {path if self.is_folder(path) else paths.parent(path) for path in self.named}
         around = {step for folder in own for step in self._below_root(folder)}
-        return sorted(f for f in around if f in own or self.is_file(f"{f}/CMakeLists.txt"))
+        projects = {folder for folder in around if self.is_file(f"{folder}/CMakeLists.txt")}
+        return sorted((own & around) | projects)
 
     @cached_property
     def files(self) -> list[str]:
@@ -179,9 +179,16 @@ class Tree:
         return self.is_file(path) and not self.is_ignored(path)
 
 
-def _kind(entry: os.DirEntry[str]) -> bool | None:
-    """None for pipes, devices and broken links, which must never be opened."""
-    try:
-        return False if entry.is_file() else entry.is_dir() or None
-    except OSError:
-        return None
+def _scan(folder: str) -> dict[str, bool]:
+    """Leaves out pipes, devices and broken links, which must never be opened."""
+    entries = {}
+    with suppress(OSError, ValueError), os.scandir(folder) as found:
+        for entry in found:
+            try:
+                if entry.is_file():
+                    entries[entry.name] = False
+                elif entry.is_dir():
+                    entries[entry.name] = True
+            except OSError:
+                continue
+    return entries
