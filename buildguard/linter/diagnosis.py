@@ -1,24 +1,24 @@
-"""From a survey's faults to findings: wording, severities from the configuration, suppressions."""
+"""Which findings a survey has, and which of them the settings and suppressions leave standing."""
 
 from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from buildguard.analysis.model.source_tree import lies_in
 from buildguard.analysis.project import Project
 from buildguard.common import paths
-from buildguard.common.phrases import listed
 from buildguard.config import catalog
+from buildguard.config.project_config import OFF
 from buildguard.linter.check_runner import run_checks
+from buildguard.linter.description import finding_for
 from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.linter.fault import Fault
 from buildguard.linter.suppressions import Suppressions
-from buildguard.results.findings import SEVERITIES, Finding, Place, Role, Severity, rank
-from buildguard.syntax.preprocessor import with_plain_lines
-from buildguard.syntax.reader import Command
-from buildguard.syntax.source import Source
+from buildguard.linter.syntax_errors import syntax_errors
+from buildguard.results.findings import Finding, Severity
 
 _MOST_RELATED = 40
 _AUDIT_ONLY = {"measured-waste", "foreign-source", "broken-contract"}
@@ -34,51 +34,15 @@ class Diagnosis:
     wanted: bool = True  # it concerns a path that the user named
 
 
-def _reader_places(project: Project, fault: Fault) -> Iterator[Place]:
-    model = project.model
-    sources = {reader.source for reader in fault.readers if reader.kind == "compile"}
-    for reader in sorted(
-        fault.readers, key=lambda reader: (not reader.sure, reader.kind != "command")
-    )[:1]:
-        name = model.show(reader.target.name) if reader.target else "a target"
-        count = f"; {len(sources)} sources in all" if len(sources) > 1 else ""
-        if reader.include and reader.include.offset is not None:
-            includer = reader.include.includer
-            source = Source(includer, with_plain_lines(model.tree.text(includer)))
-            yield Place.at(
-                source, reader.include.offset, message=f"included here, for {name}{count}"
-            )
-        elif reader.site:
-            words = {"compile": f"compiled for {name}{count}", "link": f"linked into {name}"}
-            yield Place.of(reader.site.command, words.get(reader.kind, "an input of this command"))
+class Diagnoses(NamedTuple):
+    standing: list[Diagnosis]
+    silenced: list[Diagnosis]  # by a comment or the configuration
 
 
-def _finding(project: Project, fault: Fault) -> Finding:
-    rule = catalog.rule(fault.rule)
-    subjects = list(dict.fromkeys(fault.subjects))
-    one = len(subjects) == 1
-    message = fault.message.replace("{is}", "is" if one else "are").replace("{s}", "s" * one)
-    message = message.replace("{}", listed(subjects), 1)
-    calls = [
-        (caller, Role.CALLER) for site in (fault.site, *fault.sites) for caller in site.callers
-    ]
-    labelled: dict[Command, Role | str] = {fault.site.command: ""}
-    for command, label in (*fault.related, *calls):
-        labelled.setdefault(command, label)
-    related = [Place.of(command, label) for command, label in labelled.items() if label]
-    level = min(rank(fault.severity) - (not project.model.reached), rank(rule.severity))
-    place = Place.of(fault.site.command, fault.label)
-    related += _reader_places(project, fault)
-    return Finding(
-        rule.id,
-        rule.category,
-        SEVERITIES[max(level, 0)],
-        message,
-        place,
-        related,
-        subjects,
-        fault.recipe or rule.advice,
-    )
+class _FaultKey(NamedTuple):
+    rule: str
+    real_path: str
+    offset: int
 
 
 def _fingerprint(finding: Finding, root: str) -> str:
@@ -93,36 +57,39 @@ def _fingerprint(finding: Finding, root: str) -> str:
 
 
 def _files_involved(survey: Survey, project: Project, fault: Fault) -> Iterator[str]:
-    sites = (fault.site, *fault.sites)
-    commands = [fault.site.command, *(command for command, _ in fault.related)]
-    commands += [caller for site in sites for caller in site.callers]
-    yield from (command.source.path for command in commands)
+    related = [other.command for other in fault.related]
+    for command in (fault.site.command, *related, *fault.callers):
+        yield command.source.path
     yield paths.real(fault.site.command.source.path)  # a named folder's links are resolved
     home = survey.root_of(project.model.root)
     for reader in fault.readers:
         # A source of another project is only guessed to be a reader, from a header's name.
-        if reader.target or survey.root_of(reader.source) == home:
-            yield reader.source
-            yield from [reader.include.includer] if reader.include else ()
-            yield from [reader.site.command.source.path] if reader.site else ()
+        if not reader.target and survey.root_of(reader.source) != home:
+            continue
+        yield reader.source
+        if reader.include:
+            yield reader.include.includer
+        if reader.site:
+            yield reader.site.command.source.path
 
 
-def _faults(survey: Survey) -> list[Diagnosis]:
+def _of_faults(survey: Survey) -> list[Diagnosis]:
     """Projects may share a faulty command. It is given once, for a named project if possible."""
-    found: dict[tuple[str, str, int], Diagnosis] = {}
+    found: dict[_FaultKey, Diagnosis] = {}
     for project in survey.projects:
         for fault in run_checks(project):
             command = fault.site.command
-            # A stray file may include a project's file, whose faults the project has already given.
+            # A stray file may include a project's file, whose faults are already given.
             if not project.model.reached and command.source.path in survey.reached:
                 continue
-            key = fault.rule, paths.real(command.source.path), command.start
+            key = _FaultKey(fault.rule, paths.real(command.source.path), command.start)
             if key in found and found[key].wanted:
                 continue
             involved = _files_involved(survey, project, fault)
             wanted = any(lies_in(path, survey.named) for path in involved)
             if wanted or key not in found:
-                found[key] = Diagnosis(_finding(project, fault), project, fault, wanted)
+                finding = finding_for(project.model, fault)
+                found[key] = Diagnosis(finding, project, fault, wanted)
     return list(found.values())
 
 
@@ -130,30 +97,41 @@ def _of_text(survey: Survey, finding: Finding) -> Diagnosis:
     return Diagnosis(finding, wanted=lies_in(finding.place.path, survey.named))
 
 
+def _apply_settings(survey: Survey, item: Diagnosis, enabled: set[str]) -> bool:
+    """Gives the finding the severity that its project asks for. False if it is turned off."""
+    finding = item.finding
+    root = item.project.model.root if item.project else survey.root_of(finding.place.path)
+    level = survey.config_for(root).rules.get(finding.rule)
+    if level == OFF or finding.rule not in enabled or survey.excludes(finding.place.path, root):
+        return False
+    if level and finding.severity != Severity.NOTE:
+        finding.severity = Severity(level)
+    return True
+
+
+def _reading_order(item: Diagnosis) -> tuple[str, int, str]:
+    return item.finding.place.path, item.finding.place.line, item.finding.rule
+
+
 @collector_paused()
-def diagnose(
-    survey: Survey, select: Sequence[str] = (), ignore: Sequence[str] = ()
-) -> tuple[list[Diagnosis], list[Diagnosis]]:
-    """The findings that stand, and those that a comment or the configuration silenced."""
-    found = [_of_text(survey, finding) for finding in survey.syntax_errors()] + _faults(survey)
-    suppressions = Suppressions(survey.tree.scripts.values())
-    silenced = {id(item) for item in found if suppressions.silence(item.finding)}
+def diagnose(survey: Survey, select: Sequence[str] = (), ignore: Sequence[str] = ()) -> Diagnoses:
     enabled = set(select or catalog.rule_ids()) - set(ignore)
-    found += (_of_text(survey, finding) for finding in suppressions.unused(enabled - _AUDIT_ONLY))
+    found = [_of_text(survey, finding) for finding in syntax_errors(survey)]
+    found += _of_faults(survey)
+
+    suppressions = Suppressions(survey.tree.scripts.values())
+    suppressed = {id(item) for item in found if suppressions.silence(item.finding)}
+    found += [_of_text(survey, finding) for finding in suppressions.unused(enabled - _AUDIT_ONLY)]
+
+    result = Diagnoses(standing=[], silenced=[])
     for item in found:
-        finding = item.finding
-        root = item.project.model.root if item.project else survey.root_of(finding.place.path)
-        level = survey.config_for(root).rules.get(finding.rule)
-        is_off = level == "off" or finding.rule not in enabled
-        if is_off or survey.excludes(finding.place.path, root):
-            silenced.add(id(item))
-        elif level and finding.severity != Severity.NOTE:
-            finding.severity = SEVERITIES[rank(level)]
-        finding.related = finding.related[:_MOST_RELATED]
-        finding.fingerprint = _fingerprint(finding, survey.tree.root)
-    found.sort(
-        key=lambda item: (item.finding.place.path, item.finding.place.line, item.finding.rule)
-    )
-    return [item for item in found if id(item) not in silenced], [
-        item for item in found if id(item) in silenced
-    ]
+        item.finding.related = item.finding.related[:_MOST_RELATED]
+        item.finding.fingerprint = _fingerprint(item.finding, survey.tree.root)
+        is_on = _apply_settings(survey, item, enabled)
+        if is_on and id(item) not in suppressed:
+            result.standing.append(item)
+        else:
+            result.silenced.append(item)
+    result.standing.sort(key=_reading_order)
+    result.silenced.sort(key=_reading_order)
+    return result

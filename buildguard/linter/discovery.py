@@ -1,9 +1,8 @@
-"""Finds the CMake projects in a folder and evaluates each of them, and then the files that none of them reaches."""
+"""Finds and evaluates the CMake projects in a folder, and then the files that none reaches."""
 
 from __future__ import annotations
 
 import gc
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -15,11 +14,8 @@ from buildguard.analysis.project import Project, evaluate_project, evaluate_stra
 from buildguard.common import git, paths
 from buildguard.config import project_config
 from buildguard.config.project_config import Config
-from buildguard.results.findings import Finding, Place, Severity
 
 _DECLARES_PROJECT = re.compile(r"^[ \t\ufeff]*project\s*\(", re.I | re.M)
-_PLACEHOLDER = re.compile(r"\{\{|\{%|<%|%\w+%|@[A-Za-z_][\w.+/-]*+@|^[ \t]*+\$\{\w+\}", re.M)
-_SCAFFOLD = re.compile(r"\w*+(?:\{\{|\{%|\{#|<%)")
 
 
 @dataclass
@@ -29,7 +25,7 @@ class Survey:
     one_config: bool  # the projects in subfolders do not get their own
     projects: list[Project] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # every CMake file that was looked at
-    reached: set[str] = field(default_factory=set)
+    reached: set[str] = field(default_factory=set)  # those that a whole project runs
     _configs: dict[str, Config] = field(default_factory=dict)
 
     @cached_property
@@ -45,8 +41,10 @@ class Survey:
 
     def root_of(self, path: str) -> str:
         """The folder of the innermost project around a path that no other project takes in."""
-        roots = (step for step in (path, *paths.parents(path)) if step in self._roots)
-        return next(roots, self.tree.root)
+        for folder in (path, *paths.parents(path)):
+            if folder in self._roots:
+                return folder
+        return self.tree.root
 
     def config_for(self, root: str) -> Config:
         if self.one_config or root == self.tree.root:
@@ -56,63 +54,31 @@ class Survey:
         return self._configs[root]
 
     def excludes(self, path: str, root: str | None = None) -> bool:
-        """By our settings, or those of the project at `root`.
+        """By our settings, or those of the project at `root`."""
+        own_config = self.config_for(root or self.tree.root)
+        return self._is_excluded_by(self.config, path) or self._is_excluded_by(own_config, path)
 
-        To name a folder lifts the patterns that cover it. To name a file lifts none, since hooks
-        name every changed file.
+    def _is_excluded_by(self, config: Config, path: str) -> bool:
+        """To name a folder lifts the patterns that cover it.
+
+        To name a file lifts none, since hooks name every changed file.
         """
-        for settings in (self.config, self.config_for(root or self.tree.root)):
-            patterns = settings.patterns_for(path)
-            for folder in paths.parents(path) if patterns else ():
-                if folder in self.tree.named and paths.is_within(folder, settings.folder):
-                    patterns -= settings.patterns_for(folder)
-            if patterns:
-                return True
-        return False
-
-    def syntax_errors(self) -> Iterator[Finding]:
-        templates = {source for project in self.projects for source in project.copied}
-        for path, (source, error) in self.tree.broken.items():
-            used = path in self.reached and not path.endswith(".in")
-            # Only a project generator fills these in, so the file is a template even where another includes it.
-            scaffold = (
-                _SCAFFOLD.match(source.text, error.offset) or "{{" in path[len(self.tree.root) :]
-            )
-            if path in templates or scaffold or (not used and _PLACEHOLDER.search(source.text)):
-                continue
-            place = Place.at(source, error.offset, message="this file was not analysed")
-            yield Finding(
-                "syntax-error",
-                "input",
-                Severity.ERROR if used else Severity.WARNING,
-                str(error),
-                place,
-                subjects=[paths.name(path)],
-            )
+        patterns = config.patterns_for(path)
+        if not patterns:
+            return False
+        for folder in paths.parents(path):
+            if folder in self.tree.named and paths.is_within(folder, config.folder):
+                patterns -= config.patterns_for(folder)
+        return bool(patterns)
 
 
-def scope_of(path: str) -> str:
-    """The folder to analyse so that a file or folder is seen as part of its whole project."""
-    folder = path if os.path.isdir(path) else paths.parent(path)
-    top = git.top_of(folder)
-    scope = None
-    for candidate in (folder, *paths.parents(folder)):
-        if os.path.isfile(f"{candidate}/CMakeLists.txt"):
-            scope = candidate
-            # Outside a repository nothing else marks the top.
-            if not top and _DECLARES_PROJECT.search(
-                Tree(candidate).text(f"{candidate}/CMakeLists.txt")
-            ):
-                if not os.path.isfile(f"{paths.parent(candidate)}/CMakeLists.txt"):
-                    break
-        if candidate == top:
-            break
-    return scope or folder
+def declares_project(tree: Tree, folder: str) -> bool:
+    return bool(_DECLARES_PROJECT.search(tree.text(f"{folder}/CMakeLists.txt")))
 
 
 @contextmanager
 def collector_paused() -> Iterator[None]:
-    """An analysis keeps nearly all that it allocates, so looking for garbage only costs time: about a third."""
+    """An analysis keeps nearly all it allocates, and to look for garbage costs about a third."""
     was_enabled = gc.isenabled()
     gc.disable()
     try:
@@ -120,6 +86,49 @@ def collector_paused() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+class _Surveyor:
+    """Fills a survey, starting from no file that an earlier evaluation has been through."""
+
+    def __init__(self, found: Survey) -> None:
+        self.found = found
+        self.tree = found.tree
+        self.seen: set[str] = set()
+        self.tops = {f"{top}/CMakeLists.txt" for top in (self.tree.root, *self.tree.named)}
+
+    def run(self) -> None:
+        cmake_files = filter(is_cmake_file, self.tree.files)
+        outermost_first = sorted(cmake_files, key=lambda path: (path.count("/"), path))
+        for path in outermost_first:
+            if path.endswith("/CMakeLists.txt") and self._is_pending(path):
+                self._add_project(paths.parent(path))
+        for path in outermost_first:
+            if self._is_pending(path):
+                self._add_stray(path)
+        self.found.files = sorted(self.seen)
+
+    def _is_pending(self, path: str) -> bool:
+        if path in self.seen or self.found.excludes(path):
+            return False
+        return path in self.tops or not self.tree.is_ignored(path)
+
+    def _add_project(self, root: str) -> None:
+        is_whole = root == self.tree.root or declares_project(self.tree, root)
+        tools = self.found.config_for(root).generators
+        self._add(evaluate_project(self.tree, root, tools, is_whole, self.found.projects))
+
+    def _add_stray(self, path: str) -> None:
+        self.seen.add(path)
+        script = self.tree.script(path)
+        if script and may_have_faults(script.commands):
+            self._add(evaluate_stray(self.tree, path, self.found.config.generators))
+
+    def _add(self, project: Project) -> None:
+        self.found.projects.append(project)
+        self.seen |= project.model.files
+        if project.model.reached:
+            self.found.reached |= project.model.files
 
 
 @collector_paused()
@@ -130,31 +139,6 @@ def survey(
     named: Sequence[str] = (),
 ) -> Survey:
     tree = Tree(folder, overlay, git.ignored, named)
-    result = Survey(tree, settings or project_config.load(folder), bool(settings))
-    tools = result.config.generators
-    found = sorted(filter(is_cmake_file, tree.files), key=lambda path: (path.count("/"), path))
-    tops = {f"{top}/CMakeLists.txt" for top in (folder, *named)}
-
-    def is_left(path: str) -> bool:
-        wanted = path not in result.reached and not result.excludes(path)
-        return wanted and (path in tops or not tree.is_ignored(path))
-
-    def add(project: Project) -> None:
-        result.projects.append(project)
-        result.reached |= project.model.files if project.model.reached else set()
-        seen.update(project.model.files)
-
-    seen: set[str] = set()
-    for path in found:
-        if path.endswith("/CMakeLists.txt") and path not in seen and is_left(path):
-            whole = paths.parent(path) == folder or bool(_DECLARES_PROJECT.search(tree.text(path)))
-            own = result.config_for(paths.parent(path)).generators
-            add(evaluate_project(tree, paths.parent(path), own, whole, result.projects))
-    for path in found:
-        if path not in seen and is_left(path):
-            seen.add(path)
-            script = tree.script(path)
-            if script and may_have_faults(script.commands):
-                add(evaluate_stray(tree, path, tools))
-    result.files = sorted(seen)
-    return result
+    found = Survey(tree, settings or project_config.load(folder), one_config=bool(settings))
+    _Surveyor(found).run()
+    return found

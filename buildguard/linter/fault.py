@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from buildguard.analysis.model.project_model import CacheWrite, Job
 from buildguard.analysis.model.sites import Site
+from buildguard.analysis.project import Project
 from buildguard.analysis.queries.readers import Reader
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.results.findings import Role, Severity
@@ -33,26 +35,34 @@ class Watch:
 Repair = Renewal | Declare | Watch | CacheWrite
 
 
-# Another command that takes part, with its role or the words for it.
-Related = tuple[Command, Role | str]
+class Related(NamedTuple):
+    """Another command that takes part."""
+
+    command: Command
+    label: Role | str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Fault:
-    site: Site
-    severity: Severity
-    message: (
-        str  # `{}` stands for the subjects, `{is}` for "is" or "are", and `{s}` for a verb's ending
-    )
-    label: str
-    subjects: list[str]
+    site: Site  # the command to blame
+    severity: Severity  # see `confidence`; a finding is never graver than its rule
+    # `{}` stands for the subjects, `{is}` for "is" or "are", and `{s}` for a verb's ending.
+    message: str
+    label: str  # shown under the command
+    subjects: list[str]  # the files, flags or variables concerned, as users know them
     related: list[Related] = field(default_factory=list)
-    readers: list[Reader] = field(default_factory=list)
-    repairs: list[Repair] = field(default_factory=list)
-    recipe: str = ""
+    readers: list[Reader] = field(default_factory=list)  # the build steps that are affected
+    repairs: list[Repair] = field(default_factory=list)  # for `fix`
+    recipe: str = ""  # advice for this case, in place of the rule's own
     slow: bool = False  # takes longer to show than an audit lasts
+
+    # `check_runner` fills these in.
     rule: str = ""
     sites: list[Site] = field(default_factory=list)  # further runs of the same command
+
+    @property
+    def callers(self) -> list[Command]:
+        return [caller for site in (self.site, *self.sites) for caller in site.callers]
 
     def absorb(self, other: Fault) -> None:
         self.sites += [other.site, *other.sites]
@@ -62,12 +72,14 @@ class Fault:
         self.repairs += other.repairs
 
 
+def readers_of_all(project: Project, files: Iterable[str]) -> list[Reader]:
+    return [reader for path in files for reader in project.readers.of(path)]
+
+
 def confidence(readers: list[Reader], site: Site, certain: bool = True) -> Severity:
     """An error happens in every configuration, and its reader is proven."""
     if not readers:
         return Severity.NOTE
-    return (
-        Severity.ERROR
-        if certain and not site.guards and any(reader.sure for reader in readers)
-        else Severity.WARNING
-    )
+    if certain and not site.guards and any(reader.sure for reader in readers):
+        return Severity.ERROR
+    return Severity.WARNING

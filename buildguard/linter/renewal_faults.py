@@ -3,85 +3,100 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.project_model import Job
+from buildguard.analysis.model.values import Hole
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
 from buildguard.linter.fault import Fault, Related, confidence
 from buildguard.results.findings import Severity
 
+_USES = (Action.READ, Action.MENTION, Action.REMOVE)
+
+
+class Wording(NamedTuple):
+    """A fault's `message` and `label`."""
+
+    message: str
+    label: str
+
+
+def renewed_by(project: Project, job: Job) -> list[str]:
+    """The files that the job writes without comparing first."""
+    renewals = project.renewals.by_job.get(job, ())
+    return [renewal.path for renewal in renewals if not renewal.careful]
+
 
 def was_replaced(renewal: Renewal) -> bool:
-    return (
-        not renewal.defeated
-        and not renewal.by_program
-        and any(event.replacements for event in renewal.writes)
-    )
+    if renewal.defeated or renewal.by_program:
+        return False
+    return any(event.replacements for event in renewal.writes)
+
+
+def _differs_each_run(hole: Hole) -> bool:
+    return hole.kind == "random" or (hole.kind == "clock" and hole.name == "second")
 
 
 def changes_anyway(project: Project, renewal: Renewal) -> bool:
-    """The content holds the time, so a comparison would not help. `volatile-value` reports that."""
-    origins = project.model.holes.origins(*(event.content for event in renewal.writes))
-    return any(
-        hole.kind == "random" or (hole.kind == "clock" and hole.name == "second")
-        for hole in origins
-    )
+    """The content holds the time, so comparing would not help. `volatile-value` reports that."""
+    contents = [event.content for event in renewal.writes]
+    return any(map(_differs_each_run, project.model.holes.origins(*contents)))
 
 
-def fault_for(project: Project, renewal: Renewal, message: str, label: str) -> Fault | None:
-    model, cause = project.model, renewal.cause
+def _is_unused_code(project: Project, path: str) -> bool:
+    if any(event.action in _USES for event in project.model.by_path.get(path, ())):
+        return False
+    return path not in project.copied and paths.suffix(path) in paths.CODE_SUFFIXES
+
+
+def _related(project: Project, renewal: Renewal) -> Iterator[Related]:
+    for event in renewal.writes:
+        for site in event.replacements:
+            yield Related(site.command, "the text is edited here")
+    for event in renewal.writes:
+        if event.action is not Action.RUN:
+            yield Related(event.site.command, f"also {event.action.value} here")
+    if removal := project.guards.removal(renewal.path, renewal.cause.site):
+        yield Related(removal.site.command, "removed here")
+    for _, event in project.build.mirrors.get(renewal.path, ()):
+        yield Related(event.site.command, "copied with its timestamp here")
+
+
+def fault_for(project: Project, renewal: Renewal, wording: Wording) -> Fault | None:
     readers = project.readers.of(renewal.path)
-    if not readers:
-        # Only code that nothing else at configure time uses is worth a note; the rest is probes and staging.
-        used = any(
-            e.action in (Action.READ, Action.MENTION, Action.REMOVE)
-            for e in model.by_path.get(renewal.path, ())
-        )
-        if (
-            used
-            or renewal.path in project.copied
-            or paths.suffix(renewal.path) not in paths.CODE_SUFFIXES
-        ):
-            return None
-    related: list[Related] = [
-        (site.command, "the text is edited here")
-        for event in renewal.writes
-        for site in event.replacements
-    ]
-    related += [
-        (e.site.command, f"also {e.action.value} here")
-        for e in renewal.writes
-        if e.action is not Action.RUN
-    ]
-    if removal := project.guards.removal(renewal.path, cause.site):
-        related.append((removal.site.command, "removed here"))
-    related += [
-        (e.site.command, "copied with its timestamp here")
-        for _, e in project.build.mirrors.get(renewal.path, ())
-    ]
-    severity = (
-        Severity.NOTE if renewal.careful else confidence(readers, cause.site, not renewal.inferred)
-    )
-    label = "its script seems to compare before it writes" if renewal.careful else label
+    # Without a reader, only code that nothing else at configure time uses is worth a note.
+    # The rest is probes and staging.
+    if not readers and not _is_unused_code(project, renewal.path):
+        return None
+    site = renewal.cause.site
+    if renewal.careful:
+        severity = Severity.NOTE
+        label = "its script seems to compare before it writes"
+    else:
+        severity = confidence(readers, site, certain=not renewal.inferred)
+        label = wording.label
     return Fault(
-        cause.site,
-        severity,
-        message,
-        label,
-        [model.show(renewal.path)],
-        related,
-        list(readers),
-        [renewal],
+        site=site,
+        severity=severity,
+        message=wording.message,
+        label=label,
+        subjects=[project.model.show(renewal.path)],
+        related=list(_related(project, renewal)),
+        readers=list(readers),
+        repairs=[renewal],
     )
 
 
 def at_configure_time(
     project: Project,
     wanted: Callable[[Renewal], bool],
-    describe: Callable[[Renewal], tuple[str, str]],
+    describe: Callable[[Renewal], Wording],
 ) -> Iterator[Fault]:
     for renewal in project.renewals.by_job.get(None, ()):
-        if wanted(renewal) and not changes_anyway(project, renewal):
-            if fault := fault_for(project, renewal, *describe(renewal)):
-                yield fault
+        if not wanted(renewal) or changes_anyway(project, renewal):
+            continue
+        if fault := fault_for(project, renewal, describe(renewal)):
+            yield fault

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from buildguard.analysis.model.source_tree import is_cmake_file
-from buildguard.common import paths
+from buildguard.analysis.model.source_tree import Tree, is_cmake_file
+from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.config import project_config
-from buildguard.linter.discovery import Survey, scope_of, survey
+from buildguard.linter.discovery import Survey, declares_project, survey
 
 
 @dataclass
@@ -19,24 +19,16 @@ class Selection:
 
     named: list[str]
     scopes: list[str]
-    root: str
+    root: str  # reports give paths relative to this
 
     @classmethod
     def of(cls, given: Sequence[str]) -> Selection:
-        named = []
-        for path in given or ["."]:
-            if not os.path.exists(path):
-                raise BuildguardError(f"{path}: no such file or folder")
-            whole = os.path.abspath(path)
-            named.append(
-                paths.real(whole)
-                if os.path.isdir(whole)
-                else f"{paths.real(os.path.dirname(whole))}/{os.path.basename(whole)}"
-            )
-        scopes = {scope_of(path) for path in named}
+        named = [_resolved(path) for path in given or ["."]]
+        scopes = {_scope_of(path) for path in named}
         outermost = sorted(scope for scope in scopes if scopes.isdisjoint(paths.parents(scope)))
         is_one_folder = len(named) == 1 and os.path.isdir(named[0])
-        return cls(named, outermost, named[0] if is_one_folder else paths.real("."))
+        root = named[0] if is_one_folder else paths.real(".")
+        return cls(named, outermost, root)
 
     def surveys(self) -> list[Survey]:
         """They do not overlap, so no fault is found or fixed twice."""
@@ -50,6 +42,42 @@ class Selection:
         return surveys
 
 
+def _resolved(given: str) -> str:
+    """Links to folders are followed, but a file keeps its own name."""
+    if not os.path.exists(given):
+        raise BuildguardError(f"{given}: no such file or folder")
+    path = os.path.abspath(given)
+    if os.path.isdir(path):
+        return paths.real(path)
+    folder, name = os.path.split(path)
+    return f"{paths.real(folder)}/{name}"
+
+
+def _has_lists_file(folder: str) -> bool:
+    return os.path.isfile(f"{folder}/CMakeLists.txt")
+
+
+def _looks_outermost(folder: str) -> bool:
+    is_project = declares_project(Tree(folder), folder)
+    return is_project and not _has_lists_file(paths.parent(folder))
+
+
+def _scope_of(path: str) -> str:
+    """The folder to analyse so that a file or folder is seen as part of its whole project."""
+    folder = path if os.path.isdir(path) else paths.parent(path)
+    top = git.top_of(folder)
+    scope = folder
+    for candidate in (folder, *paths.parents(folder)):
+        if _has_lists_file(candidate):
+            scope = candidate
+            # Outside a repository nothing else marks the top.
+            if not top and _looks_outermost(candidate):
+                break
+        if candidate == top:
+            break
+    return scope
+
+
 def _survey_for(named: list[str], scope: str) -> Survey:
     """A project that was only put down inside another, such as a download, is surveyed alone."""
     found = survey(scope, named=named)
@@ -59,11 +87,15 @@ def _survey_for(named: list[str], scope: str) -> Survey:
     return survey(root, named=named)
 
 
+def _files_at(tree: Tree, path: str) -> list[str]:
+    if os.path.isdir(path):
+        return [file for file in tree.files if paths.is_within(file, path)]
+    return [path]
+
+
 def _why_unchecked(found: Survey, path: str, checked: set[str]) -> str | None:
     """None if the path had its check."""
-    files = [path]
-    if os.path.isdir(path):
-        files = [file for file in found.tree.files if paths.is_within(file, path)]
+    files = _files_at(found.tree, path)
     scripts = [file for file in files if file in checked or is_cmake_file(file)]
     if not scripts:
         # Sources are checked as the readers of generated files.

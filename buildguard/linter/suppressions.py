@@ -11,7 +11,7 @@ from buildguard.common.phrases import suggest
 from buildguard.config import catalog
 from buildguard.results.findings import Finding, Place, Severity
 from buildguard.syntax.blocks import Script
-from buildguard.syntax.reader import comments
+from buildguard.syntax.reader import Command, comments
 
 _COMMENT = re.compile(r"#\s*buildguard\s*:\s*ignore\b\s*(?:\[([^\]]*)\])?", re.I)
 
@@ -24,51 +24,65 @@ class Suppression:
     used: set[str] = field(default_factory=set)
 
 
+def _command_for(script: Script, offset: int) -> Command | None:
+    """The command that a comment is in, or follows on the same line. Or else the next one."""
+    commands = script.commands
+    following = bisect_right(commands, offset, key=lambda command: command.start)
+    if following > 0:
+        previous = commands[following - 1]
+        if "\n" not in script.source.text[previous.end : offset]:
+            return previous
+    return commands[following] if following < len(commands) else None
+
+
 def _read(script: Script) -> Iterator[Suppression]:
-    """A comment applies to the command that it is in or after on the same line, or else to the next one."""
-    source, commands = script.source, script.commands
-    starts = [command.start for command in commands]
-    for offset, text in comments(source):
+    if "buildguard" not in script.source.text.lower():
+        return
+    for offset, text in comments(script.source):
         if match := _COMMENT.search(text):
-            after = bisect_right(starts, offset)
-            on_same_line = after > 0 and "\n" not in source.text[commands[after - 1].end : offset]
-            command = commands[after - 1] if on_same_line else next(iter(commands[after:]), None)
-            rules = re.findall(r"[^,\s]+", (match[1] or "").lower())
-            yield Suppression(Place.at(source, offset), rules, command.line if command else 0)
+            command = _command_for(script, offset)
+            yield Suppression(
+                place=Place.at(script.source, offset),
+                rules=re.findall(r"[^,\s]+", (match[1] or "").lower()),
+                line=command.line if command else 0,
+            )
+
+
+def _why_unused(suppression: Suppression, rule: str, checked: set[str]) -> str | None:
+    if not rule:
+        return "this comment names no rule; write `# buildguard: ignore[rule] reason`"
+    if rule not in catalog.rule_ids():
+        return f"there is no rule `{rule}`; {suggest(rule, catalog.rule_ids())}"
+    if rule in checked and rule not in suppression.used:
+        return f"nothing here triggers `{rule}`"
+    return None
 
 
 class Suppressions:
     def __init__(self, scripts: Iterable[Script]) -> None:
-        self.all = [
-            s
-            for script in scripts
-            if "buildguard" in script.source.text.lower()
-            for s in _read(script)
-        ]
+        self.all = [suppression for script in scripts for suppression in _read(script)]
 
     def silence(self, finding: Finding) -> bool:
+        """Whether a comment covers the finding. Each that does counts as used."""
         lines = {(place.path, place.line) for place in finding.places}
-        matching = [
-            s for s in self.all if finding.rule in s.rules and (s.place.path, s.line) in lines
-        ]
-        for suppression in matching:
-            suppression.used.add(finding.rule)
-        return bool(matching)
+        is_silenced = False
+        for suppression in self.all:
+            if finding.rule not in suppression.rules:
+                continue
+            if (suppression.place.path, suppression.line) in lines:
+                suppression.used.add(finding.rule)
+                is_silenced = True
+        return is_silenced
 
     def unused(self, checked: set[str]) -> Iterator[Finding]:
         for suppression in self.all:
             for rule in suppression.rules or [""]:
-                if not rule:
-                    message = (
-                        "this comment names no rule; write `# buildguard: ignore[rule] reason`"
+                if message := _why_unused(suppression, rule, checked):
+                    yield Finding(
+                        rule="unused-suppression",
+                        category="input",
+                        severity=Severity.WARNING,
+                        message=message,
+                        place=replace(suppression.place, message="silences nothing"),
+                        subjects=[rule],
                     )
-                elif rule not in catalog.rule_ids():
-                    message = f"there is no rule `{rule}`; {suggest(rule, catalog.rule_ids())}"
-                elif rule in checked and rule not in suppression.used:
-                    message = f"nothing here triggers `{rule}`"
-                else:
-                    continue
-                place = replace(suppression.place, message="silences nothing")
-                yield Finding(
-                    "unused-suppression", "input", Severity.WARNING, message, place, subjects=[rule]
-                )

@@ -21,6 +21,5 @@ def test_no_possessive_group_is_compiled_bare():
         if isinstance(value, re.Pattern)
     ]
     assert any("|(?!))*+" in str(pattern) for pattern in patterns)
-    assert [
-        pattern for pattern in patterns if re.search(r"(?<!\(\?!\))(?<!\\)\)[*+]\+", str(pattern))
-    ] == []
+    bare_group = re.compile(r"(?<!\(\?!\))(?<!\\)\)[*+]\+")
+    assert [pattern for pattern in patterns if bare_group.search(str(pattern))] == []

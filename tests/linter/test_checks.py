@@ -1,6 +1,7 @@
 """Every case in lint_cases/ is linted, and real builds show that its marks tell the truth.
 
-Building them all takes minutes, so a plain run builds a sample. Set BUILD_ALL_CASES=1 after adding or changing one.
+Building them all takes minutes, so a plain run builds a sample. Set BUILD_ALL_CASES=1 after
+adding or changing one.
 """
 
 import os
@@ -15,9 +16,8 @@ from buildguard.config import catalog
 
 CASES = list(read_cases())
 each_case = pytest.mark.parametrize("case", CASES, ids=[case.name for case in CASES])
-BUILT = [case for case in CASES if case.remark != "not built"][
-    :: 1 if os.environ.get("BUILD_ALL_CASES") else 10
-]
+BUILDABLE = [case for case in CASES if case.remark != "not built"]
+BUILT = BUILDABLE if os.environ.get("BUILD_ALL_CASES") else BUILDABLE[::10]
 
 
 def categories(expected):
@@ -40,7 +40,8 @@ def steps(made):
 
 @pytest.mark.parametrize("case", BUILT, ids=[case.name for case in BUILT])
 def test_real_builds_agree_with_the_marks(project, case):
-    made, text = project(files=case.files), "".join(case.files.values())
+    made = project(files=case.files)
+    text = "".join(case.files.values())
     expected = case.expected(made.source)
     uses_git = "git" in text.lower()
     if uses_git:
@@ -62,7 +63,6 @@ def test_real_builds_agree_with_the_marks(project, case):
         steps(made)
         assert made.output() != "8"
     else:
-        needed = (
-            2 if "version.c" in text else 0
-        )  # the one source that shows the commit, and the link
+        # The one source that shows the commit, and the link.
+        needed = 2 if "version.c" in text else 0
         assert (steps(made) > needed or steps(made) > 0) == bool(expected)

@@ -1,5 +1,6 @@
 """Every rule's examples: the linter tells them apart, and so do real builds."""
 
+import pkgutil
 import time
 
 import pytest
@@ -7,6 +8,8 @@ from lint_support import loud
 from support import NINJA, call
 
 from buildguard.config import catalog
+from buildguard.linter import checks
+from buildguard.linter.check_runner import CHECKS
 
 WITH_EXAMPLES = [rule for rule in map(catalog.rule, catalog.rule_ids()) if rule.bad]
 each_rule = pytest.mark.parametrize("rule", WITH_EXAMPLES, ids=lambda rule: rule.id)
@@ -18,6 +21,12 @@ def test_every_rule_that_the_linter_checks_has_examples():
     }
     assert checked - {rule.id for rule in WITH_EXAMPLES} == {"measured-waste", "foreign-source"}
     assert len(WITH_EXAMPLES) == 15
+
+
+def test_every_module_in_checks_is_run():
+    """A module that is not named after a rule would be passed over in silence."""
+    modules = {module.name for module in pkgutil.iter_modules(checks.__path__)}
+    assert modules == {rule.replace("-", "_") for rule in CHECKS}
 
 
 @each_rule
@@ -36,9 +45,8 @@ def shows_fault(made, rule):
     made.configure(NINJA, "-DCMAKE_C_COMPILER_FORCED=ON").build()
     time.sleep(1.1 if rule.id == "volatile-value" else 0.02)
     if rule.trigger == "input":
-        made.write(
-            {name: made.read(name).replace("8", "9") for name in ("size.txt", "fixed.h")}
-        ).build()
+        edited = {name: made.read(name).replace("8", "9") for name in ("size.txt", "fixed.h")}
+        made.write(edited).build()
         return made.output() != "9"
     if rule.trigger == "commit":
         made.commit()
@@ -47,7 +55,8 @@ def shows_fault(made, rule):
     compiles = made.build()
     if rule.trigger == "overwrite":
         return made.output() != "8"
-    return compiles > (rule.trigger == "commit")  # one source shows the commit
+    needed = 1 if rule.trigger == "commit" else 0  # one source shows the commit
+    return compiles > needed
 
 
 @each_rule

@@ -6,21 +6,21 @@ from buildguard.analysis.model.actions import Action
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.linter.fault import Fault
-from buildguard.linter.renewal_faults import at_configure_time
+from buildguard.linter.renewal_faults import Wording, at_configure_time
 
 
-def _describe(renewal: Renewal) -> tuple[str, str]:
+def _describe(renewal: Renewal) -> Wording:
     cause = renewal.cause
     if cause.action is Action.EDIT:
-        return (
-            "{} {is} edited in place on every CMake run",
-            "renews the timestamp even when nothing matches",
+        return Wording(
+            message="{} {is} edited in place on every CMake run",
+            label="renews the timestamp even when nothing matches",
         )
     if cause.effect.tool in ("OUTPUT_FILE", "ERROR_FILE", "redirect"):
         label = "the output file is opened anew, whatever the program prints"
     else:
         label = "runs whether or not its inputs changed"
-    return "{} {is} generated again on every CMake run", label
+    return Wording("{} {is} generated again on every CMake run", label)
 
 
 def check(project: Project) -> Iterator[Fault]:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.sites import Site
@@ -11,6 +12,16 @@ from buildguard.linter.fault import Fault, Watch
 from buildguard.linter.value_faults import subject_of
 from buildguard.results.findings import Severity
 from buildguard.syntax.reader import Command
+
+_LINK_WORDS = ("CREATE_LINK", "create_symlink", "ln")
+
+
+class _Use(NamedTuple):
+    """A file that CMake reads and does not watch, and where its content ends up."""
+
+    read: Input
+    into: str
+    readers: list[Reader]
 
 
 def _in_project(site: Site) -> Site:
@@ -30,51 +41,53 @@ def _is_unwatched(project: Project, path: str) -> bool:
     return inside and not generated and model.tree.is_checked_in(path)
 
 
-def _is_link(project: Project, item: Input) -> bool:
-    events = project.model.by_site.get(item.site, ())
-    linking = any(
-        a.text in ("CREATE_LINK", "create_symlink", "ln") for a in item.site.command.arguments
-    )
-    return linking and any(event.action is Action.MIRROR for event in events)
+def _unwatched(project: Project, inputs: Iterable[Input]) -> list[Input]:
+    return [read for read in inputs if _is_unwatched(project, read.path)]
 
 
-def _flows(project: Project) -> Iterator[tuple[Input, str, list[Reader]]]:
-    model = project.model
-    if not project.build.targets and not model.jobs:
-        return
-    reads = [hole for hole in model.holes.of_kind("file") if _is_unwatched(project, hole.name)]
-    sinks = dict.fromkeys(sink for hole in reads for sink in project.sinks_of(hole))
+def _is_link(project: Project, read: Input) -> bool:
+    if not any(argument.text in _LINK_WORDS for argument in read.site.command.arguments):
+        return False
+    return any(event.action is Action.MIRROR for event in project.model.by_site.get(read.site, ()))
+
+
+def _uses_in_files(project: Project) -> Iterator[_Use]:
     for path in (*project.build.written, *project.generators.outputs):
-        inputs = [item for item in project.inputs_of(path) if _is_unwatched(project, item.path)]
-        if inputs and (readers := project.readers.of(path)):
-            yield from ((item, model.show(path), readers) for item in inputs)
+        reads = _unwatched(project, project.inputs_of(path))
+        if reads and (readers := project.readers.of(path)):
+            for read in reads:
+                yield _Use(read, project.model.show(path), readers)
+
+
+def _uses_in_flags(project: Project) -> Iterator[_Use]:
+    contents = project.model.holes.of_kind("file")
+    unwatched = [hole for hole in contents if _is_unwatched(project, hole.name)]
+    sinks = dict.fromkeys(sink for hole in unwatched for sink in project.sinks_of(hole))
     for sink in sinks:
         if sink.flags and (readers := project.readers_of(sink)):
-            inputs = [
-                item for item in project.inputs_in(sink.text) if _is_unwatched(project, item.path)
-            ]
-            yield from ((item, subject_of(project, sink), readers) for item in inputs)
+            for read in _unwatched(project, project.inputs_in(sink.text)):
+                yield _Use(read, subject_of(project, sink), readers)
 
 
 def check(project: Project) -> Iterator[Fault]:
+    if not project.build.targets and not project.model.jobs:
+        return
+    uses = [*_uses_in_files(project), *_uses_in_flags(project)]
+    uses.sort(key=lambda use: (use.read.printed, use.read.site.order))
     reported: dict[str, list[Site]] = {}
-    for item, into, readers in sorted(
-        _flows(project), key=lambda flow: (flow[0].printed, flow[0].site.order)
-    ):
-        site = _in_project(item.site)
-        earlier = reported.setdefault(item.path, [])
-        if _is_link(project, item) or any(site.implies(other) for other in earlier):
+    for read, into, readers in uses:
+        site = _in_project(read.site)
+        earlier = reported.setdefault(read.path, [])
+        if _is_link(project, read) or any(site.implies(other) for other in earlier):
             continue
         earlier.append(site)
+        is_doubtful = read.printed or project.guards.runs_once(read.site)
         yield Fault(
-            site,
-            Severity.NOTE
-            if item.printed or project.guards.runs_once(item.site)
-            else Severity.WARNING,
-            "CMake does not run again after a change to {}",
-            f"read here into {into}, which then stays as it was",
-            [project.model.show(item.path)],
-            [],
-            list(readers),
-            [Watch(site, item.path)],
+            site=site,
+            severity=Severity.NOTE if is_doubtful else Severity.WARNING,
+            message="CMake does not run again after a change to {}",
+            label=f"read here into {into}, which then stays as it was",
+            subjects=[project.model.show(read.path)],
+            readers=list(readers),
+            repairs=[Watch(site, read.path)],
         )

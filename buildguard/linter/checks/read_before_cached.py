@@ -1,32 +1,41 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.model.project_model import CacheWrite
 from buildguard.analysis.model.sites import Guard, Site, Test
-from buildguard.analysis.model.values import Hole, is_known
+from buildguard.analysis.model.values import is_known
 from buildguard.analysis.project import Project, Sink
-from buildguard.linter.fault import Fault
+from buildguard.linter.fault import Fault, Related
 from buildguard.linter.value_faults import subject_of
 from buildguard.results.findings import Role, Severity
 from buildguard.syntax.reader import Command
 
-Read = tuple[CacheWrite, Command, Sink]
+_MOST_READS = 50
+
+# By the mark of the unset variable, the write whose value the second run starts with.
+_LateWrites = dict[str, CacheWrite]
 
 
-def _late_writes(project: Project) -> dict[str, CacheWrite]:
-    """By the mark of the unset variable, the write whose value the second run starts with."""
+class _EarlyRead(NamedTuple):
+    write: CacheWrite
+    command: Command  # reads the variable while it is unset
+    sink: Sink
+
+
+def _late_writes(project: Project) -> _LateWrites:
     late = {}
     for name, writes in project.guards.cache_writes.items():
-        write = next((write for write in reversed(writes) if write.forced), writes[0])
         # CMake sets its own variables before the project's code runs, which we do not see.
-        if (is_known(write.value) or write.probed) and (
-            not name.startswith("CMAKE_") or name == "CMAKE_BUILD_TYPE"
-        ):
-            late[project.model.holes.unset(name)] = write
+        if name.startswith("CMAKE_") and name != "CMAKE_BUILD_TYPE":
+            continue
+        forced = [write for write in writes if write.forced]
+        lasting = forced[-1] if forced else writes[0]
+        if is_known(lasting.value) or lasting.probed:
+            late[project.model.holes.unset(name)] = lasting
     return late
 
 
@@ -38,86 +47,106 @@ def _flips(test: Test, write: CacheWrite) -> bool:
 
 
 def _follows(site: Site, write: CacheWrite, mark: str) -> bool:
-    """Whether the write runs wherever the site does. `if(NOT X)` around it holds on a first run."""
+    """Whether the write runs wherever the site does."""
     around = {guard.tests for guard in site.guards}
     others = (guard for guard in write.site.guards if guard.tests not in around)
+    # `if(NOT X)` around the write holds on a first run.
     return all(any(test.operands[:1] == (mark,) for test in guard.tests) for guard in others)
 
 
-def _by_guard(project: Project, late: dict[str, CacheWrite]) -> Iterator[Read]:
-    flipped: dict[Guard, list[tuple[str, CacheWrite]]] = {}
-    switched = (Sink("", flags.site, flags) for flags in project.model.switched)
+def _flipped_marks(tests: Iterable[Test], late: _LateWrites) -> list[str]:
+    """The variables whose late write changes the answer to one of the tests."""
+    marks = []
+    for test in tests:
+        write = late.get(test.operands[0]) if test.operands else None
+        if write and _flips(test, write):
+            marks.append(test.operands[0])
+    return marks
+
+
+def _comes_too_early(guard: Guard, write: CacheWrite) -> bool:
+    if guard.order >= write.site.order or write.internal:
+        return False
+    # `if(NOT X) set(X ... CACHE)` around the sink is a deliberate first-run block.
+    return all(other.order != guard.order for other in write.site.guards)
+
+
+def _by_guard(project: Project, late: _LateWrites) -> Iterator[_EarlyRead]:
+    """A condition on the variable decides whether the sink is there."""
+    tested_early: dict[Guard, list[str]] = {}
+    switched = [Sink("", flags.site, flags) for flags in project.model.switched]
     for sink in (*project.sinks, *switched):
         for guard in sink.site.guards:
-            if guard not in flipped:
-                tests = (
-                    (test, late.get(test.operands[0])) for test in guard.tests if test.operands
-                )
-                flipped[guard] = [
-                    (test.operands[0], write)
-                    for test, write in tests
-                    if write
-                    and guard.order < write.site.order
-                    and _flips(test, write)
-                    and not write.internal
-                    # `if(NOT X) set(X ... CACHE)` around the sink is a deliberate first-run block.
-                    if all(other.order != guard.order for other in write.site.guards)
-                ]
-            yield from (
-                (w, guard.command, sink)
-                for mark, w in flipped[guard]
-                if _follows(sink.site, w, mark)
-            )
+            if guard not in tested_early:
+                flipped = _flipped_marks(guard.tests, late)
+                tested_early[guard] = [m for m in flipped if _comes_too_early(guard, late[m])]
+            for mark in tested_early[guard]:
+                if _follows(sink.site, late[mark], mark):
+                    yield _EarlyRead(late[mark], guard.command, sink)
 
 
-def _by_value(project: Project, late: dict[str, CacheWrite]) -> Iterator[Read]:
+def _changes_text(text: str, mark: str, value: str) -> bool:
+    is_switch = re.search(rf"cmakedefine(?:01)?\s+\w+ {mark}", text)
+    return is_true(value) if is_switch else bool(value)
+
+
+def _by_value(project: Project, late: _LateWrites) -> Iterator[_EarlyRead]:
+    """The sink's text holds the variable."""
     for mark, write in late.items():
         for sink in project.sinks_of(project.model.holes[mark]):
-            if (
-                mark in sink.text
-                and sink.site.order < write.site.order
-                and _follows(sink.site, write, mark)
-            ):
-                as_switch = re.search(rf"cmakedefine(?:01)?\s+\w+ {mark}", sink.text)
-                if is_true(write.value) if as_switch else write.value:
-                    yield write, sink.site.command, sink
+            if mark not in sink.text or sink.site.order >= write.site.order:
+                continue
+            if _follows(sink.site, write, mark) and _changes_text(sink.text, mark, write.value):
+                yield _EarlyRead(write, sink.site.command, sink)
 
 
-def _by_choice(project: Project, late: dict[str, CacheWrite]) -> Iterator[Read]:
-    def decided_by(hole: Hole) -> Iterator[CacheWrite]:
-        for test in hole.tests:
-            write = late.get(test.operands[0]) if test.operands else None
-            if write and not write.forced and not write.site.guards and _flips(test, write):
-                if test.operands[0] not in hole.options and is_known(hole.options[0]):
-                    yield write
+def _by_choice(project: Project, late: _LateWrites) -> Iterator[_EarlyRead]:
+    """A condition on the variable picks a value that the sink holds."""
+    for choice in project.model.holes.of_kind("choice"):
+        for mark in _flipped_marks(choice.tests, late):
+            write = late[mark]
+            if write.forced or write.site.guards:
+                continue
+            if mark in choice.options or not is_known(choice.options[0]):
+                continue
+            for sink in project.sinks_of(choice):
+                yield _EarlyRead(write, sink.site.command, sink)
 
-    for hole in project.model.holes.of_kind("choice"):
-        for write in decided_by(hole):
-            yield from ((write, sink.site.command, sink) for sink in project.sinks_of(hole))
+
+def _reads_by_write(project: Project, late: _LateWrites) -> dict[CacheWrite, list[_EarlyRead]]:
+    found: dict[CacheWrite, list[_EarlyRead]] = {}
+    for find in (_by_guard, _by_value, _by_choice):
+        for read in find(project, late):
+            if read.sink.event and read.sink.event.job:
+                continue
+            reads = found.setdefault(read.write, [])
+            if len(reads) < _MOST_READS and project.readers_of(read.sink):
+                reads.append(read)
+    return found
+
+
+def _fault(project: Project, write: CacheWrite, reads: list[_EarlyRead]) -> Fault:
+    first = reads[0]
+    changed = subject_of(project, first.sink)
+    file = project.model.show(first.command.source.path)
+    related = [Related(read.command, "read here, while it is still unset") for read in reads]
+    related += [Related(read.sink.site.command, Role.SINK) for read in reads]
+    return Fault(
+        site=write.site,
+        severity=Severity.WARNING,
+        message=f"{{}} is read before it is cached, so the second CMake run changes {changed}",
+        label="the first run stores it only here",
+        subjects=[write.name],
+        related=related,
+        readers=[reader for read in reads for reader in project.readers_of(read.sink)],
+        recipe=f"Move this command above line {first.command.line} of {file}.",
+    )
 
 
 def check(project: Project) -> Iterator[Fault]:
     late = _late_writes(project) if project.build.targets else {}
-    found: dict[CacheWrite, list[tuple[Command, Sink]]] = defaultdict(list)
-    for find in (_by_guard, _by_value, _by_choice) if late else ():
-        for write, read, sink in find(project, late):
-            if (
-                not (sink.event and sink.event.job)
-                and len(found[write]) < 50
-                and project.readers_of(sink)
-            ):
-                found[write].append((read, sink))
-    for write, reads in found.items():
+    if not late:
+        return
+    for write, reads in _reads_by_write(project, late).items():
         if reads:
-            first, subject = reads[0][0], subject_of(project, reads[0][1])
-            related = [(read, "read here, while it is still unset") for read, _ in reads]
-            yield Fault(
-                write.site,
-                Severity.WARNING,
-                f"{{}} is read before it is cached, so the second CMake run changes {subject}",
-                "the first run stores it only here",
-                [write.name],
-                related + [(sink.site.command, Role.SINK) for _, sink in reads],
-                [reader for _, sink in reads for reader in project.readers_of(sink)],
-                recipe=f"Move this command above line {first.line} of {project.model.show(first.source.path)}.",
-            )
+            yield _fault(project, write, reads)

@@ -4,21 +4,23 @@ from collections.abc import Iterator
 
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.linter.fault import Fault
-from buildguard.linter.renewal_faults import at_configure_time, was_replaced
+from buildguard.linter.fault import Fault, Related
+from buildguard.linter.renewal_faults import Wording, at_configure_time, was_replaced
 
-_WORDS = (
-    "{} {is} built with string(REPLACE) and rewritten on every CMake run",
-    "renews the timestamp even when the text is the same",
+_WORDING = Wording(
+    message="{} {is} built with string(REPLACE) and rewritten on every CMake run",
+    label="renews the timestamp even when the text is the same",
 )
 
 
+def _written_text(fault: Fault) -> str:
+    renewals = [repair for repair in fault.repairs if isinstance(repair, Renewal)]
+    return "".join(event.content for renewal in renewals for event in renewal.writes)
+
+
 def check(project: Project) -> Iterator[Fault]:
-    for fault in at_configure_time(project, was_replaced, lambda _: _WORDS):
-        contents = "".join(
-            e.content for r in fault.repairs if isinstance(r, Renewal) for e in r.writes
-        )
-        fault.related[:0] = [
-            (item.site.command, "read here") for item in project.inputs_in(contents)
-        ]
+    for fault in at_configure_time(project, was_replaced, lambda _: _WORDING):
+        inputs = project.inputs_in(_written_text(fault))
+        reads = [Related(item.site.command, "read here") for item in inputs]
+        fault.related = reads + fault.related
         yield fault

@@ -6,7 +6,7 @@ from buildguard.analysis.model.actions import Action
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.linter.fault import Fault
-from buildguard.linter.renewal_faults import at_configure_time, was_replaced
+from buildguard.linter.renewal_faults import Wording, at_configure_time, was_replaced
 
 _WORDS = {
     Action.APPEND: ("appended to", "nothing starts the file afresh, so it also grows"),
@@ -14,16 +14,18 @@ _WORDS = {
     Action.COPY: ("copied again", "copies without comparing"),
     Action.RENAME: ("replaced", "renames a fresh file over it without comparing"),
 }
+_OTHER_WORDS = ("rewritten", "renews the timestamp even when the text is the same")
 
 
-def _describe(renewal: Renewal) -> tuple[str, str]:
-    verb, label = _WORDS.get(
-        renewal.cause.action, ("rewritten", "renews the timestamp even when the text is the same")
-    )
-    return f"{{}} {{is}} {verb} on every CMake run", label
+def _describe(renewal: Renewal) -> Wording:
+    verb, label = _WORDS.get(renewal.cause.action, _OTHER_WORDS)
+    return Wording(f"{{}} {{is}} {verb} on every CMake run", label)
+
+
+def _is_plain_write(renewal: Renewal) -> bool:
+    """The others have rules of their own."""
+    return not (renewal.by_program or renewal.defeated or was_replaced(renewal))
 
 
 def check(project: Project) -> Iterator[Fault]:
-    return at_configure_time(
-        project, lambda r: not (r.by_program or r.defeated or was_replaced(r)), _describe
-    )
+    return at_configure_time(project, _is_plain_write, _describe)
