@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from buildguard.analysis.model.source_tree import Tree, is_cmake_file
+from buildguard.analysis.model.source_tree import IgnoredPaths, Tree, is_cmake_file
 from buildguard.analysis.project import Project, evaluate_project, evaluate_stray, may_have_faults
 from buildguard.common import git, paths
 from buildguard.config import project_config
@@ -131,14 +131,22 @@ class _Surveyor:
             self.found.reached |= project.model.files
 
 
+def _ask_git(tree: Tree) -> IgnoredPaths:
+    """Outside a repository this starts no process."""
+    return {folder: git.ignored(folder) for folder in (tree.root, *tree.named_clones())}
+
+
 @collector_paused()
 def survey(
     folder: str,
     overlay: Mapping[str, bytes] | None = None,
     settings: Config | None = None,
     named: Sequence[str] = (),
+    ignored: IgnoredPaths | None = None,
 ) -> Survey:
-    tree = Tree(folder, overlay, git.ignored, named)
+    """To survey the same paths again without asking git, pass the earlier `tree.ignored`."""
+    tree = Tree(folder, overlay, named)
+    tree.note_ignored(ignored or _ask_git(tree))
     found = Survey(tree, settings or project_config.load(folder), one_config=bool(settings))
     _Surveyor(found).run()
     return found

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from contextlib import suppress
 from functools import cached_property
 
@@ -15,6 +15,9 @@ _NOT_SOURCE = frozenset(
     {".git", ".hg", ".svn", "CMakeFiles", "node_modules", "__pycache__", ".buildguard-journal"}
 )
 _SCRATCH_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+
+# What git ignores, by the folder in which it was asked.
+IgnoredPaths = Mapping[str, Set[str]]
 
 
 def is_cmake_file(path: str) -> bool:
@@ -36,16 +39,17 @@ class Tree:
         self,
         root: str,
         overlay: Mapping[str, bytes] | None = None,
-        list_ignored: Callable[[str], set[str]] = lambda _: set(),
         named: Sequence[str] = (),
     ) -> None:
         self.root = root
         self.named = named  # what the user asked for, which no rule below hides
         self.overlay = overlay or {}
-        self.list_ignored = list_ignored
+        self.ignored: IgnoredPaths = {}  # see `note_ignored`
         self.scripts: dict[str, Script] = {}
         self.broken: dict[str, tuple[Source, ParseError]] = {}
         self._listings: dict[str, dict[str, bool]] = {}
+        # The files and folders that decide whether what lies below them is ignored.
+        self._is_ignored: dict[str, bool] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """A folder's entries, each with whether it is a folder."""
@@ -125,7 +129,7 @@ class Tree:
 
     def is_set_aside(self, folder: str) -> bool:
         """Whether the folder would be left out if nobody named it."""
-        return self._is_passed_over(folder) or lies_in(folder, self._ignored_by_git)
+        return self._is_passed_over(folder) or lies_in(folder, self.ignored.get(self.root, set()))
 
     @cached_property
     def _wanted_folders(self) -> list[str]:
@@ -153,25 +157,25 @@ class Tree:
             found.setdefault(paths.name(path), []).append(path)
         return found
 
-    @cached_property
-    def _ignored_by_git(self) -> set[str]:
-        return self.list_ignored(self.root)
+    def named_clones(self) -> list[str]:
+        """The repositories below the root that hold a named path. Each has rules of its own."""
+        return [folder for folder in self._wanted_folders if ".git" in self.listing(folder)]
 
-    @cached_property
-    def _ignored(self) -> dict[str, bool]:
-        """The files and folders that decide whether what lies below them is ignored."""
-        wanted = (*self.named, *self._wanted_folders)
-        lifted = {path for path in wanted if lies_in(path, self._ignored_by_git)}
-        ignored = {path for path in self._ignored_by_git if not lies_in(path, lifted)}
-        for folder in self._wanted_folders:
-            if ".git" in self.listing(folder):  # a clone has rules of its own
-                ignored |= self.list_ignored(folder)
-        return dict.fromkeys(ignored, True) | dict.fromkeys((*lifted, *self.named), False)
+    def note_ignored(self, ignored: IgnoredPaths) -> None:
+        """Takes git's answers for the root and the named clones. Until then nothing is ignored."""
+        self.ignored = ignored
+        by_root = ignored[self.root]
+        lifted = {path for path in (*self.named, *self._wanted_folders) if lies_in(path, by_root)}
+        hidden = {path for path in by_root if not lies_in(path, lifted)}
+        for clone in self.named_clones():
+            hidden.update(ignored[clone])
+        shown = (*lifted, *self.named)
+        self._is_ignored = dict.fromkeys(hidden, True) | dict.fromkeys(shown, False)
 
     def is_ignored(self, path: str) -> bool:
         for step in (path, *paths.parents(path)):
-            if step in self._ignored:
-                return self._ignored[step]
+            if step in self._is_ignored:
+                return self._is_ignored[step]
         return False
 
     def is_checked_in(self, path: str) -> bool:
