@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from functools import cached_property
 
 from buildguard.common import limits, paths
@@ -15,13 +16,16 @@ _NOT_SOURCE = frozenset(
 )
 _SCRATCH_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
 
+# What git ignores, by the folder in which it was asked.
+IgnoredPaths = Mapping[str, Set[str]]
+
 
 def is_cmake_file(path: str) -> bool:
     return path.endswith(("/CMakeLists.txt", ".cmake"))
 
 
 def is_build_folder(names: Collection[str]) -> bool:
-    """Judged by the folder's entries. A build made in the source folder leaves it a source folder."""
+    """Judged by the folder's entries. A build in the source folder leaves it a source folder."""
     return "CMakeCache.txt" in names and "CMakeLists.txt" not in names
 
 
@@ -35,31 +39,26 @@ class Tree:
         self,
         root: str,
         overlay: Mapping[str, bytes] | None = None,
-        list_ignored: Callable[[str], set[str]] = lambda _: set(),
         named: Sequence[str] = (),
     ) -> None:
         self.root = root
         self.named = named  # what the user asked for, which no rule below hides
         self.overlay = overlay or {}
-        self.list_ignored = list_ignored
+        self.ignored: IgnoredPaths = {}  # see `note_ignored`
         self.scripts: dict[str, Script] = {}
         self.broken: dict[str, tuple[Source, ParseError]] = {}
         self._listings: dict[str, dict[str, bool]] = {}
+        # The files and folders that decide whether what lies below them is ignored.
+        self._is_ignored: dict[str, bool] = {}
 
     def listing(self, folder: str) -> dict[str, bool]:
         """A folder's entries, each with whether it is a folder."""
         if folder not in self._listings:
-            entries = self._listings[folder] = {}
-            try:
-                with os.scandir(folder) as found:
-                    for entry in found:
-                        if (is_folder := _kind(entry)) is not None:
-                            entries[entry.name] = is_folder
-            except (OSError, ValueError):
-                pass
-            entries.update(
-                {paths.name(path): False for path in self.overlay if paths.parent(path) == folder}
-            )
+            entries = _scan(folder)
+            for path in self.overlay:
+                if paths.parent(path) == folder:
+                    entries[paths.name(path)] = False
+            self._listings[folder] = entries
         return self._listings[folder]
 
     def is_file(self, path: str) -> bool:
@@ -75,7 +74,8 @@ class Tree:
         if path in self.overlay:
             return self.overlay[path]
         with open(path, "rb", buffering=0) as file:
-            return file.read(min(os.fstat(file.fileno()).st_size, limits.FILE_BYTES) + 1)
+            size = os.fstat(file.fileno()).st_size
+            return file.read(min(size, limits.FILE_BYTES) + 1)
 
     def content(self, path: str) -> bytes:
         """Empty for what cannot be read."""
@@ -89,18 +89,21 @@ class Tree:
 
     def script(self, path: str) -> Script | None:
         if path not in self.scripts and path not in self.broken and self.is_file(path):
-            source = Source(path, "")
-            try:
-                source = Source.from_bytes(path, self.read(path))
-                self.scripts[path] = parse(source)
-            except OSError as error:
-                self.broken[path] = source, ParseError(f"the file cannot be read: {error.strerror}")
-            except ParseError as error:
-                self.broken[path] = source, error
+            self._parse(path)
         return self.scripts.get(path)
 
+    def _parse(self, path: str) -> None:
+        source = Source(path, "")
+        try:
+            source = Source.from_bytes(path, self.read(path))
+            self.scripts[path] = parse(source)
+        except OSError as error:
+            self.broken[path] = source, ParseError(f"the file cannot be read: {error.strerror}")
+        except ParseError as error:
+            self.broken[path] = source, error
+
     def walk(self, folder: str) -> Iterator[str]:
-        """Files below a folder, without build folders, virtual environments, caches and links to folders."""
+        """The files below, but not in build folders, virtual environments, caches or links."""
         pending = [folder]
         while pending:
             current = pending.pop()
@@ -126,14 +129,15 @@ class Tree:
 
     def is_set_aside(self, folder: str) -> bool:
         """Whether the folder would be left out if nobody named it."""
-        return self._is_passed_over(folder) or lies_in(folder, self._ignored_by_git)
+        return self._is_passed_over(folder) or lies_in(folder, self.ignored.get(self.root, set()))
 
     @cached_property
     def _wanted_folders(self) -> list[str]:
         """The named paths' own folders and projects, without which they cannot be judged."""
         own = {path if self.is_folder(path) else paths.parent(path) for path in self.named}
         around = {step for folder in own for step in self._below_root(folder)}
-        return sorted(f for f in around if f in own or self.is_file(f"{f}/CMakeLists.txt"))
+        projects = {folder for folder in around if self.is_file(f"{folder}/CMakeLists.txt")}
+        return sorted((own & around) | projects)
 
     @cached_property
     def files(self) -> list[str]:
@@ -153,25 +157,25 @@ class Tree:
             found.setdefault(paths.name(path), []).append(path)
         return found
 
-    @cached_property
-    def _ignored_by_git(self) -> set[str]:
-        return self.list_ignored(self.root)
+    def named_clones(self) -> list[str]:
+        """The repositories below the root that hold a named path. Each has rules of its own."""
+        return [folder for folder in self._wanted_folders if ".git" in self.listing(folder)]
 
-    @cached_property
-    def _ignored(self) -> dict[str, bool]:
-        """The files and folders that decide whether what lies below them is ignored."""
-        wanted = (*self.named, *self._wanted_folders)
-        lifted = {path for path in wanted if lies_in(path, self._ignored_by_git)}
-        ignored = {path for path in self._ignored_by_git if not lies_in(path, lifted)}
-        for folder in self._wanted_folders:
-            if ".git" in self.listing(folder):  # a clone has rules of its own
-                ignored |= self.list_ignored(folder)
-        return dict.fromkeys(ignored, True) | dict.fromkeys((*lifted, *self.named), False)
+    def note_ignored(self, ignored: IgnoredPaths) -> None:
+        """Takes git's answers for the root and the named clones. Until then nothing is ignored."""
+        self.ignored = ignored
+        by_root = ignored[self.root]
+        lifted = {path for path in (*self.named, *self._wanted_folders) if lies_in(path, by_root)}
+        hidden = {path for path in by_root if not lies_in(path, lifted)}
+        for clone in self.named_clones():
+            hidden.update(ignored[clone])
+        shown = (*lifted, *self.named)
+        self._is_ignored = dict.fromkeys(hidden, True) | dict.fromkeys(shown, False)
 
     def is_ignored(self, path: str) -> bool:
         for step in (path, *paths.parents(path)):
-            if step in self._ignored:
-                return self._ignored[step]
+            if step in self._is_ignored:
+                return self._is_ignored[step]
         return False
 
     def is_checked_in(self, path: str) -> bool:
@@ -179,9 +183,16 @@ class Tree:
         return self.is_file(path) and not self.is_ignored(path)
 
 
-def _kind(entry: os.DirEntry[str]) -> bool | None:
-    """None for pipes, devices and broken links, which must never be opened."""
-    try:
-        return False if entry.is_file() else entry.is_dir() or None
-    except OSError:
-        return None
+def _scan(folder: str) -> dict[str, bool]:
+    """Leaves out pipes, devices and broken links, which must never be opened."""
+    entries = {}
+    with suppress(OSError, ValueError), os.scandir(folder) as found:
+        for entry in found:
+            try:
+                if entry.is_file():
+                    entries[entry.name] = False
+                elif entry.is_dir():
+                    entries[entry.name] = True
+            except OSError:
+                continue
+    return entries
