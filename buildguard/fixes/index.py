@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import cached_property, lru_cache
-from itertools import count
 
 from buildguard.analysis.interpreter.conditions import version
 from buildguard.analysis.model.actions import Action
@@ -25,8 +24,10 @@ _ONLY_READ = frozenset({"if", "elseif", "else", "while", "message"})
 
 class Index:
     def __init__(self, project: Project) -> None:
-        self.project, self.model, self.tree = project, project.model, project.model.tree
-        self._claims: dict[str, Command] = {}
+        self.project = project
+        self.model = project.model
+        self.tree = project.model.tree
+        self._owners: dict[str, Command] = {}  # of the names that rewrites have taken
 
     @cached_property
     def by_command(self) -> defaultdict[Command, list[Event]]:
@@ -45,129 +46,113 @@ class Index:
 
     @cached_property
     def scripts(self) -> list[Script]:
-        return [
-            self.tree.scripts[path]
-            for path in sorted(self.model.files)
-            if path in self.tree.scripts
-        ]
+        """The files that were evaluated."""
+        parsed = self.tree.scripts
+        return [parsed[path] for path in sorted(self.model.files) if path in parsed]
 
     @cached_property
     def file_tests(self) -> list[Command]:
-        return [
-            command
-            for script in self.scripts
-            for command in script.commands
-            if tests_a_file(command)
-        ]
+        commands = (command for script in self.scripts for command in script.commands)
+        return list(filter(tests_a_file, commands))
 
     @cached_property
     def definitions(self) -> dict[str, Clause]:
-        """The project's functions and macros."""
-        heads = (
-            b.clauses[0]
-            for script in self.scripts
-            for b in blocks_in(script.body)
-            if b.name in ("function", "macro")
-        )
-        return {
-            clause.head.arguments[0].text.lower(): clause
-            for clause in heads
-            if clause.head.arguments
-        }
+        """The project's functions and macros, whether their definitions were reached or not."""
+        found = {}
+        for script in self.scripts:
+            for block in blocks_in(script.body):
+                clause = block.clauses[0]
+                if block.name in ("function", "macro") and clause.head.arguments:
+                    found[clause.head.arguments[0].text.lower()] = clause
+        return found
 
     @cached_property
     def files_named(self) -> dict[str, list[str]]:
         """The project's own files, and those that it writes at configure time."""
+        files = list(filter(self.tree.is_checked_in, self.tree.files))
+        for path, writes in self.project.build.written.items():
+            if not any(event.job for event, _ in writes):
+                files.append(path)
         found = defaultdict(list)
-        made = (
-            path
-            for path, writes in self.project.build.written.items()
-            if not any(e.job for e, _ in writes)
-        )
-        for path in dict.fromkeys([*filter(self.tree.is_checked_in, self.tree.files), *made]):
+        for path in dict.fromkeys(files):
             found[paths.name(path)].append(path)
         return found
 
     @cached_property
     def made_from(self) -> dict[str, list[str]]:
         """For each input of the configure, the files that it goes into."""
-        found, project = defaultdict(list), self.project
-        for path in (*project.build.written, *project.generators.outputs):
-            for name in {item.path for item in project.inputs_of(path)}:
-                found[name].append(path)
+        project = self.project
+        found = defaultdict(list)
+        for output in (*project.build.written, *project.generators.outputs):
+            for source in {item.path for item in project.inputs_of(output)}:
+                found[source].append(output)
         return found
 
     def supports(self, site: Site, *wanted: int) -> bool:
         """A subdirectory with a lower minimum of its own is also built by itself."""
-        files = {
-            site.command.source.path,
-            *(f"{d.source}/CMakeLists.txt" for d in site.frame.directory.lineage()),
-        }
-        commands = (
-            c
-            for path in files
-            if path in self.tree.scripts
-            for c in self.tree.scripts[path].commands
-        )
-        stated = (words_of(c)[1:2] for c in commands if c.name == "cmake_minimum_required")
-        own = [
-            version(text.partition("...")[0])
-            for texts in stated
-            for text in texts
-            if text[:1].isdigit()
-        ]
-        return min([self.model.minimum_version, *own]) >= wanted
+        files = {f"{folder.source}/CMakeLists.txt" for folder in site.frame.directory.lineage()}
+        files.add(site.command.source.path)
+        minimums = [self.model.minimum_version]
+        for path in files:
+            if script := self.tree.scripts.get(path):
+                minimums += _stated_minimums(script)
+        return min(minimums) >= wanted
 
     def copies_of(self, path: str) -> list[Event]:
         """The copies of a file, or of a folder that holds it."""
-        return [
-            event
-            for source in (path, *paths.parents(path))
-            for event in self.by_source.get(source, ())
-        ]
+        sources = (path, *paths.parents(path))
+        return [event for source in sources for event in self.by_source.get(source, ())]
 
     def listings_of(self, path: str) -> Iterator[Event]:
         """The globs and install rules that would pick a file up."""
         for folder in paths.parents(path):
             for event in self.model.by_path.get(folder, ()):
-                if event.action is Action.LIST and paths.glob_pattern(event.effect.content).match(
-                    path, len(folder) + 1
-                ):
+                if event.action is not Action.LIST:
+                    continue
+                pattern = paths.glob_pattern(event.effect.content)
+                if pattern.match(path, len(folder) + 1):
                     yield event
-
-    def _free(
-        self, stem: str, suffix: str, owner: Command | None, is_taken: Callable[[str], bool]
-    ) -> str:
-        for name in (
-            f"{stem}_{number}{suffix}" if number > 1 else stem + suffix for number in count(1)
-        ):
-            if not is_taken(name) and (not owner or self._claims.setdefault(name, owner) is owner):
-                break
-        return name
 
     def claim(self, name: str, owner: Command) -> str:
         """A name under CMakeFiles that neither the project nor another rewrite uses."""
         taken = {paths.name(path) for path in self.model.by_path if "/CMakeFiles/" in path}
         stem, dot, suffix = name.rpartition(".")
-        return self._free(stem, dot + suffix, owner, taken.__contains__)
+        return self._first_free(stem, dot + suffix, owner, taken)
 
     def fresh_name(self, wanted: str, owner: Command | None = None) -> str:
-        """A name that the project does not use. One with an owner is kept from other rewrites too."""
+        """A name that the project does not use. One with an owner is kept from other rewrites."""
         stem = re.sub(r"\W+", "_", wanted, flags=re.A).strip("_").lower()
-        return self._free(stem, "", owner, self._words.__contains__)
+        return self._first_free(stem, "", owner, self._words)
+
+    def _first_free(
+        self, stem: str, suffix: str, owner: Command | None, taken: Container[str]
+    ) -> str:
+        name = stem + suffix
+        number = 1
+        while name in taken or (owner and self._owners.get(name, owner) is not owner):
+            number += 1
+            name = f"{stem}_{number}{suffix}"
+        if owner:
+            self._owners[name] = owner
+        return name
 
     @cached_property
     def _words(self) -> set[str]:
-        return {
-            word
-            for script in self.scripts
-            for word in re.findall(r"\w+", script.source.text.lower())
-        }
+        texts = (script.source.text.lower() for script in self.scripts)
+        return {word for text in texts for word in re.findall(r"\w+", text)}
 
 
 @lru_cache(maxsize=1)
 def index_of(project: Project) -> Index:
     return Index(project)
+
+
+def _stated_minimums(script: Script) -> Iterator[tuple[int, ...]]:
+    for command in script.commands:
+        if command.name == "cmake_minimum_required" and len(command.arguments) > 1:
+            lowest = command.arguments[1].text.partition("...")[0]
+            if lowest[:1].isdigit():
+                yield version(lowest)
 
 
 def blocks_in(body: list[Statement]) -> Iterator[Block]:
@@ -183,9 +168,8 @@ def words_of(command: Command) -> list[str]:
 
 
 def tests_a_file(command: Command) -> bool:
-    return command.name in ("if", "elseif", "while") and not _FILE_TESTS.isdisjoint(
-        words_of(command)
-    )
+    is_condition = command.name in ("if", "elseif", "while")
+    return is_condition and not _FILE_TESTS.isdisjoint(words_of(command))
 
 
 def frames_below(frame: Frame, site: Site) -> list[Frame]:
@@ -198,7 +182,10 @@ def statement_of(frame: Frame, site: Site) -> Statement | None:
     """The statement of a frame's body during which something happened."""
     if site.frame is frame:
         return site.command
-    return next((inner.opener for inner in site.frame.lineage() if inner.parent is frame), None)
+    for inner in site.frame.lineage():
+        if inner.parent is frame:
+            return inner.opener
+    return None
 
 
 def position_in(frame: Frame, statement: Statement | None) -> int:
@@ -208,12 +195,13 @@ def position_in(frame: Frame, statement: Statement | None) -> int:
 
 
 def common_frame(sites: Iterable[Site]) -> Frame:
+    """The innermost frame around all the sites."""
     first, *others = dict.fromkeys(site.frame for site in sites)
-    lineage = list(first.lineage())
+    shared = list(first.lineage())
     for frame in others:
         around = set(frame.lineage())
-        lineage = [outer for outer in lineage if outer in around]
-    return lineage[0]
+        shared = [outer for outer in shared if outer in around]
+    return shared[0]
 
 
 def in_script(frame: Frame) -> bool:
@@ -223,13 +211,13 @@ def in_script(frame: Frame) -> bool:
 def assigning(names: Iterable[str], statements: list[Statement]) -> list[Command]:
     """The commands that may set one of these variables: those that name it without `${}`."""
     wanted = set(names)
-    commands = (
-        (command for command in walk(statements) if command.name not in _ONLY_READ)
-        if wanted
-        else ()
-    )
-    return [
-        c
-        for c in commands
-        if not wanted.isdisjoint(words_of(c)[: 1 if c.name in ("set", "foreach") else None])
-    ]
+    if not wanted:
+        return []
+    return [command for command in walk(statements) if not wanted.isdisjoint(_may_set(command))]
+
+
+def _may_set(command: Command) -> list[str]:
+    if command.name in _ONLY_READ:
+        return []
+    words = words_of(command)
+    return words[:1] if command.name in ("set", "foreach") else words

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from buildguard.common import paths
 from buildguard.fixes.text.edits import Edit
 from buildguard.syntax.reader import Command
 
@@ -17,16 +18,13 @@ class Rewrite:
     title: str
     edits: list[Edit] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # each makes it unsafe
-    outputs: list[str] = field(
-        default_factory=list
-    )  # the generated files concerned, as the analysis names them
-    inputs: list[str] = field(
-        default_factory=list
-    )  # after a change to one, a plain build must renew the outputs
-    published: list[str] = field(
-        default_factory=list
-    )  # the outputs that a new analysis must still see written
-    new_files: dict[str, str] = field(default_factory=dict)
+    # The generated files concerned, as the analysis names them.
+    outputs: list[str] = field(default_factory=list)
+    # After a change to one of these, a plain build must renew the outputs.
+    inputs: list[str] = field(default_factory=list)
+    # The outputs that a new analysis must still see written.
+    published: list[str] = field(default_factory=list)
+    new_files: dict[str, str] = field(default_factory=dict)  # the text, by path
     methods: list[str] = field(default_factory=list)
     remark: str = ""
 
@@ -43,8 +41,9 @@ class Rewrite:
 
     @property
     def reason(self) -> str:
+        """Why it is unsafe."""
         return "; ".join(dict.fromkeys(self.doubts))
 
 
 def where(command: Command) -> str:
-    return f"{command.source.path.rpartition('/')[2]}:{command.line}"
+    return f"{paths.name(command.source.path)}:{command.line}"

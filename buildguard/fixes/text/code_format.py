@@ -18,54 +18,70 @@ from buildguard.common import git, paths
 from buildguard.syntax.blocks import parse
 from buildguard.syntax.source import ParseError, Source, decode, encode
 
-_NAMES = [
-    f"{dot}cmake-format{suffix}"
-    for dot in (".", "")
-    for suffix in (".py", ".yaml", ".yml", ".json")
-]
+_CONFIG_NAMES = (
+    ".cmake-format",
+    ".cmake-format.py",
+    ".cmake-format.yaml",
+    ".cmake-format.yml",
+    ".cmake-format.json",
+    "cmake-format.py",
+    "cmake-format.yaml",
+    "cmake-format.yml",
+    "cmake-format.json",
+)
 # Only these reach cmake-format, whose own loader runs code and follows `include`.
 _OPTIONS = frozenset(
-    "line_width tab_size use_tabchars fractional_tab_policy max_subgroups_hwrap max_pargs_hwrap max_rows_cmdline "
-    "separate_ctrl_name_with_space separate_fn_name_with_space dangle_parens dangle_align min_prefix_chars "
-    "max_prefix_chars max_lines_hwrap command_case keyword_case always_wrap disable".split()
+    "line_width tab_size use_tabchars fractional_tab_policy max_subgroups_hwrap max_pargs_hwrap "
+    "max_rows_cmdline separate_ctrl_name_with_space separate_fn_name_with_space dangle_parens "
+    "dangle_align min_prefix_chars max_prefix_chars max_lines_hwrap command_case keyword_case "
+    "always_wrap disable".split()
 )
+_LARGEST_CONFIG = 1 << 20
+_DEFAULT_WIDTH = 80
+_NARROWEST = 20
 
 
 def _assignments(body: list[ast.stmt]) -> Iterator[tuple[str, Any]]:
     for node in body:
         if isinstance(node, ast.With):
             yield from _assignments(node.body)
-        elif isinstance(node, ast.Assign) and isinstance(name := node.targets[0], ast.Name):
+        elif isinstance(node, ast.Assign) and isinstance(node.targets[0], ast.Name):
             try:
-                yield name.id, ast.literal_eval(node.value)
+                yield node.targets[0].id, ast.literal_eval(node.value)
             except (ValueError, TypeError):
                 continue
 
 
 def _is_plain(value: object) -> bool:
-    return isinstance(value, str | int) or (
-        isinstance(value, list) and all(isinstance(item, str) for item in value)
-    )
+    if isinstance(value, list):
+        return all(isinstance(item, str) for item in value)
+    return isinstance(value, str | int)
+
+
+def _load(path: str) -> Any:
+    with open(path, "rb") as file:
+        data = file.read(_LARGEST_CONFIG)
+    if path.endswith((".py", ".cmake-format")):
+        return dict(_assignments(ast.parse(data).body))
+    if path.endswith(".json"):
+        return json.loads(data)
+    return yaml.safe_load(data)
 
 
 def _read_options(path: str) -> dict[str, Any] | None:
     try:
-        with open(path, "rb") as file:
-            data = file.read(1 << 20)
-        if path.endswith((".py", ".cmake-format")):
-            found = dict(_assignments(ast.parse(data).body))
-        else:
-            found = (json.loads if path.endswith(".json") else yaml.safe_load)(data) or {}
-        found = {**found, **found.get("format", {})}
+        settings = _load(path) or {}
+        settings = {**settings, **settings.get("format", {})}
     except (OSError, SyntaxError, ValueError, TypeError, RecursionError, yaml.YAMLError):
         return None
-    return {name: value for name, value in found.items() if name in _OPTIONS and _is_plain(value)}
+    allowed = {name: value for name, value in settings.items() if name in _OPTIONS}
+    return {name: value for name, value in allowed.items() if _is_plain(value)}
 
 
 def _config_for(path: str) -> str | None:
     top = git.top_of(paths.parent(path))
     for folder in paths.parents(path):
-        for name in (".cmake-format", *_NAMES):
+        for name in _CONFIG_NAMES:
             if os.path.isfile(f"{folder}/{name}"):
                 return f"{folder}/{name}"
         if folder == top:
@@ -74,6 +90,7 @@ def _config_for(path: str) -> str | None:
 
 
 def _meaning(code: str) -> list[list[str]] | None:
+    """The commands and their arguments, without layout or comments."""
     try:
         commands = parse(Source("", code)).commands
     except ParseError:
@@ -83,6 +100,7 @@ def _meaning(code: str) -> list[list[str]] | None:
 
 @cache
 def _run(options: str, code: str) -> str:
+    """Empty if cmake-format fails."""
     with tempfile.TemporaryDirectory(prefix="buildguard-") as folder:
         config = os.path.join(folder, "format.json")
         with open(config, "w", encoding="utf-8") as file:
@@ -95,18 +113,25 @@ def _run(options: str, code: str) -> str:
             )
         except subprocess.TimeoutExpired:
             return ""
-    return "" if done.returncode else decode(done.stdout).replace("\r\n", "\n").rstrip("\n")
+    if done.returncode:
+        return ""
+    return decode(done.stdout).replace("\r\n", "\n").rstrip("\n")
 
 
 def cmake_format(path: str, code: str, indent: int) -> str | None:
-    """None if the file has no configuration, or if cmake-format would change more than the layout."""
-    config, meaning = _config_for(path), _meaning(code)
-    options = _read_options(config) if config and meaning else None
+    """None if the file has no configuration, or if more than the layout would change."""
+    config = _config_for(path)
+    meaning = _meaning(code)
+    if not config or not meaning:
+        return None
+    options = _read_options(config)
     if options is None or options.get("disable"):
         return None
-    width = options.get("line_width", 80)
-    options["line_width"] = max(width - indent, 20) if isinstance(width, int) else 80
-    laid_out = _run(
-        json.dumps({"format": options, "markup": {"enable_markup": False}}), code + "\n"
-    )
+    width = options.get("line_width", _DEFAULT_WIDTH)
+    if isinstance(width, int):
+        options["line_width"] = max(width - indent, _NARROWEST)
+    else:
+        options["line_width"] = _DEFAULT_WIDTH
+    settings = {"format": options, "markup": {"enable_markup": False}}
+    laid_out = _run(json.dumps(settings), code + "\n")
     return laid_out if _meaning(laid_out) == meaning else None

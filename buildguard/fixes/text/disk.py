@@ -9,33 +9,50 @@ import signal
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.fixes.text.patch import Change
 
 
+class _Replacement(NamedTuple):
+    """A file, and the temporary files beside it that hold its new and its old content."""
+
+    path: str
+    new: str
+    backup: str | None  # None for a new file
+
+    def undo(self) -> None:
+        if self.backup:
+            os.replace(self.backup, self.path)
+        else:
+            os.remove(self.path)
+
+
+def _stop_signals() -> list[int]:
+    if threading.current_thread() is not threading.main_thread():
+        return []  # only the main thread may set handlers
+    names = ("SIGINT", "SIGTERM", "SIGHUP")
+    return [getattr(signal, name) for name in names if hasattr(signal, name)]
+
+
 @contextlib.contextmanager
 def _uninterrupted() -> Iterator[None]:
     """A signal that arrives meanwhile takes effect afterwards."""
-    names = (
-        ("SIGINT", "SIGTERM", "SIGHUP")
-        if threading.current_thread() is threading.main_thread()
-        else ()
-    )
-    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     arrived: list[int] = []
-    handlers = {
-        number: signal.signal(number, lambda number, _: arrived.append(number))
-        for number in numbers
-    }
+
+    def postpone(number: int, _frame: object) -> None:
+        arrived.append(number)
+
+    handlers = {number: signal.signal(number, postpone) for number in _stop_signals()}
     try:
         yield
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-        for number in arrived[:1]:
-            signal.raise_signal(number)
+        if arrived:
+            signal.raise_signal(arrived[0])
 
 
 def _check(change: Change) -> None:
@@ -51,10 +68,10 @@ def _check(change: Change) -> None:
         )
 
 
-def _write_beside(change: Change, data: bytes, made: list[str]) -> str:
+def _write_beside(change: Change, data: bytes, temporaries: list[str]) -> str:
     path = f"{paths.parent(change.path)}/.buildguard-{uuid.uuid4().hex[:12]}"
     with open(path, "xb") as file:
-        made.append(path)
+        temporaries.append(path)
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
@@ -67,37 +84,34 @@ def _write_beside(change: Change, data: bytes, made: list[str]) -> str:
     return path
 
 
+def _prepare(change: Change, temporaries: list[str]) -> _Replacement:
+    _check(change)
+    new = _write_beside(change, change.new, temporaries)
+    os.utime(new)  # or CMake would not notice the change
+    backup = None if change.old is None else _write_beside(change, change.old, temporaries)
+    return _Replacement(change.path, new, backup)
+
+
 def save(changes: Sequence[Change]) -> None:
     """The new files and the way back are all on disk first, so that only renames remain."""
-    made: list[str] = []
-    replaced: list[tuple[str, str | None]] = []
-    path = ""
+    temporaries: list[str] = []
+    prepared: list[_Replacement] = []
+    done: list[_Replacement] = []
+    current = ""  # the file that an error is about
     with _uninterrupted():
         try:
-            ready = []
             for change in changes:
-                path = change.path
-                _check(change)
-                new = _write_beside(change, change.new, made)
-                os.utime(new)  # or CMake would not notice the change
-                ready.append(
-                    (
-                        path,
-                        new,
-                        None if change.old is None else _write_beside(change, change.old, made),
-                    )
-                )
-            for path, new, old in ready:
-                os.replace(new, path)
-                replaced.append((path, old))
+                current = change.path
+                prepared.append(_prepare(change, temporaries))
+            for replacement in prepared:
+                current = replacement.path
+                os.replace(replacement.new, replacement.path)
+                done.append(replacement)
         except OSError as error:
-            for done, old in replaced:
-                if old:
-                    os.replace(old, done)
-                else:
-                    os.remove(done)
-            raise BuildguardError(f"{path}: {error.strerror}; nothing was changed") from None
+            for replacement in done:
+                replacement.undo()
+            raise BuildguardError(f"{current}: {error.strerror}; nothing was changed") from None
         finally:
-            for leftover in made:
+            for leftover in temporaries:
                 with contextlib.suppress(OSError):
                     os.remove(leftover)

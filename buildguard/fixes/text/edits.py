@@ -1,20 +1,22 @@
-"""Changes to CMake text that leave every other byte alone, and that follow the style of their neighbours."""
+"""Changes to CMake text that leave every other byte alone, in the style of their neighbours."""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import lru_cache
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 from buildguard.common.regexes import possessive
 from buildguard.syntax.blocks import Block, Statement
 from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
-# Lays out new code for a file, given the columns that its indentation takes. None leaves it to the neighbours.
+# Lays out new code for a file, given the columns that its indentation takes.
+# None leaves it to the neighbours.
 Formatter: TypeAlias = Callable[[str, str, int], str | None]
 
 _REST_OF_LINE = possessive(r"(?:[ \t]*+#\[(=*)\[.*?\]\1\])*+[^\r\n]*+", re.S)
@@ -24,7 +26,15 @@ _NESTING = re.compile(
 ANY_COMMENT = re.compile(r"[ \t]*(#)(?!.*\]=*\])")  # but not the end of a bracket comment
 _SILENCER = re.compile(r"[ \t]*(#)\s*buildguard\s*:", re.I)
 _KEYWORD = re.compile("[A-Z_]+")
-_NAME = re.compile(r"^(\t*)(\w+)\(")
+_COMMAND_START = re.compile(r"(\w+)\(")
+
+
+class Placement(Enum):
+    """Where new code goes, relative to the code that is there."""
+
+    BEFORE = auto()
+    AFTER = auto()
+    INSTEAD = auto()
 
 
 @dataclass(frozen=True)
@@ -34,7 +44,7 @@ class Edit:
     end: int
     text: str = ""
     code: tuple[str, ...] = ()  # new lines, in lower case and nested with tabs
-    position: Literal["before", "after", "instead"] = "instead"
+    placement: Placement = Placement.INSTEAD
     shared: bool = False  # several rewrites may ask for the very same
 
     @property
@@ -50,14 +60,20 @@ def line_start(source: Source, offset: int) -> int:
     return source.line_span(offset)[0]
 
 
+def _lead(source: Source, offset: int) -> str:
+    """What stands before the offset on its line."""
+    return source.text[line_start(source, offset) : offset]
+
+
 def indentation(source: Source, offset: int) -> str:
-    lead = source.text[line_start(source, offset) : offset]
-    return lead[: len(lead) - len(lead.lstrip(" \t"))]
+    lead = _lead(source, offset)
+    return lead.removesuffix(lead.lstrip(" \t"))
 
 
 def newline_at(source: Source, offset: int) -> str:
     end = source.text.find("\n", offset)
-    end = source.text.rfind("\n") if end < 0 else end
+    if end < 0:
+        end = source.text.rfind("\n")
     return "\r\n" if end > 0 and source.text[end - 1] == "\r" else "\n"
 
 
@@ -85,18 +101,19 @@ def before(
     statement: Statement, code: Sequence[str], comments: re.Pattern[str] = _SILENCER
 ) -> Edit:
     """Comments of this kind on the lines above stay with the statement."""
-    source, start = head_of(statement).source, statement.start
+    source = head_of(statement).source
+    start = statement.start
     while (line := line_start(source, start)) > source.start:
         comment = comments.match(source.text, line_start(source, line - 1), line)
         if not comment:
             break
         start = comment.start(1)
-    return Edit(head_of(statement), start, start, code=tuple(code), position="before")
+    return Edit(head_of(statement), start, start, code=tuple(code), placement=Placement.BEFORE)
 
 
 def after(statement: Statement, code: Sequence[str]) -> Edit:
     end = _line_end(statement)
-    return Edit(head_of(statement), end, end, code=tuple(code), position="after")
+    return Edit(head_of(statement), end, end, code=tuple(code), placement=Placement.AFTER)
 
 
 def instead(statement: Statement, code: Sequence[str]) -> Edit:
@@ -107,80 +124,101 @@ def drop(statement: Statement) -> Edit:
     """With its line, unless a comment shares that."""
     head = head_of(statement)
     source = head.source
-    start, end = line_start(source, statement.start), source.line_span(statement.end - 1)[1]
-    if (source.text[start : statement.start] + source.text[statement.end : end]).strip():
-        rest = source.text[statement.end : end]
-        start, end = statement.start, end - len(rest.lstrip(" \t"))
-    return Edit(head, start, end)
+    line_end = source.line_span(statement.end - 1)[1]
+    rest = source.text[statement.end : line_end]
+    if _lead(source, statement.start).strip() or rest.strip():
+        return Edit(head, statement.start, line_end - len(rest.lstrip(" \t")))
+    return Edit(head, line_start(source, statement.start), line_end)
 
 
 def drop_arguments(command: Command, first: int, last: int) -> Edit:
     """With the space before them, unless a comment is in it."""
     arguments = command.arguments
     start = arguments[first - 1].end
-    commented = "#" in command.source.text[start : arguments[first].start]
-    return Edit(command, arguments[first].start if commented else start, arguments[last].end)
+    if "#" in command.source.text[start : arguments[first].start]:
+        start = arguments[first].start
+    return Edit(command, start, arguments[last].end)
 
 
 def next_keyword(command: Command, offset: int) -> str:
-    """The space to put before a new keyword: a new line, if the command gives its keywords lines of their own."""
+    """The space to put before a new keyword: a new line, if other keywords start one."""
     source = command.source
     for argument in command.arguments:
-        lead = source.text[line_start(source, argument.start) : argument.start]
+        lead = _lead(source, argument.start)
         if not lead.strip() and _KEYWORD.fullmatch(argument.text):
             return newline_at(source, offset) + lead
     return " "
 
 
 def wrap(command: Command, opening: Sequence[str]) -> list[Edit]:
-    """Put a command under the if() that ends `opening`. Text inside its arguments is not indented."""
-    source, unit = command.source, indent_unit(command.source)
-    breaks = (command.start + match.end() for match in re.finditer("\n", command.text))
-    starts = [at for at in breaks if not any(a.start < at < a.end for a in command.arguments)]
-    indents = [
-        Edit(command, at, at, unit)
-        for at in (command.start, *starts)
-        if source.text[at] not in "\r\n"
-    ]
+    """Put a command under the if() that ends `opening`. Text inside arguments is not indented."""
+    unit = indent_unit(command.source)
+    indents = [Edit(command, start, start, unit) for start in _lines_to_indent(command)]
     return [before(command, opening), *indents, after(command, ["endif()"])]
 
 
-def _like_neighbours(edit: Edit) -> list[str]:
-    source, anchor = edit.source, edit.anchor
-    upper = source.text[anchor.start : anchor.open].strip().isupper()
+def _lines_to_indent(command: Command) -> Iterator[int]:
+    yield command.start
+    for newline in re.finditer("\n", command.text):
+        start = command.start + newline.end()
+        is_blank = command.source.text[start] in "\r\n"
+        in_argument = any(argument.start < start < argument.end for argument in command.arguments)
+        if not is_blank and not in_argument:
+            yield start
 
-    def restyle(match: re.Match[str]) -> str:
-        # Many projects write `if (` and yet `set(`.
-        like = re.compile(rf"^[ \t]*{match[2]}([ \t]*)\(", re.I | re.M)
-        gaps = Counter(like.findall(source.text)).most_common(1)
-        gap = (
-            gaps[0][0]
-            if gaps
-            else " "
-            * (source.text[anchor.open - 1] == " " and anchor.name not in ("if", "foreach"))
-        )
-        return f"{match[1]}{match[2].upper() if upper else match[2]}{gap}("
 
-    lines = (_NAME.sub(restyle, line) for line in edit.code)
-    return [
-        re.sub(r"^\t+", lambda tabs: indent_unit(source) * len(tabs[0]), line) for line in lines
-    ]
+def _gap_after(name: str, anchor: Command) -> str:
+    """The space before a command's parenthesis. Many projects write `if (` and yet `set(`."""
+    text = anchor.source.text
+    gaps = Counter[str](re.findall(rf"^[ \t]*{name}([ \t]*)\(", text, re.I | re.M))
+    if gaps:
+        return gaps.most_common(1)[0][0]
+    anchor_has_gap = text[anchor.open - 1] == " "
+    return " " if anchor_has_gap and anchor.name not in ("if", "foreach") else ""
+
+
+def _in_style_of(anchor: Command, line: str) -> str:
+    """A line of new code, with the case, the spacing and the indentation of its neighbours."""
+    source = anchor.source
+    code = line.lstrip("\t")
+    depth = len(line) - len(code)
+    if start := _COMMAND_START.match(code):
+        name = start[1]
+        gap = _gap_after(name, anchor)
+        if source.text[anchor.start : anchor.open].strip().isupper():
+            name = name.upper()
+        code = f"{name}{gap}({code[start.end() :]}"
+    return indent_unit(source) * depth + code if depth else code
 
 
 def _render(edit: Edit, formatter: Formatter | None) -> str:
     if not edit.code:
         return edit.text
-    lines, indent = _like_neighbours(edit), indentation(edit.source, edit.anchor.start)
-    if formatter and (
-        laid_out := formatter(edit.source.path, "\n".join(lines), len(indent.expandtabs(4)))
-    ):
-        lines = laid_out.split("\n")
-    separator = newline_at(edit.source, edit.start) + indent
-    return (
-        separator * (edit.position == "after")
-        + separator.join(lines)
-        + separator * (edit.position == "before")
-    )
+    lines = [_in_style_of(edit.anchor, line) for line in edit.code]
+    indent = indentation(edit.source, edit.anchor.start)
+    if formatter:
+        laid_out = formatter(edit.source.path, "\n".join(lines), len(indent.expandtabs(4)))
+        if laid_out:
+            lines = laid_out.split("\n")
+    line_break = newline_at(edit.source, edit.start) + indent
+    code = line_break.join(lines)
+    if edit.placement is Placement.AFTER:
+        return line_break + code
+    if edit.placement is Placement.BEFORE:
+        return code + line_break
+    return code
+
+
+def _edited_text(source: Source, edits: list[Edit], formatter: Formatter | None) -> str:
+    pieces = []
+    position = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        if edit.start < position:
+            line, _ = source.position(edit.start)
+            raise ValueError(f"two edits overlap at line {line}")
+        pieces += [source.text[position : edit.start], _render(edit, formatter)]
+        position = edit.end
+    return "".join(pieces) + source.text[position:]
 
 
 def apply(edits: Iterable[Edit], formatter: Formatter | None = None) -> dict[str, str]:
@@ -188,13 +226,4 @@ def apply(edits: Iterable[Edit], formatter: Formatter | None = None) -> dict[str
     by_source: dict[Source, list[Edit]] = {}
     for edit in dict.fromkeys(edits):
         by_source.setdefault(edit.source, []).append(edit)
-    texts = {}
-    for source, own in by_source.items():
-        pieces, position = [], 0
-        for edit in sorted(own, key=lambda edit: (edit.start, edit.end)):
-            if edit.start < position:
-                raise ValueError(f"two edits overlap at line {source.position(edit.start)[0]}")
-            pieces += [source.text[position : edit.start], _render(edit, formatter)]
-            position = edit.end
-        texts[source.path] = "".join(pieces) + source.text[position:]
-    return texts
+    return {source.path: _edited_text(source, own, formatter) for source, own in by_source.items()}

@@ -11,6 +11,7 @@ from buildguard.common import git, paths
 from buildguard.syntax.source import decode
 
 _CONTEXT = 3
+_LONG_FILE = 5000  # lines, above which difflib may pass over very common ones
 
 
 class Change(NamedTuple):
@@ -23,50 +24,65 @@ def _lines(data: bytes | None) -> list[str]:
     return re.findall(r"[^\n]*\n|[^\n]+", decode(data or b""))
 
 
-def _name(text: str) -> str:
-    escaped = re.sub(r'["\\\0-\x1f]', lambda match: f"\\{ord(match[0]):03o}", text)
-    return text if escaped == text else f'"{escaped}"'
+def _quote_name(name: str) -> str:
+    escaped = re.sub(r'["\\\0-\x1f]', lambda match: f"\\{ord(match[0]):03o}", name)
+    return name if escaped == name else f'"{escaped}"'
 
 
 def _diff(change: Change, base: str) -> Iterator[str]:
-    old, new = (_name(f"{side}/{paths.relative(change.path, base)}") for side in "ab")
-    tab = "\t" * (" " in new)
-    yield f"diff --git {old} {new}\n"
-    yield "new file mode 100644\n--- /dev/null\n" if change.old is None else f"--- {old}{tab}\n"
-    yield f"+++ {new}{tab}\n"
+    path = paths.relative(change.path, base)
+    old_name = _quote_name(f"a/{path}")
+    new_name = _quote_name(f"b/{path}")
+    name_end = "\t" if " " in path else ""
+    yield f"diff --git {old_name} {new_name}\n"
+    if change.old is None:
+        yield "new file mode 100644\n--- /dev/null\n"
+    else:
+        yield f"--- {old_name}{name_end}\n"
+    yield f"+++ {new_name}{name_end}\n"
     for line in _hunks(_lines(change.old), _lines(change.new)):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _alike(old: list[str], new: list[str]) -> int:
-    return next(
-        (at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b),
-        min(len(old), len(new)),
-    )
+def _equal_at_start(old: list[str], new: list[str]) -> int:
+    for count, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
+        if old_line != new_line:
+            return count
+    return min(len(old), len(new))
+
+
+def _line_range(start: int, end: int) -> str:
+    """An empty range is named by the line before it."""
+    first_line = start + 1 if end > start else start
+    return f"{first_line},{end - start}"
 
 
 def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
-    """difflib's own format shows common lines such as `endif()` as changed, and is slow on long files."""
-    head = max(_alike(old, new) - _CONTEXT, 0)
-    tail = max(_alike(old[head:][::-1], new[head:][::-1]) - 2 * _CONTEXT, 0)
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    for group in difflib.SequenceMatcher(
-        None, old, new, autojunk=len(new) > 5000
-    ).get_grouped_opcodes(_CONTEXT):
-        ranges = (group[0][1], group[-1][2]), (group[0][3], group[-1][4])
-        yield "@@ -{} +{} @@\n".format(
-            *(f"{head + start + (end > start)},{end - start}" for start, end in ranges)
-        )
-        for kind, old_start, old_end, new_start, new_end in group:
-            yield from ((" " if kind == "equal" else "-") + line for line in old[old_start:old_end])
-            yield from ("+" + line for line in new[new_start:new_end] if kind != "equal")
+    """difflib's own format shows lines such as `endif()` as changed, and is slow on long files."""
+    head = max(_equal_at_start(old, new) - _CONTEXT, 0)
+    equal_at_end = _equal_at_start(old[head:][::-1], new[head:][::-1])
+    tail = max(equal_at_end - 2 * _CONTEXT, 0)
+    old = old[head : len(old) - tail]
+    new = new[head : len(new) - tail]
+    matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > _LONG_FILE)
+    for hunk in matcher.get_grouped_opcodes(_CONTEXT):
+        _, old_start, _, new_start, _ = hunk[0]
+        _, _, old_end, _, new_end = hunk[-1]
+        old_range = _line_range(head + old_start, head + old_end)
+        new_range = _line_range(head + new_start, head + new_end)
+        yield f"@@ -{old_range} +{new_range} @@\n"
+        for kind, old_start, old_end, new_start, new_end in hunk:
+            if kind == "equal":
+                yield from (f" {line}" for line in old[old_start:old_end])
+            else:
+                yield from (f"-{line}" for line in old[old_start:old_end])
+                yield from (f"+{line}" for line in new[new_start:new_end])
 
 
 def unified(changes: Sequence[Change], folder: str) -> str:
     """Paths start at the top of the repository, as git wants them, or else at the folder."""
     base = git.top_of(folder) or folder
-    while not all(
-        paths.is_within(change.path, base) for change in changes
-    ) and base != paths.parent(base):
-        base = paths.parent(base)
+    for change in changes:
+        while not paths.is_within(change.path, base) and base != paths.parent(base):
+            base = paths.parent(base)
     return "".join(line for change in sorted(changes) for line in _diff(change, base))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import takewhile
+from typing import NamedTuple
 
 from buildguard.analysis.model.project_model import BUILD, Event, Model
 from buildguard.analysis.model.sites import Frame
@@ -20,6 +21,15 @@ from buildguard.syntax.reader import Argument, Command
 REFERENCE = re.compile(r"\$\{([^${}]*)\}")
 _OPTION = re.compile(r"-[\w-]+=|[A-Za-z_]\w*=|-[A-Za-z]|\d?>>?|<")
 _REDIRECT = re.compile(r""">>?[ \t]*(?:'([^']+)'|\\"(.+?)\\"|([^\s'"\\;&|<>()]+))""", re.ASCII)
+# A variable, a template's placeholder or a generator expression.
+_EXPANSION = re.compile(r"\$\w*\{(?:[^{}]|\{[^{}]*\})*\}|@\w+@|\$<.*>")
+_SHELL_DOLLAR = re.compile(r"\$(?!\{)")
+_NEEDS_QUOTES = re.compile(r"(?<!\\)[ ()#]")
+_PLAIN_NAME = re.compile(r"[\w.+-]+", re.ASCII)
+_ABSOLUTE_STARTS = ("$", "/", "@")
+_WRITE_TO_BINARY_DIR = ("configure_file", "add_custom_command", "add_custom_target")
+_CURRENT_BINARY_DIR = "${CMAKE_CURRENT_BINARY_DIR}"
+_CURRENT_SOURCE_DIR = "${CMAKE_CURRENT_SOURCE_DIR}"
 
 
 def escape(text: str) -> str:
@@ -40,146 +50,173 @@ class Slot:
     def whole(cls, command: Command, argument: Argument) -> Slot:
         if argument.kind == "bracket":
             return cls(command, argument, argument.start, argument.end, escape(argument.text))
-        margin = argument.kind == "quoted"
+        margin = 1 if argument.kind == "quoted" else 0
         return cls(command, argument, argument.start + margin, argument.end - margin, argument.text)
 
     def part(self, start: int, end: int) -> Slot:
-        return Slot(
-            self.command, self.argument, self.start + start, self.start + end, self.text[start:end]
-        )
+        text = self.text[start:end]
+        return Slot(self.command, self.argument, self.start + start, self.start + end, text)
 
     def becomes(self, text: str) -> Edit:
-        whole = self.end - self.start == self.argument.end - self.argument.start
-        quote = whole and (self.argument.kind == "bracket" or re.search(r"(?<!\\)[ ()#]", text))
-        return Edit(self.command, self.start, self.end, f'"{text}"' if quote else text)
+        fills_argument = self.end - self.start == self.argument.end - self.argument.start
+        if fills_argument and (self.argument.kind == "bracket" or _NEEDS_QUOTES.search(text)):
+            text = f'"{text}"'
+        return Edit(self.command, self.start, self.end, text)
 
 
 def could_be(spelling: str, value: str) -> bool:
-    literal = re.split(r"\$\w*\{(?:[^{}]|\{[^{}]*\})*\}|@\w+@|\$<.*>", spelling.replace("\\", ""))
-    return bool(re.fullmatch(".*".join(map(re.escape, literal)), value, re.S))
+    fixed_parts = _EXPANSION.split(spelling.replace("\\", ""))
+    pattern = ".*".join(map(re.escape, fixed_parts))
+    return bool(re.fullmatch(pattern, value, re.S))
 
 
 def slot_of(event: Event) -> Slot:
     """Where the command spells the path of an event."""
-    command, argument, written = event.site.command, event.argument, event.effect.written
-    if argument:
-        slot = Slot.whole(command, argument)
-        option = _OPTION.match(slot.text) if argument.kind != "bracket" else None
-        if option and not written.startswith(option[0]):
-            slot = slot.part(option.end(), len(slot.text))
-        alone = argument.kind != "plain" or '"' not in slot.text
-        if (
-            alone
-            and "$<" not in slot.text
-            and (could_be(slot.text, written) or not is_known(written))
-        ):
-            return slot
+    command = event.site.command
+    slot = None
+    if event.argument:
+        slot = _slot_in_argument(command, event.argument, event.effect.written)
     elif event.effect.tool == "redirect":
-        lines = (
-            Slot.whole(command, a)
-            for a in command.arguments
-            if a.kind == "quoted" and "\n" not in a.text
-        )
-        found = [
-            line.part(*m.span(m.lastindex or 0))
-            for line in lines
-            for m in _REDIRECT.finditer(line.text)
-        ]
-        found = [
-            slot
-            for slot in found
-            if could_be(slot.text, written) and not re.search(r"\$(?!\{)", slot.text)
-        ]
-        if len(found) == 1 and command.text.count(found[0].text) == 1 and "cd " not in command.text:
-            return found[0]
-    raise Refusal(f"no single argument at {where(command)} holds the path")
+        slot = _slot_in_shell_line(command, event.effect.written)
+    if slot is None:
+        raise Refusal(f"no single argument at {where(command)} holds the path")
+    return slot
+
+
+def _slot_in_argument(command: Command, argument: Argument, path: str) -> Slot | None:
+    """The argument, without an option such as `-o` or `--output=` at its start."""
+    slot = Slot.whole(command, argument)
+    if argument.kind != "bracket":
+        option = _OPTION.match(slot.text)
+        if option and not path.startswith(option[0]):
+            slot = slot.part(option.end(), len(slot.text))
+    has_inner_quotes = argument.kind == "plain" and '"' in slot.text
+    if has_inner_quotes or "$<" in slot.text:
+        return None
+    return slot if could_be(slot.text, path) or not is_known(path) else None
+
+
+def _slot_in_shell_line(command: Command, path: str) -> Slot | None:
+    """The file after a `>`, if there is no doubt which it is."""
+    candidates = [
+        target
+        for target in _redirect_targets(command)
+        if could_be(target.text, path) and not _SHELL_DOLLAR.search(target.text)
+    ]
+    if len(candidates) != 1 or "cd " in command.text:
+        return None
+    (slot,) = candidates
+    return slot if command.text.count(slot.text) == 1 else None
+
+
+def _redirect_targets(command: Command) -> list[Slot]:
+    targets = []
+    for argument in command.arguments:
+        if argument.kind == "quoted" and "\n" not in argument.text:
+            line = Slot.whole(command, argument)
+            for redirect in _REDIRECT.finditer(line.text):
+                start, end = redirect.span(redirect.lastindex or 0)
+                targets.append(line.part(start, end))
+    return targets
 
 
 def value_after(command: Command, keyword: str) -> Slot | None:
     words = words_of(command)
-    return (
-        Slot.whole(command, command.arguments[words.index(keyword) + 1])
-        if keyword in words[:-1]
-        else None
-    )
+    if keyword not in words[:-1]:
+        return None
+    return Slot.whole(command, command.arguments[words.index(keyword) + 1])
 
 
 def is_relative(model: Model, text: str) -> bool:
     """A value that starts with something unknown is taken to be absolute."""
-    return any(
-        is_known(value[:1]) and not paths.is_absolute(value) for value in model.holes.variants(text)
-    )
+    values = model.holes.variants(text)
+    return any(is_known(value[:1]) and not paths.is_absolute(value) for value in values)
 
 
 def base_of(command: Command) -> str:
     """What a relative path in this command's output position is relative to."""
-    words = words_of(command)
+    mode = words_of(command)[:1]
     if working := value_after(command, "WORKING_DIRECTORY"):
-        if working.text.startswith(("$", "/", "@")):
+        if working.text.startswith(_ABSOLUTE_STARTS):
             return working.text
-    elif command.name in ("configure_file", "add_custom_command", "add_custom_target") or words[
-        :1
-    ] == ["CONFIGURE"]:
-        return "${CMAKE_CURRENT_BINARY_DIR}"
-    elif command.name == "file" and words[0] != "COPY_FILE":
-        return (
-            "${CMAKE_CURRENT_BINARY_DIR}"
-            if words[0] == "DOWNLOAD"
-            else "${CMAKE_CURRENT_SOURCE_DIR}"
-        )
+    elif command.name in _WRITE_TO_BINARY_DIR or mode == ["CONFIGURE"]:
+        return _CURRENT_BINARY_DIR
+    elif command.name == "file" and mode[0] != "COPY_FILE":
+        return _CURRENT_BINARY_DIR if mode[0] == "DOWNLOAD" else _CURRENT_SOURCE_DIR
     raise Refusal(f"the path at {where(command)} is relative to wherever CMake is started")
 
 
 @lru_cache(maxsize=8)
 def absolute(index: Index, slot: Slot, values: tuple[str, ...] = ()) -> str:
     """The slot as an absolute path. `values` are what it holds, where no event says so."""
-    events = [event for event in index.by_command[slot.command] if event.argument is slot.argument]
-    values = values or tuple(event.effect.written for event in events)
-    relative = {is_relative(index.model, value) for value in values} or {
-        not slot.text.startswith(("$", "/", "@"))
-    }
-    if len(relative) > 1:
-        raise Refusal(
-            f"the path at {where(slot.command)} is absolute in some calls and relative in others"
-        )
-    if not relative.pop():
+    if not _holds_relative_path(index, slot, values):
         return slot.text
-    return base_of(slot.command) + ("" if slot.text == "." else f"/{slot.text.removeprefix('./')}")
+    return _below(base_of(slot.command), slot.text)
+
+
+def _holds_relative_path(index: Index, slot: Slot, values: Sequence[str]) -> bool:
+    if not values:
+        events = index.by_command[slot.command]
+        values = [event.effect.written for event in events if event.argument is slot.argument]
+    if not values:
+        return not slot.text.startswith(_ABSOLUTE_STARTS)
+    answers = {is_relative(index.model, value) for value in values}
+    if len(answers) > 1:
+        place = where(slot.command)
+        raise Refusal(f"the path at {place} is absolute in some calls and relative in others")
+    return answers.pop()
+
+
+def _below(base: str, relative: str) -> str:
+    return base if relative == "." else f"{base}/{relative.removeprefix('./')}"
 
 
 def literal(model: Model, path: str, frame: Frame) -> str:
     """A path that the analysis knows, spelled from the directory in which a frame runs."""
     if not is_known(path) or in_script(frame) or ";" in path:
         raise Refusal(f"{model.show(path)} cannot be named here")
-    in_build = paths.is_within(path, BUILD)
-    if not in_build and not paths.is_within(path, model.tree.root):
+    if paths.is_within(path, BUILD):
+        current = _Folder(_CURRENT_BINARY_DIR, frame.directory.binary)
+        top = _project_folder(model, "BINARY_DIR", BUILD)
+    elif paths.is_within(path, model.tree.root):
+        current = _Folder(_CURRENT_SOURCE_DIR, frame.directory.source)
+        top = _project_folder(model, "SOURCE_DIR", model.root)
+    else:
         raise Refusal(f"{model.show(path)} is outside the project")
-    tree = "BINARY" if in_build else "SOURCE"
-    folder, variable = (
-        frame.directory.binary if in_build else frame.directory.source,
-        f"CMAKE_CURRENT_{tree}_DIR",
-    )
     # Code that can run in any directory has to start from the top.
-    travels = any(outer.kind in ("function", "macro", "file") for outer in _within_directory(frame))
-    if (travels or not paths.is_within(path, folder)) and (name := _project_name(model)):
-        folder, variable = BUILD if in_build else model.root, f"{name}_{tree}_DIR"
-    return f"${{{variable}}}" + (
-        "" if path == folder else f"/{escape(paths.relative(path, folder))}"
-    )
+    if top and (_runs_in_any_directory(frame) or not paths.is_within(path, current.path)):
+        return top.spell(path)
+    return current.spell(path)
 
 
-def _within_directory(frame: Frame) -> Iterator[Frame]:
-    return takewhile(lambda outer: outer.kind != "directory", frame.lineage())
+class _Folder(NamedTuple):
+    """A folder that a variable names."""
+
+    reference: str
+    path: str
+
+    def spell(self, path: str) -> str:
+        if path == self.path:
+            return self.reference
+        return f"{self.reference}/{escape(paths.relative(path, self.path))}"
 
 
-def _project_name(model: Model) -> str:
+def _runs_in_any_directory(frame: Frame) -> bool:
+    within_directory = takewhile(lambda outer: outer.kind != "directory", frame.lineage())
+    return any(outer.kind in ("function", "macro", "file") for outer in within_directory)
+
+
+def _project_folder(model: Model, suffix: str, path: str) -> _Folder | None:
+    """By the variable that the top project() sets, if that has one name in every configuration."""
     top = model.tree.scripts.get(f"{model.root}/CMakeLists.txt")
-    names = (
-        {words_of(c)[0] for c in top.commands if c.name == "project" and c.arguments}
-        if top
-        else set()
-    )
-    return names.pop() if len(names) == 1 and re.fullmatch(r"[\w.+-]+", min(names), re.A) else ""
+    if not top:
+        return None
+    projects = [command for command in top.commands if command.name == "project"]
+    names = {project.arguments[0].text for project in projects if project.arguments}
+    if len(names) != 1:
+        return None
+    (name,) = names
+    return _Folder(f"${{{name}_{suffix}}}", path) if _PLAIN_NAME.fullmatch(name) else None
 
 
 def quoted(spellings: Sequence[str]) -> str:
