@@ -1,4 +1,8 @@
 """What makes a rewrite unsafe, or impossible.
 
+`writers` decides whether some files can be staged. It divides their writes into `spans`, which
+`span_bounds` widens, and then looks for `early_reads`, `unseen_uses` and `unreached_appends`.
+`generator_needs` finds what a program reads.
+
 May use `fixes.text` and what `fixes` may.
 """
