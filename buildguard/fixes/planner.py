@@ -1,25 +1,24 @@
-"""`buildguard fix`: rewrites in memory until nothing more can be repaired, and analyses each result again."""
+"""Rewrites in memory until nothing more can be repaired, and analyses each result again."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.common import paths
-from buildguard.fixes.choice import MOVE, rewrite_for, texts_after
-from buildguard.fixes.methods.staging_file import SUFFIX
+from buildguard.fixes.choice import MOVE, rewrite_for
+from buildguard.fixes.draft import Draft, shortfall, side_effect
 from buildguard.fixes.rewrite import Refusal, Rewrite
-from buildguard.fixes.text.code_format import cmake_format
 from buildguard.fixes.text.patch import Change
-from buildguard.linter.diagnosis import Diagnosis, diagnose
-from buildguard.linter.discovery import Survey, survey
+from buildguard.linter.diagnosis import Diagnosis
+from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection
-from buildguard.results.findings import Finding, Severity
+from buildguard.results.findings import Finding
 from buildguard.syntax.source import encode
 
-Key = tuple[str, str, str]  # names a finding in a way that survives edits to its file
-_MOST_ROUNDS = 50
+_SPARE_ROUNDS = 50
+_ROUNDS_PER_FINDING = 3
 
 
 @dataclass(frozen=True)
@@ -29,13 +28,40 @@ class Options:
     dry: bool = False  # nothing will be written, so findings keep their lines
 
 
+class Key(NamedTuple):
+    """Names a finding in a way that survives edits to its file."""
+
+    rule: str
+    path: str
+    first_subject: str
+    least_subject: str
+
+    @classmethod
+    def of(cls, finding: Finding) -> Key:
+        subjects = finding.subjects or [""]
+        return cls(finding.rule, finding.place.path, subjects[0], min(subjects))
+
+
 @dataclass(eq=False)
 class Applied:
     key: Key
-    finding: Finding
+    finding: Finding  # as it was in the original code
     rewrite: Rewrite
-    item: Diagnosis
+    item: Diagnosis  # as it was in the draft that was rewritten
     verdict: str = ""  # what the builds showed
+
+    @property
+    def ends_waste(self) -> bool:
+        return self.finding.category == "waste"
+
+    @property
+    def ends_staleness(self) -> bool:
+        return self.finding.category == "stale"
+
+
+class Unfixed(NamedTuple):
+    finding: Finding
+    reason: str  # empty if no rewrite was tried
 
 
 @dataclass
@@ -43,9 +69,7 @@ class Plan:
     scope: str
     changes: list[Change] = field(default_factory=list)
     applied: list[Applied] = field(default_factory=list)
-    left: list[tuple[Finding, str]] = field(
-        default_factory=list
-    )  # each with the reason, if a rewrite was tried
+    left: list[Unfixed] = field(default_factory=list)
     gains: list[str] = field(default_factory=list)  # as measured
 
 
@@ -61,217 +85,160 @@ class Rejections:
         self.reasons.setdefault(applied.key, reason)
 
 
-def _key(finding: Finding) -> Key:
-    return (
-        finding.rule,
-        finding.place.path,
-        "\n".join([*finding.subjects[:1], *sorted(finding.subjects)[:1]]),
-    )
+class _Step(NamedTuple):
+    """The rewrites of a batch that hold, and the draft that has them."""
 
-
-@dataclass
-class _State:
-    """The project with some rewrites laid over it."""
-
-    overlay: Mapping[str, bytes]
-    found: Survey
-    items: list[Diagnosis]
-
-    @classmethod
-    def of(cls, found: Survey) -> _State:
-        standing, _ = diagnose(found)
-        loud = [item for item in standing if item.finding.severity != Severity.NOTE]
-        return cls(found.tree.overlay, found, loud)
-
-    def complaints(self) -> dict[tuple[str, str], Finding]:
-        findings = (
-            item.finding for item in self.items if item.finding.rule != "unused-suppression"
-        )
-        return {
-            (finding.category, subject): finding
-            for finding in findings
-            for subject in finding.subjects
-        }
-
-    def written(self) -> set[str]:
-        return {
-            project.model.show(path)
-            for project in self.found.projects
-            for path in project.build.written
-        }
-
-    def unpublished(self) -> set[str]:
-        """The files that nothing copies or reads after their last write."""
-        found = {}
-        for project in self.found.projects:
-            for event in project.model.events:
-                if event.action in WRITES:
-                    found[project.model, event.path] = True
-                found.pop(
-                    (project.model, event.path if event.action is Action.READ else event.source),
-                    None,
-                )
-        return {model.show(path) for model, path in found}
-
-    def after(self, batch: Sequence[Applied]) -> _State:
-        texts = texts_after([applied.rewrite for applied in batch], cmake_format)
-        by_file = {paths.real(path): text for path, text in texts.items()}
-        # A file that links give several names changes under all of them.
-        aliases = {
-            path: by_file[real]
-            for path in self.found.files
-            if (real := paths.real(path)) in by_file
-        }
-        overlay = {**self.overlay, **texts, **aliases}
-        return _State.of(survey(self.found.tree.root, overlay, named=self.found.tree.named))
-
-
-def _failures(before: _State, after: _State, batch: Sequence[Applied]) -> dict[Applied, str]:
-    """The rewrites that did not do their own job."""
-    found, written = {}, after.written()
-    old, new = ([item.finding for item in state.items] for state in (before, after))
-    for applied in batch:
-        assert applied.item.project
-        lost = set(map(applied.item.project.model.show, applied.rewrite.published)) - written
-        if lost:
-            found[applied] = f"the rewrite would no longer write {min(lost)}"
-        elif _count(new, applied.item.finding) >= _count(old, applied.item.finding):
-            found[applied] = "the rewrite would not end the fault"
-    return found
-
-
-def _side_effect(before: _State, after: _State) -> str:
-    old = before.complaints()
-    for complaint, finding in after.complaints().items():
-        if complaint not in old:
-            return f"after the rewrite, {finding.message}"
-    # Shared code may also serve another project of the tree, whose writes have to be published too.
-    staged = [path for path in after.unpublished() - before.written() if path.endswith(SUFFIX)]
-    return f"some writes to {min(staged)} would never be published" if staged else ""
-
-
-def _count(findings: list[Finding], like: Finding) -> int:
-    """Other commands can have a fault of their own with the same file."""
-    same = (f for f in findings if f.category == like.category and f.place.path == like.place.path)
-    return sum(len(set(finding.subjects) & set(like.subjects)) for finding in same)
+    draft: Draft
+    kept: list[Applied]
 
 
 def _turn(applied: Applied) -> int:
-    """Most rewrites of a command may bring its missing dependencies along. A staging folder hides them instead."""
-    return 2 if "redirect" in applied.rewrite.methods else applied.finding.category == "stale"
+    """Most rewrites of a command may bring its missing dependencies along, and so go first.
+
+    A staging folder hides them instead, and so goes last.
+    """
+    if "redirect" in applied.rewrite.methods:
+        return 2
+    return 1 if applied.ends_staleness else 0
+
+
+def _footprint(applied: Applied) -> set[object]:
+    """The commands and the files that a rewrite touches."""
+    rewrite = applied.rewrite
+    touched: set[object] = set(rewrite.inputs)
+    if applied.ends_waste:
+        touched.update(rewrite.outputs)
+    for edit in rewrite.edits:
+        if not edit.shared:
+            touched.add((paths.real(edit.source.path), edit.anchor.start))
+    return touched
 
 
 def _without_overlap(candidates: Sequence[Applied]) -> list[Applied]:
     """Rewrites that touch the same command or file wait for the next round."""
-    batch, taken = [], set[object]()
+    batch = []
+    taken: set[object] = set()
     for applied in candidates:
-        rewrite = applied.rewrite
-        places: set[object] = {
-            (paths.real(edit.source.path), edit.anchor.start)
-            for edit in rewrite.edits
-            if not edit.shared
-        }
-        places |= {
-            *rewrite.inputs,
-            *(rewrite.outputs if applied.finding.category == "waste" else ()),
-        }
-        if taken.isdisjoint(places):
+        footprint = _footprint(applied)
+        if taken.isdisjoint(footprint):
             batch.append(applied)
-            taken |= places
+            taken |= footprint
     return batch
 
 
 class Planner:
     def __init__(self, found: Survey, options: Options) -> None:
-        self.scope, self.options = found.tree.root, options
-        self.start = _State.of(found)
+        self.scope = found.tree.root
+        self.options = options
+        self.start = Draft(found)
         self.rejections = Rejections()
-        self._original = {_key(item.finding): item.finding for item in self.start.items}
-        self._reasons: dict[Key, str] = {}
+        self._original = {Key.of(item.finding): item.finding for item in self.start.items}
+        self._why_left: dict[Key, str] = {}
 
-    def _candidates(self, state: _State, only: Callable[[Key], bool]) -> Iterator[Applied]:
-        for item in state.items:
-            key = _key(item.finding)
-            if not (item.fault and item.fault.repairs and item.wanted and only(key)):
+    def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
+        draft = self.start
+        applied = []
+        for _ in range(_SPARE_ROUNDS + _ROUNDS_PER_FINDING * len(draft.items)):
+            batch = _without_overlap(sorted(self._candidates(draft, only), key=_turn))
+            if not batch:
+                break
+            draft, kept = self._try(draft, batch)
+            applied += kept
+        return Plan(self.scope, self._changes(draft), applied, self._unfixed(draft))
+
+    def _candidates(self, draft: Draft, only: Callable[[Key], bool]) -> Iterator[Applied]:
+        for item in draft.items:
+            key = Key.of(item.finding)
+            repairable = item.fault and item.fault.repairs
+            if not (repairable and item.wanted and only(key)):
                 continue
-            excluded = self.rejections.methods.get(key, set()) | (
-                set() if self.options.move else {MOVE}
-            )
             try:
-                rewrite = rewrite_for(item, excluded)
-                if excluded_file := next(filter(state.found.excludes, _files(rewrite)), None):
-                    raise Refusal(
-                        f"it would change {paths.relative(excluded_file, self.scope)}, which is excluded"
-                    )
+                rewrite = self._rewrite(draft, item, key)
             except Refusal as refusal:
-                self._reasons[key] = self.rejections.reasons.get(key, str(refusal))
+                self._why_left[key] = self.rejections.reasons.get(key, str(refusal))
                 continue
             if rewrite.doubts and not self.options.unsafe:
-                self._reasons[key] = f"the fix needs --unsafe, because {rewrite.reason}"
+                self._why_left[key] = f"the fix needs --unsafe, because {rewrite.reason}"
             else:
                 yield Applied(key, self._original.get(key, item.finding), rewrite, item)
 
-    def _try(self, state: _State, batch: list[Applied]) -> tuple[_State, list[Applied]]:
+    def _rewrite(self, draft: Draft, item: Diagnosis, key: Key) -> Rewrite:
+        excluded_methods = set(self.rejections.methods.get(key, ()))
+        if not self.options.move:
+            excluded_methods.add(MOVE)
+        rewrite = rewrite_for(item, excluded_methods)
+        for path in dict.fromkeys(edit.source.path for edit in rewrite.edits):
+            if draft.found.excludes(path):
+                shown = paths.relative(path, self.scope)
+                raise Refusal(f"it would change {shown}, which is excluded")
+        return rewrite
+
+    def _try(self, draft: Draft, batch: list[Applied]) -> _Step:
         """The whole batch if it holds. If not, a part of it; the rest is left for later rounds."""
         try:
-            result = state.after(batch)
-            failures, objection = _failures(state, result, batch), _side_effect(state, result)
+            result = draft.after([applied.rewrite for applied in batch])
         except Refusal as refusal:
-            result, failures, objection = state, {}, str(refusal)
-        for applied, reason in failures.items():
-            self.rejections.add(applied, reason)
-        if failures:
-            return state, []
+            result = draft
+            objection = str(refusal)
+        else:
+            if self._reject_shortfalls(draft, result, batch):
+                return _Step(draft, [])
+            objection = side_effect(draft, result)
         if not objection:
-            return result, batch
-        if len(batch) == 1:
-            if batch[0].finding.category == "stale" and (
-                both := self._with_follow_ups(state, result, batch[0])
-            ):
-                return both
-            self.rejections.add(batch[0], objection)
-            return state, []
-        result, kept = self._try(state, batch[: len(batch) // 2])
-        return (result, kept) if kept else self._try(state, batch[len(batch) // 2 :])
+            return _Step(result, batch)
+        if len(batch) > 1:
+            return self._try_halves(draft, batch)
+        (applied,) = batch
+        if applied.ends_staleness and (step := self._with_follow_ups(draft, result, applied)):
+            return step
+        self.rejections.add(applied, objection)
+        return _Step(draft, [])
 
-    def _with_follow_ups(
-        self, state: _State, result: _State, first: Applied
-    ) -> tuple[_State, list[Applied]] | None:
-        """A new dependency may be on a file that is renewed on every run. Then both are repaired, or neither."""
-        known = {_key(item.finding) for item in state.items}
-        more = _without_overlap(list(self._candidates(result, lambda key: key not in known)))
-        result, kept = self._try(result, more) if more else (result, [])
-        return (result, [first, *kept]) if kept and not _side_effect(state, result) else None
+    def _reject_shortfalls(self, before: Draft, after: Draft, batch: list[Applied]) -> bool:
+        """Rejects the rewrites that did not do their own job, and says whether there were any."""
+        rejected = False
+        for applied in batch:
+            if reason := shortfall(before, after, applied.item, applied.rewrite):
+                self.rejections.add(applied, reason)
+                rejected = True
+        return rejected
 
-    def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
-        state, plan = self.start, Plan(self.scope)
-        for _ in range(_MOST_ROUNDS + 3 * len(state.items)):
-            batch = _without_overlap(sorted(self._candidates(state, only), key=_turn))
-            if not batch:
-                break
-            state, kept = self._try(state, batch)
-            plan.applied += kept
-        by_file = {paths.real(path): text for path, text in state.overlay.items()}
-        plan.changes = [
-            Change(path, self._old(path), text) for path, text in sorted(by_file.items())
-        ]
-        for item in (item for item in state.items if item.wanted):
-            key = _key(item.finding)
-            finding = self._original.get(key, item.finding) if self.options.dry else item.finding
-            plan.left.append((finding, self._reasons.get(key, "")))
-        return plan
+    def _try_halves(self, draft: Draft, batch: list[Applied]) -> _Step:
+        middle = len(batch) // 2
+        step = self._try(draft, batch[:middle])
+        return step if step.kept else self._try(draft, batch[middle:])
 
-    def _old(self, real: str) -> bytes | None:
+    def _with_follow_ups(self, before: Draft, after: Draft, first: Applied) -> _Step | None:
+        """A new dependency may be on a file that every run renews. Repairs both, or neither."""
+        known = {Key.of(item.finding) for item in before.items}
+        follow_ups = _without_overlap(list(self._candidates(after, lambda key: key not in known)))
+        if not follow_ups:
+            return None
+        result, kept = self._try(after, follow_ups)
+        if not kept or side_effect(before, result):
+            return None
+        return _Step(result, [first, *kept])
+
+    def _changes(self, draft: Draft) -> list[Change]:
+        texts = {paths.real(path): text for path, text in draft.overlay.items()}
+        return [Change(path, self._old_text(path), text) for path, text in sorted(texts.items())]
+
+    def _old_text(self, real_path: str) -> bytes | None:
         """As it was analysed, so that a change made since is noticed and not overwritten."""
-        scripts = self.start.found.tree.scripts
-        source = next(
-            (script.source for path, script in scripts.items() if paths.real(path) == real), None
-        )
-        return encode(source.text) if source else None
+        for path, script in self.start.found.tree.scripts.items():
+            if paths.real(path) == real_path:
+                return encode(script.source.text)
+        return None
 
-
-def _files(rewrite: Rewrite) -> set[str]:
-    return {edit.source.path for edit in rewrite.edits}
+    def _unfixed(self, draft: Draft) -> list[Unfixed]:
+        unfixed = []
+        for item in draft.items:
+            if not item.wanted:
+                continue
+            key = Key.of(item.finding)
+            finding = self._original.get(key, item.finding) if self.options.dry else item.finding
+            unfixed.append(Unfixed(finding, self._why_left.get(key, "")))
+        return unfixed
 
 
 def planners_for(selection: Selection, options: Options) -> list[Planner]:

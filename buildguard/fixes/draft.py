@@ -1,0 +1,104 @@
+"""A project with some rewrites laid over it in memory, and what its analysis says of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from buildguard.analysis.model.actions import WRITES, Action
+from buildguard.analysis.model.project_model import Model
+from buildguard.common import paths
+from buildguard.fixes.choice import texts_after
+from buildguard.fixes.methods.staging_file import SUFFIX
+from buildguard.fixes.rewrite import Rewrite
+from buildguard.fixes.text.code_format import cmake_format
+from buildguard.linter.diagnosis import Diagnosis, diagnose
+from buildguard.linter.discovery import Survey, survey
+from buildguard.results.findings import Finding, Severity
+
+
+class Draft:
+    def __init__(self, found: Survey) -> None:
+        standing, _ = diagnose(found)
+        self.found = found
+        self.items = [item for item in standing if item.finding.severity != Severity.NOTE]
+
+    @property
+    def overlay(self) -> Mapping[str, bytes]:
+        """The content of each file that has been rewritten."""
+        return self.found.tree.overlay
+
+    def after(self, rewrites: Sequence[Rewrite]) -> Draft:
+        texts = texts_after(rewrites, cmake_format)
+        overlay = {**self.overlay, **texts}
+        # A file that links give several names changes under all of them.
+        by_real_path = {paths.real(path): text for path, text in texts.items()}
+        for path in self.found.files:
+            real_path = paths.real(path)
+            if real_path in by_real_path:
+                overlay[path] = by_real_path[real_path]
+        tree = self.found.tree
+        return Draft(survey(tree.root, overlay, named=tree.named))
+
+    def complaints(self) -> dict[tuple[str, str], Finding]:
+        """The findings, by category and subject."""
+        findings = [item.finding for item in self.items]
+        return {
+            (finding.category, subject): finding
+            for finding in findings
+            if finding.rule != "unused-suppression"
+            for subject in finding.subjects
+        }
+
+    def count_like(self, like: Finding) -> int:
+        """Other commands can have a fault of their own with the same file."""
+        count = 0
+        for item in self.items:
+            finding = item.finding
+            if finding.category == like.category and finding.place.path == like.place.path:
+                count += len(set(finding.subjects) & set(like.subjects))
+        return count
+
+    @cached_property
+    def written(self) -> set[str]:
+        return {
+            project.model.show(path)
+            for project in self.found.projects
+            for path in project.build.written
+        }
+
+    def unpublished(self) -> set[str]:
+        """The files that nothing copies or reads after their last write."""
+        models = [project.model for project in self.found.projects]
+        return {model.show(path) for model in models for path in _unpublished_in(model)}
+
+
+def _unpublished_in(model: Model) -> set[str]:
+    waiting = set()
+    for event in model.events:
+        if event.action in WRITES:
+            waiting.add(event.path)
+        waiting.discard(event.path if event.action is Action.READ else event.source)
+    return waiting
+
+
+def shortfall(before: Draft, after: Draft, item: Diagnosis, rewrite: Rewrite) -> str:
+    """How a rewrite failed to do its own job. Empty if it did not."""
+    assert item.project
+    lost = set(map(item.project.model.show, rewrite.published)) - after.written
+    if lost:
+        return f"the rewrite would no longer write {min(lost)}"
+    if after.count_like(item.finding) >= before.count_like(item.finding):
+        return "the rewrite would not end the fault"
+    return ""
+
+
+def side_effect(before: Draft, after: Draft) -> str:
+    """What else some rewrites made worse. Empty if nothing."""
+    known = before.complaints()
+    for complaint, finding in after.complaints().items():
+        if complaint not in known:
+            return f"after the rewrite, {finding.message}"
+    # Shared code may also serve another project of the tree, whose writes must be published too.
+    staged = [path for path in after.unpublished() - before.written if path.endswith(SUFFIX)]
+    return f"some writes to {min(staged)} would never be published" if staged else ""
