@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from buildguard.analysis.model.values import HOLE
@@ -18,140 +20,171 @@ from buildguard.measure.sandbox.scratch import Scratch, remove
 from buildguard.results.causes import StepKind
 from buildguard.results.reports import ScenarioKind
 
-# The build system itself differs with the CMake code, and Make leaves some files that its graph does not name.
+# The build system itself differs with the CMake code, and Make leaves some files that its graph
+# does not name.
 _NOT_GENERATED = re.compile(
     r"/(?:CMakeFiles|\.git|\.cmake|__pycache__)/"
-    r"|/(?:CMakeCache\.txt|Makefile|compile_commands\.json|CTestTestfile\.cmake|\.ninja_\w+|[^/]*\.(?:ninja|d|log))$"
+    r"|/(?:CMakeCache\.txt|Makefile|compile_commands\.json|CTestTestfile\.cmake"
+    r"|\.ninja_\w+|[^/]*\.(?:ninja|d|log))$"
 )
-# Appended to a file to spoil it. Every kind of text file takes it, should the build get to read one.
+# Appended to a file to spoil it. Any text file takes it, should the build get to read one.
 _BLEMISH = b"\n"
+_COMPILE_OR_LINK = (StepKind.COMPILE, StepKind.LINK)
 
 
 class Cost(NamedTuple):
-    compiles: int
-    others: int
-    seconds: float
+    compiles: int = 0
+    links: int = 0
+    seconds: float = 0
 
     @classmethod
     def of(cls, measured: Round) -> Cost:
-        runs = {
-            edge: run
-            for edge, run in measured.runs.items()
-            if edge.kind in (StepKind.COMPILE, StepKind.LINK)
-        }
-        seconds = sum(run.seconds or 0 for run in runs.values())
+        runs = [run for edge, run in measured.runs.items() if edge.kind in _COMPILE_OR_LINK]
+        seconds = sum(run.seconds or 0 for run in runs)
         return cls(measured.compiles, len(runs) - measured.compiles, seconds)
+
+    @property
+    def is_nothing(self) -> bool:
+        return not self.compiles and not self.links
+
+
+class Spoiled(NamedTuple):
+    """A file just after it was spoiled."""
+
+    digest: bytes
+    mtime: int
 
 
 def _commands(measured: Round) -> dict[str, str]:
-    return {
-        edge.output: edge.command
-        for edge in measured.graph.needed
-        if edge.kind in (StepKind.COMPILE, StepKind.LINK)
-    }
+    """The command line of each compile and link, by its output."""
+    edges = measured.graph.needed
+    return {edge.output: edge.command for edge in edges if edge.kind in _COMPILE_OR_LINK}
+
+
+def _traced_lines(measured: Round) -> set[tuple[str, int]]:
+    """The file and line of each command that CMake ran."""
+    if not measured.traces:
+        return set()
+    return {(call.file, call.line) for call in measured.traces[0].calls()}
+
+
+def _append_blemish(path: str) -> None:
+    status = os.stat(path)
+    os.chmod(path, status.st_mode | stat.S_IWUSR)
+    with open(path, "ab") as file:
+        file.write(_BLEMISH)
+    os.chmod(path, status.st_mode)
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where and how trials are built. All are at one path, since generated files may hold it."""
+
+    folder: str
+    root: str
+    scripts: Sequence[str]
+    options: BuildOptions
+    progress: Progress
+
+    def build(self, changes: Mapping[str, bytes]) -> Trial:
+        """This removes the files of the trial before it, of which only the records remain."""
+        for name in os.listdir(self.folder):
+            remove(f"{self.folder}/{name}")
+        scratch = Scratch(self.folder)
+        scratch.fill(self.root, self.scripts)
+        scratch.write(changes)
+        edited = {scratch.copy_of(path) for path in changes}
+        lab = ScratchLab(scratch, self.root, self.options, self.progress)
+        return Trial(scratch.folder, lab, lab.start(), edited)
 
 
 class Trial:
-    def __init__(
-        self,
-        folder: str,
-        root: str,
-        scripts: Sequence[str],
-        options: BuildOptions,
-        changes: Mapping[str, bytes],
-    ) -> None:
-        """Every trial is at the same path, since generated files may hold it."""
-        for name in os.listdir(folder):
-            remove(f"{folder}/{name}")
-        self.scratch = Scratch(folder)
-        self.scratch.fill(root, scripts)
-        self.scratch.write(changes)
-        self._root, self._options = root, options
-        self.edited = {self.scratch.copy_of(path) for path in changes}
-        self.costs: dict[str, Cost] = {}
+    def __init__(self, folder: str, lab: ScratchLab, first_build: Round, edited: set[str]) -> None:
+        self.folder = folder
+        self.lab = lab
+        self.edited = edited
+        self.graph = first_build.graph
+        self.commands = _commands(first_build)
+        self.traced_lines = _traced_lines(first_build)
+        self.digests = self._comparable_digests()
+
+        # What `repeat` finds:
+        self.costs: dict[ScenarioKind, Cost] = {}
         self.renewed: set[str] = set()  # in any round after the first build
-        self.unsteady: set[str] = set()  # with other bytes
+        self.unsteady: set[str] = set()  # renewed with other bytes
         self.commands_change = False
 
-    def build(self, progress: Progress) -> None:
-        lab = self.lab = ScratchLab(self.scratch, self._root, self._options, progress)
-        first = lab.start()
-        self.graph, self.commands = first.graph, _commands(first)
-        self.lines = {
-            (call.file, call.line) for trace in first.traces[:1] for call in trace.calls()
-        }
-        compiled = {
-            path
-            for edge in first.graph.edges
-            if edge.kind in (StepKind.COMPILE, StepKind.LINK)
-            for path in edge.outputs
-        }
-        self.digests = {
-            path: state.digest
-            for path, state in lab.monitor.states.items()
-            if paths.real(path) not in compiled
-            and path not in self.edited
-            and not os.path.isdir(path)
-            and (
-                path in first.graph.read_files
-                or not _NOT_GENERATED.search(path, len(self.scratch.folder))
-            )
-        }
+    def _comparable_digests(self) -> dict[str, bytes]:
+        """Of the files that a rewrite must leave the same."""
+        steps = [edge for edge in self.graph.edges if edge.kind in _COMPILE_OR_LINK]
+        compiled = {path for edge in steps for path in edge.outputs}
+        digests = {}
+        for path, state in self.lab.monitor.states.items():
+            if paths.real(path) in compiled or path in self.edited or os.path.isdir(path):
+                continue
+            if path in self.graph.read_files or not _NOT_GENERATED.search(path, len(self.folder)):
+                digests[path] = state.digest
+        return digests
 
     def repeat(self) -> None:
-        """A project can recompile on every second round only."""
-        for name in (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE):
-            self.lab.progress.say(f"Scenario {name}")
+        """Each scenario twice: a project can recompile on every second round only."""
+        for scenario in (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE):
+            self.lab.progress.say(f"Scenario {scenario}")
             for _ in range(2):
-                measured = self.lab.round(configure=name == ScenarioKind.RECONFIGURE)
-                self.costs[name] = max(Cost.of(measured), self.costs.get(name, Cost(0, 0, 0)))
-                changes = [*measured.configured.values(), *measured.built.values()]
-                self.renewed |= {change.path for change in changes}
-                self.unsteady |= {change.path for change in changes if not change.same_bytes}
-                self.commands_change |= _commands(measured) != self.commands
+                measured = self.lab.round(configure=scenario is ScenarioKind.RECONFIGURE)
+                self._record(scenario, measured)
                 if measured.compiles:
                     break
 
+    def _record(self, scenario: ScenarioKind, measured: Round) -> None:
+        self.costs[scenario] = max(Cost.of(measured), self.costs.get(scenario, Cost()))
+        changes = [*measured.configured.values(), *measured.built.values()]
+        self.renewed |= {change.path for change in changes}
+        self.unsteady |= {change.path for change in changes if not change.same_bytes}
+        self.commands_change |= _commands(measured) != self.commands
+
     def files_for(self, names: Iterable[str]) -> set[str]:
         """The files behind the analysis's names, which may be partly unknown, or be folders."""
-        options = (".*".join(map(re.escape, HOLE.split(name))) for name in set(names))
-        pattern = re.compile(f"(?:{'|'.join(options) or '(?!)'})(?:/.*)?", re.S)
+        patterns = [".*".join(map(re.escape, HOLE.split(name))) for name in set(names)]
+        any_name = "|".join(patterns)
+        if not any_name:
+            return set()
+        pattern = re.compile(f"(?:{any_name})(?:/.*)?", re.S)
         return {path for path in self.digests if pattern.fullmatch(self.lab.layout.in_model(path))}
 
     def _is_own(self, path: str) -> bool:
-        return os.path.isfile(path) and paths.is_within(paths.real(path), self.scratch.folder)
+        return os.path.isfile(path) and paths.is_within(paths.real(path), self.folder)
 
-    def spoil(self, files: Iterable[str]) -> dict[str, tuple[bytes, int]]:
-        """Changes the bytes and not the timestamps, so that only a rewrite's own logic can notice."""
+    def spoil(self, files: Iterable[str]) -> dict[str, Spoiled]:
+        """Changes the bytes and not the timestamps, so that only a rewrite's logic can notice."""
         spoiled = {}
         for path in filter(self._is_own, files):
-            status = os.stat(path)
-            os.chmod(path, status.st_mode | 0o200)
-            with open(path, "ab") as file:
-                file.write(_BLEMISH)
-            os.chmod(path, status.st_mode)
-            os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+            _append_blemish(path)
             if state := state_of(path):
-                spoiled[path] = state.digest, state.stamp.mtime
+                spoiled[path] = Spoiled(state.digest, state.stamp.mtime)
         return spoiled
+
+    def still_spoiled(self, spoiled: Mapping[str, Spoiled]) -> set[str]:
+        return {path for path, then in spoiled.items() if not self._is_restored(path, then)}
+
+    def _is_restored(self, path: str, spoiled: Spoiled) -> bool:
+        """Right again, and with a timestamp from which the build can tell."""
+        state = state_of(path)
+        if not state or state.digest == spoiled.digest or state.stamp.mtime <= spoiled.mtime:
+            return False
+        return path in self.unsteady or state.digest == self.digests.get(path)
 
     def touch(self, names: Sequence[str]) -> None:
         self.lab.pause()
-        for path in filter(
-            self._is_own, {*self.files_for(names), *map(self.lab.layout.measured, names)}
-        ):
+        files = {*self.files_for(names), *map(self.lab.layout.measured, names)}
+        for path in filter(self._is_own, files):
             os.utime(path)
-
-    def restored(self, spoiled: Mapping[str, tuple[bytes, int]]) -> set[str]:
-        """Those that are right again, with a timestamp from which the build can tell."""
-        found = set()
-        for path, (digest, mtime) in spoiled.items():
-            state = state_of(path)
-            if state and state.digest != digest and state.stamp.mtime > mtime:
-                if path in self.unsteady or state.digest == self.digests.get(path):
-                    found.add(path)
-        return found
 
     def reconfigure(self) -> None:
         self.lab.pause()
         self.lab.driver.configure()
+
+    def rebuild(self) -> set[str]:
+        """Gives the outputs of the steps that ran."""
+        return {path for edge in self.lab.round().runs for path in edge.outputs}
