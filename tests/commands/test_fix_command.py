@@ -69,7 +69,10 @@ def test_findings_that_remain_give_status_1_and_a_reason(project):
 
 
 def test_recipe_uses_the_names_of_the_project(project):
-    code = "execute_process(COMMAND git rev-parse HEAD OUTPUT_VARIABLE sha)\nadd_definitions(-DREV=${sha})\n"
+    code = (
+        "execute_process(COMMAND git rev-parse HEAD OUTPUT_VARIABLE sha)\n"
+        "add_definitions(-DREV=${sha})\n"
+    )
     made = project(CLEAN + code, {"other.c": "int other(void) { return REV; }"})
     before = state_of(made.source)
     said = made.buildguard("fix", "--unsafe", ok=(1,)).stdout
@@ -80,18 +83,13 @@ def test_recipe_uses_the_names_of_the_project(project):
 @pytest.mark.parametrize("folder", ["src", "top/a b é"])
 def test_git_takes_the_patch(project, tmp_path, folder):
     made = make(project, HIDDEN, folder)
-    made.write(
-        {
-            "CMakeLists.txt": made.read("CMakeLists.txt").replace("\n", "\r\n").encode()
-            + b" # caf\xe9"
-        }
-    )
+    with_crlf = made.read("CMakeLists.txt").replace("\n", "\r\n").encode()
+    made.write({"CMakeLists.txt": with_crlf + b" # caf\xe9"})
     if "/" in folder:
         call("git", "init", "-q", cwd=tmp_path / "top")
     before = state_of(made.source)
-    os.system(
-        f'cd "{made.source}" && "{sys.executable}" -m buildguard fix --unsafe --diff > "{tmp_path}/fix.patch"'
-    )
+    fix = f'"{sys.executable}" -m buildguard fix --unsafe --diff'
+    os.system(f'cd "{made.source}" && {fix} > "{tmp_path}/fix.patch"')
     assert state_of(made.source) == before
     call("git", "apply", tmp_path / "fix.patch", cwd=made.source)
     assert "keep_timestamps_end" in made.read("KeepTimestamps.cmake")
@@ -165,7 +163,8 @@ def test_every_other_byte_stays(project, name):
         ),
         (
             ".cmake-format.py",
-            "with section('format'):\n  line_width = 50\n  dangle_parens = True\n  command_case = 'upper'",
+            "with section('format'):\n"
+            "  line_width = 50\n  dangle_parens = True\n  command_case = 'upper'",
         ),
     ],
 )
@@ -302,27 +301,27 @@ PIECES = [
 def random_argument(rng):
     text = "".join(rng.choices(PIECES, k=rng.randrange(7)))
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("\r", "\\r")
+    without_references = escaped.replace("$", "\\$")
     return rng.choice(
-        [
-            f"[==[{text}]==]",
-            f'"{escaped}"',
-            '"' + escaped.replace("$", "\\$") + '"',
-            "${list}",
-            '"${list}"',
-        ]
+        [f"[==[{text}]==]", f'"{escaped}"', f'"{without_references}"', "${list}", '"${list}"']
     )
+
+
+def random_writes(rng, name):
+    modes = ["WRITE", *["APPEND"] * rng.randrange(3)]
+    code = ""
+    for mode in modes:
+        arguments = [random_argument(rng) for _ in range(rng.randrange(4))]
+        code += f"file({mode} {name} {' '.join(arguments)})\n"
+    return code
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_rewritten_writes_give_the_same_bytes(project, seed):
-    rng, names = (
-        random.Random(seed),
-        [f"{rng_folder}/f{n}.c" for n in range(15) for rng_folder in ("@B", "@S")],
-    )
+    rng = random.Random(seed)
+    names = [f"{folder}/f{n}.c" for n in range(15) for folder in ("@B", "@S")]
     code = 'set(x "X;Y")\nset(list a "b c" "" "d\\;e")\n'
-    for name in names:
-        for mode in ["WRITE", *["APPEND"] * rng.randrange(3)]:
-            code += f"file({mode} {name} {' '.join(random_argument(rng) for _ in range(rng.randrange(4)))})\n"
+    code += "".join(random_writes(rng, name) for name in names)
     checked_in = {f"f{n}.c": "old" for n in range(0, 15, 2)}
     case = (code + f"target_sources(app PRIVATE {' '.join(names)})\n", checked_in)
 

@@ -49,13 +49,15 @@ def test_prints_the_gain_and_names_what_never_ran(project, generator):
 
 WRONG = {
     "would not be the same": lambda staged, path: (
-        f'configure_file("{staged}" "{path}.in" COPYONLY)\nconfigure_file("{path}.in" "{path}" @ONLY)'
+        f'configure_file("{staged}" "{path}.in" COPYONLY)\n'
+        f'configure_file("{path}.in" "{path}" @ONLY)'
     ),
     "could go stale": lambda staged, path: (
         f'if(NOT EXISTS "{path}")\nconfigure_file("{staged}" "{path}" COPYONLY)\nendif()'
     ),
     "would still be renewed": lambda staged, path: (
-        f'configure_file("{staged}" "{path}" COPYONLY)\nexecute_process(COMMAND find "{path}" -exec touch {{}} +)'
+        f'configure_file("{staged}" "{path}" COPYONLY)\n'
+        f'execute_process(COMMAND find "{path}" -exec touch {{}} +)'
     ),
     "does not configure": lambda staged, path: (
         f'configure_file("{staged}" "{path}" COPYONLY)\nno_such_command()'
@@ -66,13 +68,14 @@ WRONG = {
 @pytest.mark.parametrize("reason", WRONG)
 def test_wrong_rewrite_is_dropped_and_the_rest_kept(project, monkeypatch, tmp_path, reason):
     right = staging_file.publish
+
+    def wrong_for_config(staged, path):
+        publish = WRONG[reason] if "config" in path else right
+        return publish(staged, path)
+
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     monkeypatch.setattr("tempfile.tempdir", None)
-    monkeypatch.setattr(
-        staging_file,
-        "publish",
-        lambda *names: (WRONG[reason] if "config" in names[1] else right)(*names),
-    )
+    monkeypatch.setattr(staging_file, "publish", wrong_for_config)
     made = make(project, MORE_C + OPEN.replace("41", "41 // @mail@"))
     plan = verified(made)
     assert [applied.finding.subjects for applied in plan.applied] == [["<build>/more.c"]]
