@@ -38,7 +38,7 @@ class Draft:
             if real_path in by_real_path:
                 overlay[path] = by_real_path[real_path]
         tree = self.found.tree
-        return Draft(survey(tree.root, overlay, named=tree.named))
+        return Draft(survey(tree.root, overlay, named=tree.named, ignored=tree.ignored))
 
     def complaints(self) -> dict[tuple[str, str], Finding]:
         """The findings, by category and subject."""

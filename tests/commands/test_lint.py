@@ -6,6 +6,7 @@ from support import CLEAN, FIRST_LINE, WASTEFUL
 
 from buildguard.commands.lint import run_lint
 from buildguard.config import project_config
+from buildguard.report.wording import label_of
 
 WRITE = ("unconditional-write", "CMakeLists.txt", FIRST_LINE)
 HELPER = {"Emit.cmake": f"function(emit)\n  {WASTEFUL}endfunction()\n"}
@@ -36,7 +37,7 @@ def test_one_fault_is_one_finding_with_its_other_places(project):
     code = spelled_out("include(Emit.cmake)\nemit()\nemit()\nfile(APPEND $B/config.h x)\n")
     (finding,) = findings(project(code, HELPER).source)
     places = [
-        (place.path.rpartition("/")[2], place.line, place.message.split(",")[0])
+        (place.path.rpartition("/")[2], place.line, label_of(place).split(",")[0])
         for place in finding.related
     ]
     assert (
