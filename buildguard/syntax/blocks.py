@@ -41,34 +41,39 @@ class Script:
 def parse(source: Source) -> Script:
     commands = read_commands(source)
     top: list[Statement] = []
-    body, stack = top, list[Block]()
+    body = top
+    open_blocks: list[Block] = []
     for command in commands:
         name = command.name
         if name not in _STRUCTURE:
             body.append(command)
             continue
         if name in _OPENERS:
-            if len(stack) >= limits.BLOCK_DEPTH:
-                raise ParseError(
-                    f"blocks are nested deeper than the limit of {limits.BLOCK_DEPTH}",
-                    command.start,
-                )
-            stack.append(Block(name, [Clause(command)], command.start))
-            body.append(stack[-1])
+            if len(open_blocks) >= limits.BLOCK_DEPTH:
+                message = f"blocks are nested deeper than the limit of {limits.BLOCK_DEPTH}"
+                raise ParseError(message, command.start)
+            block = Block(name, [Clause(command)], command.start)
+            body.append(block)
+            open_blocks.append(block)
         else:
-            opener = name[3:] if name.startswith("end") else "if"
-            if not stack or stack[-1].name != opener:
-                raise ParseError(f"{name}() has no matching {opener}()", command.start)
-            if name.startswith("end"):
-                stack.pop().end = command.end
-            else:
-                stack[-1].clauses.append(Clause(command))
-        body = stack[-1].clauses[-1].body if stack else top
-    if stack:
-        raise ParseError(
-            f"{stack[-1].name}() has no matching end{stack[-1].name}()", stack[-1].start
-        )
+            _end_clause(open_blocks, command)
+        body = open_blocks[-1].clauses[-1].body if open_blocks else top
+    if open_blocks:
+        block = open_blocks[-1]
+        raise ParseError(f"{block.name}() has no matching end{block.name}()", block.start)
     return Script(source, commands, top)
+
+
+def _end_clause(open_blocks: list[Block], command: Command) -> None:
+    """Closes the innermost block, or starts its next clause."""
+    closes = command.name.startswith("end")
+    opener = command.name.removeprefix("end") if closes else "if"
+    if not open_blocks or open_blocks[-1].name != opener:
+        raise ParseError(f"{command.name}() has no matching {opener}()", command.start)
+    if closes:
+        open_blocks.pop().end = command.end
+    else:
+        open_blocks[-1].clauses.append(Clause(command))
 
 
 def walk(body: list[Statement], skip: tuple[str, ...] = ("function", "macro")) -> Iterator[Command]:

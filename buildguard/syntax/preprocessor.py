@@ -51,10 +51,15 @@ class Joined:
         """Where a character stands in the file."""
         if len(self.text) == len(self._written):
             return offset
-        while self._joints[-1] <= offset and (splice := next(self._splices, None)):
-            self._joints.append(splice.start() - self._removed[-1])
-            self._removed.append(self._removed[-1] + len(splice[0]))
-        return offset + self._removed[bisect_right(self._joints, offset) - 1]
+        while self._joints[-1] <= offset:
+            splice = next(self._splices, None)
+            if not splice:
+                break
+            removed = self._removed[-1]
+            self._joints.append(splice.start() - removed)
+            self._removed.append(removed + len(splice[0]))
+        last_joint = bisect_right(self._joints, offset) - 1
+        return offset + self._removed[last_joint]
 
 
 def blank_comments(text: str) -> str:
@@ -83,13 +88,16 @@ def blank_disabled(text: str) -> str:
         if not depth:
             if _ZERO.match(text, match.start(1)):
                 pieces.append(text[done : match.start()])
-                done, depth = match.start(), 1
+                done = match.start()
+                depth = 1
         elif word == "if":
             depth += 1
-        elif depth == 1:
+        elif depth == 1:  # #else, #elif and #endif all end what is turned off
             pieces.append(" " * (match.start() - done))
-            done, depth = match.start(), 0
+            done = match.start()
+            depth = 0
         elif word == "endif":
             depth -= 1
     rest = text[done:]
-    return "".join([*pieces, " " * len(rest) if depth else rest])
+    pieces.append(" " * len(rest) if depth else rest)
+    return "".join(pieces)

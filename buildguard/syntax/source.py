@@ -6,6 +6,7 @@ import codecs
 import re
 from bisect import bisect_right
 from functools import cached_property
+from typing import NamedTuple
 
 from buildguard.common import limits
 
@@ -32,11 +33,18 @@ def encoding_problem(data: bytes) -> str | None:
     return None
 
 
+class Position(NamedTuple):
+    """Both count from 1."""
+
+    line: int
+    column: int
+
+
 class Source:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = text
-        self.start = 1 if text.startswith("\ufeff") else 0
+        self.start = 1 if text.startswith("\ufeff") else 0  # past a byte order mark
 
     @classmethod
     def from_bytes(cls, path: str, data: bytes) -> Source:
@@ -50,17 +58,17 @@ class Source:
     def line_starts(self) -> list[int]:
         return [self.start, *(match.end() for match in re.finditer("\n", self.text))]
 
-    def position(self, offset: int) -> tuple[int, int]:
-        """Line and column, both from 1."""
+    def position(self, offset: int) -> Position:
         line = max(bisect_right(self.line_starts, offset), 1)
-        return line, max(offset - self.line_starts[line - 1], 0) + 1
+        characters_before = max(offset - self.line_starts[line - 1], 0)
+        return Position(line, characters_before + 1)
 
     def line_span(self, offset: int) -> tuple[int, int]:
         """The line around an offset, with its line ending."""
-        end = self.text.find("\n", offset)
-        return max(self.text.rfind("\n", 0, offset) + 1, self.start), len(
-            self.text
-        ) if end < 0 else end + 1
+        start = max(self.text.rfind("\n", 0, offset) + 1, self.start)
+        newline = self.text.find("\n", offset)
+        end = len(self.text) if newline < 0 else newline + 1
+        return start, end
 
     def line(self, number: int) -> str:
         if not 0 < number <= len(self.line_starts):

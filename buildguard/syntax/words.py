@@ -34,6 +34,7 @@ def windows_words(line: str) -> list[str]:
         if piece[1] is None:
             return piece[0]
         pairs, odd = divmod(len(piece[1]), 2)
-        return "\\" * pairs + '"' * odd
+        backslashes = "\\" * pairs
+        return backslashes + '"' if odd else backslashes
 
     return [_WINDOWS_PIECE.sub(unquoted, word) for word in _WINDOWS_WORD.findall(line)]

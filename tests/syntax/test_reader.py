@@ -12,7 +12,9 @@ from buildguard.syntax.source import ParseError, Source, decode
 
 
 def traced(folder, texts):
-    """The arguments of each call, as `cmake --trace` shows them. The texts are what goes between the parentheses."""
+    """The arguments of each call, as `cmake --trace` shows them.
+
+    The texts are what goes between the parentheses."""
     calls = "".join(f"probe({text})\n" for text in texts)
     (folder / "calls.cmake").write_bytes(
         ("function(probe)\nendfunction()\n" + calls).encode("utf-8", "surrogateescape")
@@ -30,15 +32,17 @@ def traced(folder, texts):
     return [entry["args"] for entry in entries if entry["cmd"] == "probe"]
 
 
+def without_continuations(text):
+    parts = text.split("\\\\")
+    return "\\\\".join(part.replace("\\\n", "") for part in parts)
+
+
 def split(command):
     """The trace joins continued lines, which the reader leaves to the evaluator."""
-    joined = (
-        "\\\\".join(part.replace("\\\n", "") for part in argument.text.split("\\\\"))
-        if argument.kind == "quoted"
-        else argument.text
+    return [
+        without_continuations(argument.text) if argument.kind == "quoted" else argument.text
         for argument in command.arguments
-    )
-    return list(joined)
+    ]
 
 
 def commands_in(text):
@@ -55,17 +59,14 @@ def test_splits_arguments_as_cmake_does_in_all_its_modules(tmp_path):
         if not re.search(rb"(?m)^\s*@\w+@", path.read_bytes())
     ]
     scripts = [parse(Source.from_bytes(str(path), path.read_bytes())) for path in found]
-    by_text = {
-        c.source.text[c.open + 1 : c.end - 1]: c for script in scripts for c in script.commands
-    }
+    commands = [command for script in scripts for command in script.commands]
+    by_text = {each.source.text[each.open + 1 : each.end - 1]: each for each in commands}
     assert len(scripts) > 500
     assert len(by_text) > 20_000
     expected = traced(tmp_path, by_text)
-    assert [
-        (c.source.path, c.line)
-        for c, args in zip(by_text.values(), expected, strict=True)
-        if split(c) != args
-    ] == []
+    pairs = zip(by_text.values(), expected, strict=True)
+    wrong = [command for command, args in pairs if split(command) != args]
+    assert [(command.source.path, command.line) for command in wrong] == []
 
 
 ODD = [
@@ -114,31 +115,24 @@ def test_splits_random_arguments_as_cmake_does(tmp_path):
         'k="v w"',
     ]
     wholes = ['"q # ) ("', '"\\""', "[=[ ) ]] ]=]", "# note (\n", "#[[ ) ]]", "( in )", "\n"]
-    texts = [
-        " ".join(
-            chance.choice(wholes)
-            if chance.random() < 0.3
-            else "".join(chance.choices(pieces, k=chance.randint(1, 4)))
-            for _ in range(chance.randint(0, 6))
-        )
-        for _ in range(500)
-    ]
+
+    def word():
+        if chance.random() < 0.3:
+            return chance.choice(wholes)
+        return "".join(chance.choices(pieces, k=chance.randint(1, 4)))
+
+    texts = [" ".join(word() for _ in range(chance.randint(0, 6))) for _ in range(500)]
     assert [split(commands_in(f"probe({text})")[0]) for text in texts] == traced(tmp_path, texts)
 
 
 def test_spans_give_back_the_text():
     text = '\ufeff# one\r\n  SET (a "b\r\nc"  [[d]]) # two\r\n'
     (command,) = commands_in(text)
-    assert (command.name, command.line, command.source.position(command.start)) == (
-        "set",
-        2,
-        (2, 3),
-    )
-    assert [command.spelling(argument) for argument in command.arguments] == [
-        "a",
-        '"b\r\nc"',
-        "[[d]]",
-    ]
+    assert command.name == "set"
+    assert command.line == 2
+    assert command.source.position(command.start) == (2, 3)
+    spellings = [command.spelling(argument) for argument in command.arguments]
+    assert spellings == ["a", '"b\r\nc"', "[[d]]"]
     assert [comment.strip() for _, comment in comments(command.source)] == ["# one", "# two"]
 
 
