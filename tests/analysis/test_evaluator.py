@@ -1,6 +1,7 @@
-"""The evaluator against real CMake: where it claims to know a value, CMake must compute the same one."""
+"""Where the evaluator claims to know a value, real CMake must compute the same one."""
 
 import random
+from typing import NamedTuple
 
 import pytest
 from support import call
@@ -11,8 +12,14 @@ from buildguard.analysis.project import evaluate_project
 from buildguard.common import paths
 
 
+class Result(NamedTuple):
+    snippet: str
+    ours: list[str]  # what the evaluator holds possible
+    real: str
+
+
 def run_both(folder, snippets, prelude=""):
-    """The value of `r` after each snippet: the evaluator's possible values, and CMake's."""
+    """The value of `r` after each snippet."""
     code = "".join(
         f'function(f{n})\nset(r "")\n{snippet}\n'
         f'file(WRITE ${{CMAKE_BINARY_DIR}}/{n}.out "${{r}}")\nendfunction()\nf{n}()\n'
@@ -26,27 +33,33 @@ def run_both(folder, snippets, prelude=""):
     written = {paths.name(event.path): event.content for event in model.events}
     for n, snippet in enumerate(snippets):
         real = (folder / "out" / f"{n}.out").read_bytes().decode()
-        yield snippet, model.holes.variants(written[f"{n}.out"], exact=True), real
+        ours = model.holes.variants(written[f"{n}.out"], exact=True)
+        yield Result(snippet, ours, real)
 
 
-# One snippet a line, with `|` between its commands.
+def disagreements(folder, snippets, prelude=""):
+    return [each for each in run_both(folder, snippets, prelude) if each.ours != [each.real]]
+
+
+# One snippet a line, with `|` between its commands. An indented line goes on with the one before.
 EXACT = r"""
 set(a 1 2 "3;4") | set(r ${a} "${a}")
 set(a x) | set(x_y 5) | set(r ${${a}_y}\t\;\${a})
 set(r [=[${a}\n]=] "a\nb")
 set(a "x;;[y;z];w\;v") | foreach(i ${a}) | string(APPEND r "<${i}>") | endforeach()
 set(a "x;;y") | foreach(i IN LISTS a ITEMS z) | string(APPEND r "<${i}>") | endforeach()
-foreach(i RANGE 2 9 3) | string(APPEND r ${i}) | endforeach() | foreach(i RANGE 1) | string(APPEND r ${i})
-  | endforeach()
+foreach(i RANGE 2 9 3) | string(APPEND r ${i}) | endforeach() | foreach(i RANGE 1)
+  | string(APPEND r ${i}) | endforeach()
 set(a 1 2) | set(b x) | foreach(i j IN ZIP_LISTS a b) | string(APPEND r "${i}${j},") | endforeach()
-foreach(i a b c d) | if(i STREQUAL b) | continue() | elseif(i STREQUAL d) | break() | endif() | list(APPEND r ${i})
-  | endforeach()
+foreach(i a b c d) | if(i STREQUAL b) | continue() | elseif(i STREQUAL d) | break() | endif()
+  | list(APPEND r ${i}) | endforeach()
 set(i 0) | while(i LESS 4) | math(EXPR i "${i} + 1") | list(PREPEND r ${i}) | endwhile()
-function(g a) | set(r "${ARGC}/${ARGV0}/${ARGN}/${ARGV}" PARENT_SCOPE) | endfunction() | g(1 "2;3" 4)
+function(g a) | set(r "${ARGC}/${ARGV0}/${ARGN}/${ARGV}" PARENT_SCOPE) | endfunction()
+  | g(1 "2;3" 4)
 function(g) | set(r 1 PARENT_SCOPE) | set(r "${r}x" PARENT_SCOPE) | endfunction() | g()
 macro(m a) | set(r "${a}") | if(a) | set(r wrong) | endif() | endmacro() | set(a "") | m(1)
-function(g n) | if(n GREATER 0) | math(EXPR m "${n} - 1") | g(${m}) | set(r "${r}${n}" PARENT_SCOPE) | endif()
-  | endfunction() | g(4)
+function(g n) | if(n GREATER 0) | math(EXPR m "${n} - 1") | g(${m}) | set(r "${r}${n}" PARENT_SCOPE)
+  | endif() | endfunction() | g(4)
 function(g) | set(r 7) | return(PROPAGATE r) | endfunction() | g()
 block(PROPAGATE r) | set(r 1) | endblock() | block() | set(r 2) | endblock()
 cmake_parse_arguments(A "X;Y" "ONE" "MANY" u X ONE 1 2 MANY 3 4)
@@ -54,7 +67,8 @@ cmake_parse_arguments(A "X;Y" "ONE" "MANY" u X ONE 1 2 MANY 3 4)
 cmake_parse_arguments(A "" "ONE" "" u) | if(DEFINED A_ONE) | set(r defined) | endif()
 set(a 1) | unset(a) | if(NOT DEFINED a) | set(r gone) | endif()
 set(C 1 CACHE INTERNAL "") | set(C 2) | set(r ${C}$CACHE{C}) | unset(C) | string(APPEND r ${C})
-set_property(GLOBAL PROPERTY P a) | set_property(GLOBAL APPEND PROPERTY P b) | get_property(r GLOBAL PROPERTY P)
+set_property(GLOBAL PROPERTY P a) | set_property(GLOBAL APPEND PROPERTY P b)
+  | get_property(r GLOBAL PROPERTY P)
 string(REGEX REPLACE "([a-z]+)\\.([a-z]+)$" "\\2_\\1" r "dir/name.ext")
 string(REGEX MATCH "([0-9]+)\\.([0-9]+)" r "v1.22") | string(APPEND r " ${CMAKE_MATCH_2}")
 string(REGEX MATCHALL "[^,]+" r "a,b,,c")
@@ -63,7 +77,8 @@ set(v 1) | string(CONFIGURE "@v@ \${v}" r @ONLY)
 string(MAKE_C_IDENTIFIER "1a-b.c" r)
 string(JOIN - r a b c) | string(REPEAT "${r}" 2 r) | string(PREPEND r >)
 string(COMPARE EQUAL a a r)
-set(r b a c a) | list(REMOVE_DUPLICATES r) | list(SORT r) | list(TRANSFORM r PREPEND x) | list(INSERT r -1 i)
+set(r b a c a) | list(REMOVE_DUPLICATES r) | list(SORT r) | list(TRANSFORM r PREPEND x)
+  | list(INSERT r -1 i)
 set(r a1 b2 a3) | list(FILTER r EXCLUDE REGEX "^a") | list(TRANSFORM r REPLACE "[0-9]" "_")
 set(r a b c) | list(TRANSFORM r TOUPPER AT 0 2)
 set(r a b c) | list(SORT r ORDER DESCENDING)
@@ -84,9 +99,7 @@ SNIPPETS = [line.replace(" | ", "\n") for line in EXACT.strip().replace("\n  |",
 
 
 def test_computes_what_cmake_computes(tmp_path):
-    assert [
-        (code, ours, real) for code, ours, real in run_both(tmp_path, SNIPPETS) if ours != [real]
-    ] == []
+    assert disagreements(tmp_path, SNIPPETS) == []
 
 
 SPACES = " \t\n\v\f\r\x1c\x85\u00a0\u2028\u3000"
@@ -110,16 +123,15 @@ def test_takes_for_white_space_what_cmake_does(tmp_path):
     texts = [f"{space}1{space}{space}\u00e9a1{space}" for space in SPACES]
     codes = [line.replace(" | ", "\n") for line in ON_TEXT]
     snippets = [f'set(t "{text}")\n{code}' for text in texts for code in codes]
-    results = run_both(tmp_path, snippets)
-    assert [(code, ours, real) for code, ours, real in results if ours != [real]] == []
+    assert disagreements(tmp_path, snippets) == []
 
 
 @pytest.mark.parametrize("mode", ["UNIX_COMMAND", "WINDOWS_COMMAND"])
 def test_separates_random_command_lines_as_cmake_does(tmp_path, mode):
     chance = random.Random(3)
     lines = ["".join(chance.choices("ab  \"'\\>;", k=chance.randint(0, 10))) for _ in range(400)]
-    results = run_both(tmp_path, [f"separate_arguments(r {mode} [[{line}]])" for line in lines])
-    assert [(code, ours, real) for code, ours, real in results if ours != [real]] == []
+    snippets = [f"separate_arguments(r {mode} [[{line}]])" for line in lines]
+    assert disagreements(tmp_path, snippets) == []
 
 
 VALUES = ["", "0", "1", "OFF", "yes", "x-NOTFOUND", "2.10", "2.9", "abc", "a;b", "3", "b"]
@@ -136,21 +148,20 @@ def condition(chance, depth=0):
         operators = "STREQUAL EQUAL LESS GREATER_EQUAL STRLESS VERSION_LESS VERSION_EQUAL".split()
         return f"{operand()} {chance.choice(operators)} {operand()}"
     if kind == 3:
-        return f"{operand()} " + chance.choice(
-            ["IN_LIST v9", 'MATCHES "^[ab]"', 'MATCHES "[0-9]+$"']
-        )
+        tests = ["IN_LIST v9", 'MATCHES "^[ab]"', 'MATCHES "[0-9]+$"']
+        return f"{operand()} {chance.choice(tests)}"
     if kind == 4:
         return f"NOT ({condition(chance, depth + 1)})"
-    return f"{condition(chance, depth + 1)} {chance.choice(['AND', 'OR'])} {condition(chance, depth + 1)}"
+    left = condition(chance, depth + 1)
+    joiner = chance.choice(["AND", "OR"])
+    return f"{left} {joiner} {condition(chance, depth + 1)}"
 
 
 def test_decides_random_conditions_as_cmake_does(tmp_path):
     chance = random.Random(2)
     prelude = "".join(f'set(v{n} "{value}")\n' for n, value in enumerate(VALUES))
     snippets = [f"if({condition(chance)})\nset(r yes)\nendif()" for _ in range(600)]
-    assert [
-        (code, real) for code, ours, real in run_both(tmp_path, snippets, prelude) if ours != [real]
-    ] == []
+    assert disagreements(tmp_path, snippets, prelude) == []
 
 
 def statement(chance, depth=0):
@@ -178,7 +189,7 @@ def test_what_cmake_computes_is_among_the_possible_values(tmp_path, seed):
     """The platform is not known to the evaluator, so it takes both arms."""
     chance = random.Random(seed)
     snippets = ['set(s "")\n' + "\n".join(statement(chance) for _ in range(5)) for _ in range(200)]
-    known = [result for result in run_both(tmp_path, snippets) if all(map(is_known, result[1]))]
+    known = [each for each in run_both(tmp_path, snippets) if all(map(is_known, each.ours))]
     assert len(known) > 150
-    assert sum(len(ours) > 1 for _, ours, _ in known) > 20
-    assert [(code, ours, real) for code, ours, real in known if real not in ours] == []
+    assert sum(len(each.ours) > 1 for each in known) > 20
+    assert [each for each in known if each.real not in each.ours] == []

@@ -5,26 +5,47 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TypeAlias
 
 from buildguard.analysis.effects.tools import Tools
-from buildguard.analysis.interpreter.control import BLOCKS, CATCHES, Exit, Function
-from buildguard.analysis.interpreter.variables import UNSET, Changes, Table, Variables
+from buildguard.analysis.interpreter.branches import EarlyExit, run_if
+from buildguard.analysis.interpreter.control import CATCHES, Exit, Function, define, run_block
+from buildguard.analysis.interpreter.likely_program import likely_program
+from buildguard.analysis.interpreter.loops import run_foreach, run_while
+from buildguard.analysis.interpreter.variables import UNSET, Table, Variables
 from buildguard.analysis.model.expansion import Plan, plan_of, substitute
 from buildguard.analysis.model.project_model import BUILD, Job, Model
 from buildguard.analysis.model.sites import Directory, Frame, FrameKind, Guard, Site, Test
 from buildguard.analysis.model.values import is_known, split_list
 from buildguard.common import limits, paths
 from buildguard.config.tool_entry import Tool
-from buildguard.syntax.blocks import Statement
+from buildguard.syntax.blocks import Block, Script, Statement
 from buildguard.syntax.cmake_regex import Undecided, cost, regex
 from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
 Handler: TypeAlias = Callable[["Evaluator", list[str]], Exit | None]
-_NUMBERED = tuple(f"ARGV{index}" for index in range(50))
+# A command's place and frame, then the name and arguments to run there.
+Deferred: TypeAlias = tuple[Command, Frame, str, list[str]]
+
+_BLOCKS: dict[str, Callable[[Evaluator, Block], Exit | None]] = {
+    "if": run_if,
+    "foreach": run_foreach,
+    "while": run_while,
+    "block": run_block,
+    "function": define,
+    "macro": define,
+}
 _MATCHES = tuple(f"CMAKE_MATCH_{index}" for index in range(10))
-_NOT_A_NAME = frozenset({"executable", "exe", "exec", "program", "command", "cmd", "bin", "path"})
+_MOST_GAPS = 50
+_MOST_NAMES = 7  # that one partly unknown name of a variable is looked up as
+_LONGEST_FREE_VALUE = 500
+_CHARACTERS_PER_WORK = 2048
+_ITEMS_PER_WORK = 32
+_ARGUMENTS_PER_WORK = 16
+_PARAMETERS_PER_WORK = 8
+_OUT_OF_WORK = "the limit on evaluation work was reached, so later loops and calls were left out"
 
 
 class Evaluator:
@@ -34,64 +55,53 @@ class Evaluator:
         handler_for: Callable[[str, bool, bool], Handler | None],
         tools: Sequence[Tool],
     ) -> None:
-        self.model, self.tree, self.holes = model, model.tree, model.holes
+        self.model = model
+        self.tree = model.tree
+        self.holes = model.holes
         self.handler_for = handler_for
-        self.tools = Tools(tools, self._likely_program)
+        self.tools = Tools(tools, partial(likely_program, self.holes))
+
+        # What the code has defined.
         self.variables = Variables(self.holes)
         self.functions: dict[str, Function] = {}
+        self.deferred: dict[Directory, list[Deferred]] = {}
+        self.replaced: dict[str, tuple[Site, ...]] = {}  # by result, the string(REPLACE) calls
+        self._macro_arguments: dict[str, str] = {}
+
+        # Where we are.
         self.frame = Frame("directory", [], Directory(model.root, BUILD))
         self.command = Command(Source(f"{model.root}/CMakeLists.txt", "()"), "", 0, 0, 2)
         self.job: Job | None = None
-        self.working = BUILD
-        self.deferred: dict[Directory, list[tuple[Command, Frame, str, list[str]]]] = {}
+        self.working = BUILD  # the working folder
+        self.order = 0  # of the latest site or guard
+        self.included: Counter[str] = Counter()  # files that are being evaluated now
         self.guessed: set[str] = set()  # folders whose subfolders stand in for an unknown list
         self.done: set[str] = set()  # folders whose project has been evaluated on its own
-        self.assumed = frozenset[Test]()
-        self.included: Counter[str] = Counter()  # files that are being evaluated now
-        self.replaced: dict[
-            str, tuple[Site, ...]
-        ] = {}  # results of string(REPLACE), with the calls that made them
-        self.work, self.allowance, self.earned = 0, limits.WORK, 0
+
+        # The undecided arms that we are in, and those that left a frame early.
         self.forks = 0
-        self.order = 0
-        self.abandoned: dict[
-            Frame, list[tuple[Changes, tuple[Test, ...]]]
-        ] = {}  # what early exits had set
-        self._macro_arguments: dict[str, str] = {}
+        self.assumed = frozenset[Test]()
+        self.abandoned: dict[Frame, list[EarlyExit]] = {}
+
+        # The limit on work.
+        self.work = 0
+        self.allowance = limits.WORK
+        self.earned = 0  # the part of the allowance that the project's size has added
 
     def site(self) -> Site:
         self.order += 1
         return Site(self.command, self.frame, self.order)
 
     def gap(self, what: str) -> None:
-        if len(self.model.gaps) < 50:
-            self.model.gaps[
-                f"{self.model.show(self.command.source.path)}:{self.command.line}: {what}"
-            ] = None
+        if len(self.model.gaps) < _MOST_GAPS:
+            path = self.model.show(self.command.source.path)
+            self.model.gaps[f"{path}:{self.command.line}: {what}"] = None
 
     def exhausted(self) -> bool:
         if self.work <= self.allowance:
             return False
-        self.model.gaps[
-            "the limit on evaluation work was reached, so later loops and calls were left out"
-        ] = None
+        self.model.gaps[_OUT_OF_WORK] = None
         return True
-
-    def _likely_program(self, text: str) -> str:
-        """`${GIT_EXECUTABLE}` is git, whoever sets it."""
-        text = self.holes.variants(text)[0]
-        hole = self.holes.lone(text)
-        if not hole or hole.kind not in ("unset", "cache"):
-            return text
-        parts = hole.name.lower().split("_")
-        if parts[-1] == "compiler":
-            return "cc"
-        parts = [p for p in parts if p not in _NOT_A_NAME]
-        return (
-            parts[-1]
-            if parts and len(parts) < len(hole.name.split("_")) + (len(parts) == 1)
-            else text
-        )
 
     # Arguments
 
@@ -102,59 +112,62 @@ class Evaluator:
         if value is not None:
             return value
         if name.startswith("CACHE{"):
-            cached = self.variables.cache.find(name[6:-1])
-            return self.holes.unset(name[6:-1]) if cached is None else cached
-        if (
-            not is_known(name)
-            and len(names := self.holes.variants(name)) < 8
-            and all(map(is_known, names))
-        ):
-            return self.holes.choice(map(self.variables.get, names))
+            entry = name[len("CACHE{") : -1]
+            cached = self.variables.cache.find(entry)
+            return self.holes.unset(entry) if cached is None else cached
+        if not is_known(name):
+            names = self.holes.variants(name)
+            if len(names) <= _MOST_NAMES and all(map(is_known, names)):
+                return self.holes.choice(map(self.variables.get, names))
         return self.variables.get(name)
 
     def items(self, plan: Plan) -> list[str]:
         """What one argument gives."""
-        fixed, name, parts, splits = plan
-        if fixed is not None:
-            return fixed
-        text = self.lookup(name) if name else substitute(parts, self.lookup)
-        if len(text) > 500:
-            self.work += len(text) >> 11
-            if (
-                len(text) > limits.VALUE_LENGTH
-                or self.work > self.allowance + limits.WORK_TO_FINISH
-            ):
-                self.variables.overflowed |= not self.exhausted()
+        if plan.fixed is not None:
+            return plan.fixed
+        text = self.lookup(plan.variable) if plan.variable else substitute(plan.parts, self.lookup)
+        if len(text) > _LONGEST_FREE_VALUE:
+            self.work += len(text) // _CHARACTERS_PER_WORK
+            is_overdue = self.work > self.allowance + limits.WORK_TO_FINISH
+            if is_overdue or len(text) > limits.VALUE_LENGTH:
+                if not self.exhausted():
+                    self.variables.overflowed = True
                 return [self.holes.derived()]
-        if splits and (";" in text or not text):
+        if plan.splits and (";" in text or not text):
             items = split_list(text)
-            self.work += len(items) >> 5
+            self.work += len(items) // _ITEMS_PER_WORK
             return items
         return [text]
 
     def arguments(self, command: Command) -> list[str]:
         args: list[str] = []
-        before = self.work
+        most_work = self.work + limits.WORK_PER_CALL
         for plan in command.plans or plan_of(command):
-            args += plan[0] or self.items(plan)
-            if self.work - before > limits.WORK_PER_CALL:
+            args += plan.fixed or self.items(plan)
+            if self.work > most_work:
                 self.variables.overflowed = True
                 return [*args[:1], self.holes.derived()]
-        self.work += len(args) >> 4
+        self.work += len(args) // _ARGUMENTS_PER_WORK
         return args
 
     def record_match(self, pattern: str, subject: str) -> None:
-        groups: Sequence[str | None]
+        """Sets CMAKE_MATCH_0 and the variables of the groups."""
         try:
-            if not is_known(pattern) or not is_known(subject):
-                raise Undecided
-            self.work += cost(pattern, subject)
-            match = regex(pattern, subject).search(subject)
-            groups = (match[0], *match.groups()) if match else [""] * (pattern.count("(") + 1)
+            groups = self._match_groups(pattern, subject)
         except Undecided:
-            groups = [self.holes.derived(subject) for _ in range(min(pattern.count("("), 9) + 1)]
+            count = min(pattern.count("(") + 1, len(_MATCHES))
+            groups = [self.holes.derived(subject) for _ in range(count)]
         for name, group in zip(_MATCHES, groups, strict=False):
-            self.variables.set(name, group or "")
+            self.variables.set(name, group)
+
+    def _match_groups(self, pattern: str, subject: str) -> list[str]:
+        if not is_known(pattern) or not is_known(subject):
+            raise Undecided
+        self.work += cost(pattern, subject)
+        match = regex(pattern, subject).search(subject)
+        if not match:
+            return [""] * (pattern.count("(") + 1)
+        return [match[0], *match.groups(default="")]
 
     # Bodies
 
@@ -170,94 +183,102 @@ class Evaluator:
         if outer.depth >= limits.EVALUATION_DEPTH:
             self.gap(f"calls and blocks are nested deeper than {limits.EVALUATION_DEPTH}")
             return None
-        frame = self.frame = Frame(
-            kind, body, directory or outer.directory, outer, opener, guard, (), outer.depth + 1
-        )
+        directory = directory or outer.directory
+        frame = Frame(kind, body, directory, outer, opener, guard, (), outer.depth + 1)
+        self.frame = frame
         result = None
         for statement in body:
             if isinstance(statement, Command):
-                result = self.execute(statement)
+                how = self.execute(statement)
             else:
                 self.command = statement.clauses[0].head
-                result = BLOCKS[statement.name](self, statement)
-            # Our knowledge is partial, so a fatal error only ends the arm of an undecided condition.
-            if result and (result is not Exit.FATAL or guard):
+                how = _BLOCKS[statement.name](self, statement)
+            # Our knowledge is partial, so a fatal error only ends an undecided arm.
+            if how and (guard or how is not Exit.FATAL):
+                is_caught = how is Exit.RETURN and kind in CATCHES[how]
+                result = None if is_caught else how
                 break
-            result = None
         self.frame = outer
         if frame.exits:
-            for changes, tests in reversed(self.abandoned.pop(frame, ())):
-                self.work += self.variables.merge([{}, changes], tests)
-        return None if result and result is Exit.RETURN and kind in CATCHES[result] else result
+            self._rejoin_early_exits(frame)
+        return result
+
+    def _rejoin_early_exits(self, frame: Frame) -> None:
+        for early in reversed(self.abandoned.pop(frame, ())):
+            self.work += self.variables.merge([{}, early.changes], early.guard.tests)
 
     def execute(
         self, command: Command, name: str = "", args: list[str] | None = None
     ) -> Exit | None:
+        """A name and arguments, if given, stand in for the command's own."""
         self.command = command
         self.work += 1
         name = name or command.name
         function = self.functions.get(name)
-        handler = self.handler_for(
-            name, function is not None, function is not None and function.running > 0
-        )
-        if function and not handler:
-            return self.call(function, self.arguments(command) if args is None else args)
+        is_running = function is not None and function.running > 0
+        handler = self.handler_for(name, function is not None, is_running)
         if handler:
             try:
                 return handler(self, self.arguments(command) if args is None else args)
-            except (
-                IndexError,
-                ValueError,
-                Undecided,
-            ):  # arguments that CMake would refuse, or that we misjudged
-                pass
+            except (IndexError, ValueError, Undecided):
+                return None  # arguments that CMake would refuse, or that we misjudged
+        if function:
+            return self.call(function, self.arguments(command) if args is None else args)
         return None
 
     @contextmanager
     def scope(self, table: Table, **values: str) -> Iterator[None]:
-        saved = self.variables.scope, self._macro_arguments
-        self.variables.scope, self._macro_arguments = table, {}
+        outer = self.variables.scope
+        macro_arguments = self._macro_arguments
+        self.variables.scope = table
+        self._macro_arguments = {}
         table.values.update(values)
         try:
             yield
         finally:
-            self.variables.scope, self._macro_arguments = saved
+            self.variables.scope = outer
+            self._macro_arguments = macro_arguments
+
+    # Calls
 
     def call(self, function: Function, args: list[str]) -> Exit | None:
-        if function.running and (
-            self.forks > function.forks_at_entry + 1 or function.running >= limits.RECURSION
-        ):
-            if function.running >= limits.RECURSION:
-                self.gap(f"recursion is deeper than {limits.RECURSION}")
+        if function.running >= limits.RECURSION:
+            self.gap(f"recursion is deeper than {limits.RECURSION}")
+            return None
+        # Recursion under conditions that we cannot decide would never end.
+        if function.running and self.forks > function.forks_at_entry + 1:
             return None
         if self.exhausted():
             return None
         if not function.running:
             function.forks_at_entry = self.forks
-        parameters, head = function.parameters, function.clause.head
-        values = dict(zip(_NUMBERED, args, strict=False))
-        values.update(zip(parameters, args + [""] * len(parameters), strict=False))
-        values.update(
-            ARGC=str(len(args)), ARGV=";".join(args), ARGN=";".join(args[len(parameters) :])
-        )
-        self.work += 1 + len(parameters) // 8
+        self.work += 1 + len(function.parameters) // _PARAMETERS_PER_WORK
         function.called = True
         function.running += 1
-        if head.name == "macro":
-            saved, self._macro_arguments = self._macro_arguments, values
+        macro_arguments = self._macro_arguments
+        result = None
+        if function.clause.head.name == "macro":
+            self._macro_arguments = function.bind(args)
             result = self.run("macro", function.clause.body, self.command)
-            self._macro_arguments = saved
         else:
-            values["CMAKE_CURRENT_FUNCTION_LIST_DIR"] = head.source.path.rpartition("/")[0]
-            variables = self.variables
-            outer, saved = variables.scope, self._macro_arguments
-            variables.scope, self._macro_arguments = variables.new_table(outer), {}
-            variables.scope.values = values
-            self.run("function", function.clause.body, self.command)
-            variables.scope, self._macro_arguments = outer, saved
-            result = None
+            self._macro_arguments = {}
+            self._run_function(function, args)
+        self._macro_arguments = macro_arguments
         function.running -= 1
         return result
+
+    def _run_function(self, function: Function, args: list[str]) -> None:
+        """Calls are too frequent for the cost of `scope`."""
+        outer = self.variables.scope
+        table = self.variables.new_table(outer)
+        table.values = function.bind(args)
+        defined_in = function.clause.head.source.path
+        table.values["CMAKE_CURRENT_FUNCTION_LIST_DIR"] = defined_in.rpartition("/")[0]
+        self.variables.scope = table
+        self.run("function", function.clause.body, self.command)
+        self.variables.scope = outer
+
+    # Files
 
     def include(
         self, path: str, kind: FrameKind = "file", directory: Directory | None = None
@@ -267,25 +288,34 @@ class Evaluator:
         if path not in self.model.files:
             self.model.files.add(path)
             if script and self.model.reached:
-                more = min(
-                    limits.WORK_PER_COMMAND * len(script.commands), limits.WORK_EARNED - self.earned
-                )
-                self.earned += more
-                self.allowance += more
+                self._earn_allowance(script)
         elif self.exhausted():
             return
-        if self.included[path] > 1 and not self.forks:
-            self.gap("this file includes itself")
-        if not script or self.included[path] > 1:
-            return
-        names = ("CMAKE_CURRENT_LIST_FILE", "CMAKE_CURRENT_LIST_DIR")
-        saved = [self.variables.find(name) or UNSET for name in names]
-        command, macro_arguments, self._macro_arguments = self.command, self._macro_arguments, {}
-        for name, value in zip(names, (path, paths.parent(path)), strict=True):
-            self.variables.set(name, value)
+        if self.included[path] > 1:
+            if not self.forks:
+                self.gap("this file includes itself")
+        elif script:
+            self._run_script(path, script, kind, directory)
+
+    def _earn_allowance(self, script: Script) -> None:
+        for_size = limits.WORK_PER_COMMAND * len(script.commands)
+        more = min(for_size, limits.WORK_EARNED - self.earned)
+        self.earned += more
+        self.allowance += more
+
+    def _run_script(
+        self, path: str, script: Script, kind: FrameKind, directory: Directory | None
+    ) -> None:
+        current = {"CMAKE_CURRENT_LIST_FILE": path, "CMAKE_CURRENT_LIST_DIR": paths.parent(path)}
+        saved = {name: self.variables.find(name) or UNSET for name in current}
+        command = self.command
+        opener = command if command.name else None  # no command opens the first file
+        macro_arguments = self._macro_arguments
+        self._macro_arguments = {}
+        self.variables.update(current)
         self.included[path] += 1
-        self.run(kind, script.body, command if command.name else None, directory=directory)
+        self.run(kind, script.body, opener, directory=directory)
         self.included[path] -= 1
-        for name, value in zip(names, saved, strict=True):
-            self.variables.set(name, value)
-        self.command, self._macro_arguments = command, macro_arguments
+        self.variables.update(saved)
+        self.command = command
+        self._macro_arguments = macro_arguments

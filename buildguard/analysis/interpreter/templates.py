@@ -3,35 +3,50 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.variables import Variables
-from buildguard.analysis.model.values import Holes, is_known
+from buildguard.analysis.model.holes import Holes
+from buildguard.analysis.model.values import is_known
 from buildguard.common import limits
 
-_REFERENCE = re.compile(r"@([\w.+/-]+)@|\$\{([\w.+/-]+)\}|(?<=cmakedefine)(?:01)?[ \t]+(\w+)")
+_REFERENCE = re.compile(
+    r"@(?P<in_ats>[\w.+/-]+)@"
+    r"|\$\{(?P<in_braces>[\w.+/-]+)\}"
+    r"|(?<=cmakedefine)(?:01)?[ \t]+(?P<switch>\w+)"
+)
+
+
+class Configured(NamedTuple):
+    text: str
+    bindings: dict[str, str]  # the variables that the template used
 
 
 def _switch(value: str, holes: Holes) -> str:
     """#cmakedefine looks only at whether a value is true."""
     if is_known(value):
-        return "1" * is_true(value)
+        return "1" if is_true(value) else ""
     hole = holes.lone(value)
-    return value if hole and hole.kind in ("unset", "cache", "choice", "derived") else "1"
+    may_be_false = hole and hole.kind in ("unset", "cache", "choice", "derived")
+    return value if may_be_false else "1"
 
 
-def configure(template: str, variables: Variables, at_only: bool) -> tuple[str, dict[str, str]]:
-    """The text with values in place, and the variables that it used. `#cmakedefine X` keeps X and gains its value."""
-    used: dict[str, str] = {}
-    size, holes = 0, variables.holes
+def configure(template: str, variables: Variables, at_only: bool) -> Configured:
+    """Puts the values in place. `#cmakedefine X` keeps X and gains its value."""
+    bindings: dict[str, str] = {}
+    size = 0
 
-    def value(match: re.Match[str]) -> str:
+    def replacement(match: re.Match[str]) -> str:
         nonlocal size
-        if (match[2] and at_only) or size > limits.VALUE_LENGTH:
+        in_ats, in_braces, switch = match.groups()
+        if (in_braces and at_only) or size > limits.VALUE_LENGTH:
             return match[0]
-        name = match[1] or match[2] or match[3]
-        used[name] = variables.get(name)
-        size += len(used[name])
-        return f"{match[0]} {_switch(used[name], holes)}" if match[3] else used[name]
+        name = in_ats or in_braces or switch
+        value = bindings[name] = variables.get(name)
+        size += len(value)
+        if switch:
+            return f"{match[0]} {_switch(value, variables.holes)}"
+        return value
 
-    return _REFERENCE.sub(value, template), used
+    return Configured(_REFERENCE.sub(replacement, template), bindings)

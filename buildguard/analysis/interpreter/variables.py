@@ -1,4 +1,4 @@
-"""Variables, cache entries and properties, with a journal so that both arms of a condition can be tried."""
+"""Variables, cache entries and properties, with a journal to undo each arm of a condition."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import re
 from functools import lru_cache
 from typing import TypeAlias
 
+from buildguard.analysis.model.holes import Holes
 from buildguard.analysis.model.sites import Test
-from buildguard.analysis.model.values import Holes
 from buildguard.common import limits
 from buildguard.syntax.source import Source
 
@@ -17,23 +17,26 @@ class _Absent(str):
 
 
 _STORED = re.compile(r"(?:set|SET)[ \t]*+\(\s*+(\w++)\s[^()]{0,300}?\sCACHE\s")
+_SIZE_OF_A_CHOICE = 1024  # in characters that would take as long to merge
+_SIZE_PER_WORK = 4096
+
 UNSET = "\0unset"  # hides an outer scope's value
 ABSENT = _Absent()  # known not to be defined, where UNSET leaves room for the user's cache entries
 
 
 @lru_cache(maxsize=64)
 def cached_in(source: Source) -> frozenset[str]:
-    """The names that a file stores in the cache, and that so may have a value before anything sets them."""
+    """The names that a file stores in the cache. They may have a value before it sets them."""
     return frozenset(_STORED.findall(source.text)) if "CACHE" in source.text else frozenset()
 
 
 class Table:
-    __slots__ = ("born", "parent", "values")
+    __slots__ = ("arms_outside", "parent", "values")
 
-    def __init__(self, parent: Table | None = None, born: int = 0) -> None:
+    def __init__(self, parent: Table | None = None, arms_outside: int = 0) -> None:
         self.values: dict[str, str] = {}
         self.parent = parent
-        self.born = born  # how many arms were open when it was made
+        self.arms_outside = arms_outside  # how many arms were open when it was made
 
     def find(self, name: str) -> str | None:
         table: Table | None = self
@@ -45,6 +48,7 @@ class Table:
         return None
 
 
+# By table and name: the old values while an arm runs, and the new ones once it is undone.
 Changes: TypeAlias = dict[tuple[Table, str], str | None]
 
 
@@ -70,14 +74,19 @@ class Variables:
 
     def put(self, table: Table, name: str, value: str) -> None:
         if len(value) > limits.VALUE_LENGTH:
-            value, self.overflowed = self.holes.derived(), True
+            value = self.holes.derived()
+            self.overflowed = True
         values = table.values
-        if table.born < len(self._journals):
+        if table.arms_outside < len(self._journals):
             self._journals[-1].setdefault((table, name), values.get(name))
         values[name] = value
 
     def set(self, name: str, value: str) -> None:
         self.put(self.scope, name, value)
+
+    def update(self, values: dict[str, str]) -> None:
+        for name, value in values.items():
+            self.put(self.scope, name, value)
 
     def set_in_parent(self, name: str, value: str) -> None:
         if self.scope.parent:
@@ -102,26 +111,29 @@ class Variables:
         return changes
 
     def merge(self, arms: list[Changes], tests: tuple[Test, ...]) -> int:
-        """Set each variable to a choice of its values in the arms. Returns the work that it took."""
+        """Set each variable to a choice of its values in the arms. Returns the work it took."""
         changed: Changes = {}
         for arm in arms:
             changed |= arm
-        work = 0
+        size = 0
         for key in changed:
             table, name = key
             old = table.find(name)
             values = [arm.get(key, old) for arm in arms]
-            absent = [value is None or value is UNSET for value in values]
-            if all(absent):
+            present = [value for value in values if value is not None and value is not UNSET]
+            if not present:
                 self.put(table, name, UNSET)
                 continue
-            default = self._absent(table, name) if any(absent) else ""
-            known = [default if value is None or value is UNSET else value for value in values]
-            self.put(table, name, self.holes.choice(known, tests))
-            work += len(arms) * (1024 + len(old or ""))
-        return work >> 12
+            options = present
+            if len(present) < len(values):
+                default = self._default(table, name)
+                options = [default if each is None or each is UNSET else each for each in values]
+            self.put(table, name, self.holes.choice(options, tests))
+            size += len(arms) * (_SIZE_OF_A_CHOICE + len(old or ""))
+        return size // _SIZE_PER_WORK
 
-    def _absent(self, table: Table, name: str) -> str:
+    def _default(self, table: Table, name: str) -> str:
+        """What a name reads as where this table does not have it."""
         if table is self.properties:
             return ""
         cached = None if table is self.cache else self.cache.find(name)

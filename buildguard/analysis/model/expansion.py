@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
@@ -12,7 +13,7 @@ from buildguard.common import limits
 from buildguard.common.regexes import possessive
 from buildguard.syntax.reader import Command
 
-_SPECIAL = re.compile(r"\\(.)|\$(ENV|CACHE|)\{|(\})", re.S)
+_SPECIAL = re.compile(r"\\(?P<escaped>.)|\$(?P<space>ENV|CACHE|)\{|(?P<closer>\})", re.S)
 _ONE_REFERENCE = re.compile(r"([^$\\]*)\$\{([\w.+/-]+)\}([^$\\]*)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", ";": "\\;", "\n": ""}
 _DEEPEST = 30
@@ -20,77 +21,94 @@ TEMPLATE_REFERENCE = re.compile(r"@([A-Za-z_][\w.+/-]*)@")
 
 
 class Reference(NamedTuple):
-    space: str
+    space: str  # ENV, CACHE or nothing
     name: str | Parts
 
 
 Parts: TypeAlias = list[str | Reference]
 Lookup: TypeAlias = Callable[[str], str]
 
-# How to expand an argument: its items if they are fixed, or else its one variable or its parts; whether `;` splits it.
-Plan: TypeAlias = tuple[list[str] | None, str, Parts, bool]
+
+@dataclass(slots=True, eq=False)
+class Plan:
+    """How to expand an argument."""
+
+    splits: bool  # at `;`, as an unquoted argument does
+    fixed: list[str] | None = None  # its items, if nothing has to be looked up
+    parts: Sequence[str | Reference] = ()
+    variable: str = ""  # a short cut, if the parts are one plain reference
 
 
 def plan_of(command: Command) -> list[Plan]:
     """Worked out once, since commands in loops and functions run many times."""
     if not command.plans:
-        template = command.source.path.endswith(".in")
+        in_template = command.source.path.endswith(".in")
         words = command.plain_words()
         if words is None:
-            command.plans = [
-                _plan(argument.text, argument.kind, template) for argument in command.arguments
-            ]
+            command.plans = [_plan(arg.text, arg.kind, in_template) for arg in command.arguments]
         else:
-            command.plans = [_plan(word, "plain", template) for word in words]
+            command.plans = [_plan(word, "plain", in_template) for word in words]
     return command.plans
 
 
 @lru_cache(maxsize=8192)
-def _plan(text: str, kind: str, template: bool) -> Plan:
-    parts, splits = _compile(text, kind, template), kind == "plain"
-    if isinstance(parts, str):
-        return split_list(parts) if splits and ";" in parts else [parts], "", [], splits
-    only = parts[0]
-    if (
-        len(parts) == 1
-        and isinstance(only, Reference)
-        and not only.space
-        and isinstance(only.name, str)
-    ):
-        return None, only.name, parts, splits
-    return None, "", parts, splits
-
-
-def _compile(text: str, kind: str, template: bool) -> str | Parts:
+def _plan(text: str, kind: str, in_template: bool) -> Plan:
     """In a template, `@NAME@` reads the variable `@NAME`."""
-    if template:
+    if in_template:
         text = TEMPLATE_REFERENCE.sub(r"${@\1}", text)
+    splits = kind == "plain"
     if kind == "bracket" or ("$" not in text and "\\" not in text):
-        return text
+        return Plan(splits, split_list(text) if splits and ";" in text else [text])
+    parts = _parse(text)
+    if parts is None:
+        return Plan(splits, [UNKNOWN])
+    return Plan(splits, parts=parts, variable=_only_variable(parts))
+
+
+def _only_variable(parts: Parts) -> str:
+    only = parts[0]
+    if len(parts) > 1 or isinstance(only, str) or only.space:
+        return ""
+    return only.name if isinstance(only.name, str) else ""
+
+
+class _OpenReference(NamedTuple):
+    space: str
+    parts_before: Parts
+
+
+def _parse(text: str) -> Parts | None:
+    """None if a reference is never closed."""
     if simple := _ONE_REFERENCE.fullmatch(text):
-        return [part for part in (simple[1], Reference("", simple[2]), simple[3]) if part]
+        before, name, after = simple.groups()
+        return [part for part in (before, Reference("", name), after) if part]
     parts: Parts = []
-    outer: list[tuple[Parts, str]] = []
+    opened: list[_OpenReference] = []
     position = 0
     for match in _SPECIAL.finditer(text):
-        if match[3] and not outer:
+        escaped, space, closer = match.groups()
+        if closer and not opened:
             continue
         if match.start() > position:
             parts.append(text[position : match.start()])
         position = match.end()
-        if match[1]:
-            parts.append(_ESCAPES.get(match[1], match[1]))
-        elif match[3]:
-            name = parts[0] if len(parts) == 1 and isinstance(parts[0], str) else parts
-            parts, space = outer.pop()
-            parts.append(Reference(space, name))
-        elif len(outer) < _DEEPEST:
-            outer.append((parts, match[2]))
+        if escaped:
+            parts.append(_ESCAPES.get(escaped, escaped))
+        elif closer:
+            parts = _close(opened.pop(), parts)
+        elif len(opened) < _DEEPEST:
+            opened.append(_OpenReference(space, parts))
             parts = []
-    return UNKNOWN if outer else [*parts, text[position:]]
+    return None if opened else [*parts, text[position:]]
 
 
-def substitute(parts: Parts, lookup: Lookup) -> str:
+def _close(reference: _OpenReference, inside: Parts) -> Parts:
+    name = inside[0] if len(inside) == 1 and isinstance(inside[0], str) else inside
+    reference.parts_before.append(Reference(reference.space, name))
+    return reference.parts_before
+
+
+def substitute(parts: Iterable[str | Reference], lookup: Lookup) -> str:
     """Environment variables are looked up as `ENV{NAME}`."""
     text = ""
     for part in parts:
@@ -109,7 +127,7 @@ def referenced_names(text: str) -> list[str]:
 
 
 _INNERMOST = possessive(r"\$<((?:[^$>]|\$(?!<))*+)>")
-_CONDITION = "\0"
+_CONDITION = "\0"  # what a condition gives, so that the expression around it can tell
 _PASSES_THROUGH = frozenset(
     {"1", _CONDITION, "BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "LINK_ONLY", "SHELL_PATH"}
 )
@@ -119,25 +137,26 @@ _CONDITIONS = re.compile(
 TARGET_FILE = "/__target__/"
 
 
+def _generator_value(match: re.Match[str]) -> str:
+    head, colon, rest = match[1].partition(":")
+    if colon and (head in _PASSES_THROUGH or head >= UNKNOWN):
+        return rest
+    if head in ("0", "INSTALL_INTERFACE"):
+        return ""
+    if head == "TARGET_FILE":
+        return TARGET_FILE + rest
+    if head == "IF":
+        both_values = rest.partition(",")[2]
+        return both_values.replace(",", ";")
+    return _CONDITION if colon and _CONDITIONS.fullmatch(head) else UNKNOWN
+
+
 def without_generator_expressions(text: str) -> str:
     """Conditions count as true. `$<TARGET_FILE:x>` becomes a path below TARGET_FILE."""
-
-    def value(match: re.Match[str]) -> str:
-        head, colon, rest = match[1].partition(":")
-        if colon and (head in _PASSES_THROUGH or head >= UNKNOWN):
-            return rest
-        if head in ("0", "INSTALL_INTERFACE"):
-            return ""
-        if head == "TARGET_FILE":
-            return TARGET_FILE + rest
-        if head == "IF":
-            return rest.partition(",")[2].replace(",", ";")
-        return _CONDITION if colon and _CONDITIONS.fullmatch(head) else UNKNOWN
-
     for _ in range(_DEEPEST):
         if "$<" not in text:
             break
-        text, count = _INNERMOST.subn(value, text)
+        text, count = _INNERMOST.subn(_generator_value, text)
         if not count:
             break
     return text.replace(_CONDITION, UNKNOWN)

@@ -8,13 +8,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from buildguard.analysis.model.actions import WRITES, Action, Effect
+from buildguard.analysis.model.holes import Holes
 from buildguard.analysis.model.sites import Directory, Site
 from buildguard.analysis.model.source_tree import Tree
-from buildguard.analysis.model.values import Holes
 from buildguard.common import paths
 from buildguard.syntax.reader import Argument, Command
 
 BUILD = "/__build__"  # stands for the build folder, wherever it will be
+_MOST_INCLUDE_SITES = 4
 
 
 @dataclass(slots=True, eq=False)
@@ -48,9 +49,8 @@ class Job:
     events: list[Event] = field(default_factory=list)
     has_depfile: bool = False
     repeats: str = ""  # why the steps of an external project run again
-    follows_branch: bool = (
-        False  # its update step then stashes and restores what was changed in the checkout
-    )
+    # Its update step then stashes and restores what was changed in the checkout.
+    follows_branch: bool = False
     triggers: list[Site] = field(default_factory=list)  # where a declared dependency is populated
 
 
@@ -101,38 +101,40 @@ class Model:
     reached: bool = True  # False for files that no project includes
     holes: Holes = field(default_factory=Holes)
     minimum_version: tuple[int, ...] = ()
+    work: int = 0  # what the evaluation used of the fixed allowance
+    gaps: dict[str, None] = field(default_factory=dict)  # what could not be analysed, in words
+
+    # The CMake code.
+    files: set[str] = field(default_factory=set)  # the CMake files that were evaluated
+    ran: set[Command] = field(default_factory=set)  # the commands with effects that were evaluated
+    script_texts: dict[str, str] = field(default_factory=dict)
+    configure_depends: set[str] = field(default_factory=set)
+    cache_writes: list[CacheWrite] = field(default_factory=list)
+
+    # What happens to files. `add` keeps these in step.
     events: list[Event] = field(default_factory=list)
     by_path: dict[str, list[Event]] = field(default_factory=dict)
     by_site: dict[Site, list[Event]] = field(default_factory=dict)
-    written_under: dict[str, dict[str, None]] = field(
-        default_factory=dict
-    )  # by folder, at configure time
-    either_tree: dict[str, str] = field(
-        default_factory=dict
-    )  # a relative source's build path, and its source path
+    made_folders: set[str] = field(default_factory=set)
+    # By folder, the paths below it that are written at configure time.
+    written_under: dict[str, dict[str, None]] = field(default_factory=dict)
+    _writes: dict[str, list[Event]] = field(default_factory=dict)
+    _removed: set[str] = field(default_factory=set)
+
+    # What is built.
     targets: dict[str, Target] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
     flags: list[Flags] = field(default_factory=list)
-    switched: list[Flags] = field(
-        default_factory=list
-    )  # include folders, libraries and sources behind a condition
-    cache_writes: list[CacheWrite] = field(default_factory=list)
-    configure_depends: set[str] = field(default_factory=set)
+    # Include folders, libraries and sources behind a condition.
+    switched: list[Flags] = field(default_factory=list)
+    # A relative source's build path, and its source path.
+    either_tree: dict[str, str] = field(default_factory=dict)
+    # Where a folder is put on an include path.
+    include_sites: dict[str, list[Site]] = field(default_factory=dict)
     source_properties: defaultdict[str, dict[str, list[str]]] = field(
         default_factory=lambda: defaultdict(dict)
     )
-    files: set[str] = field(default_factory=set)  # the CMake files that were evaluated
-    ran: set[Command] = field(default_factory=set)  # the commands with effects that were evaluated
-    made_folders: set[str] = field(default_factory=set)
-    include_sites: dict[str, list[Site]] = field(
-        default_factory=dict
-    )  # where a folder is put on an include path
-    script_texts: dict[str, str] = field(default_factory=dict)
-    work: int = 0  # what the evaluation used of the fixed allowance
-    gaps: dict[str, None] = field(default_factory=dict)  # what could not be analysed, in words
-    _writes: dict[str, list[Event]] = field(default_factory=dict)
-    _removed: set[str] = field(default_factory=set)
 
     def add(self, event: Event) -> None:
         self.events.append(event)
@@ -152,7 +154,8 @@ class Model:
 
     def note_include(self, folders: list[str], site: Site) -> None:
         for folder in folders:
-            if len(sites := self.include_sites.setdefault(folder, [])) < 4:
+            sites = self.include_sites.setdefault(folder, [])
+            if len(sites) < _MOST_INCLUDE_SITES:
                 sites.append(site)
 
     def is_touched(self, path: str) -> bool:
@@ -162,7 +165,7 @@ class Model:
         return path in self._writes
 
     def writes(self, path: str) -> list[Event]:
-        return self._writes.get(path, [])[:]
+        return list(self._writes.get(path, ()))
 
     def last_writes(self, path: str, count: int) -> list[Event]:
         """The latest first."""

@@ -1,4 +1,4 @@
-"""Where in an evaluation something happened: the command, its call stack and the conditions around it."""
+"""Where in an evaluation something happened: the command, its call stack and its conditions."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from buildguard.syntax.reader import Command
 
 FrameKind = Literal["file", "directory", "script", "function", "macro", "arm", "round", "block"]
 CALLS = frozenset({"file", "directory", "script", "function", "macro"})
+_NAMED_CALLS = ("function", "macro", "script")
 
 
 class Test(NamedTuple):
@@ -61,7 +62,7 @@ class Frame:
     parent: Frame | None = None
     opener: Statement | None = None  # the statement of the parent's body that started this run
     guard: Guard | None = None
-    exits: tuple[Guard, ...] = ()
+    exits: tuple[Guard, ...] = ()  # what guards the code after each undecided early exit
     depth: int = 0
 
     def lineage(self) -> Iterator[Frame]:
@@ -73,9 +74,11 @@ class Frame:
 
 @dataclass(slots=True, eq=False)
 class Site:
+    """One run of a command."""
+
     command: Command
     frame: Frame
-    order: int
+    order: int  # rises as the evaluation goes on
     _guards: list[Guard] | None = None
 
     @property
@@ -92,21 +95,19 @@ class Site:
     @property
     def callers(self) -> list[Command]:
         """The calls of functions, macros and scripts that led here, innermost first."""
-        frames = (
-            frame for frame in self.frame.lineage() if frame.kind in ("function", "macro", "script")
-        )
-        return [frame.opener for frame in frames if isinstance(frame.opener, Command)]
+        openers = [frame.opener for frame in self.frame.lineage() if frame.kind in _NAMED_CALLS]
+        return [opener for opener in openers if isinstance(opener, Command)]
 
     def excludes(self, other: Site) -> bool:
         """Whether the two can never run in the same configuration."""
         theirs = other.guards
         certain = {test for guard in theirs for test in guard.certain}
         arms = {guard.order: guard for guard in theirs}
-        return any(
-            arms.get(guard.order, guard) is not guard
-            or any(test.negated() in certain for test in guard.certain)
-            for guard in self.guards
-        )
+        for guard in self.guards:
+            is_another_arm = arms.get(guard.order, guard) is not guard
+            if is_another_arm or any(test.negated() in certain for test in guard.certain):
+                return True
+        return False
 
     def implies(self, other: Site) -> bool:
         """Whether the other runs in every configuration in which this one does."""
