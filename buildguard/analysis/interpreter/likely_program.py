@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from buildguard.analysis.model.holes import Holes
+from buildguard.analysis.model.values import Holes
 
 _NOT_A_NAME = frozenset({"executable", "exe", "exec", "program", "command", "cmd", "bin", "path"})
 

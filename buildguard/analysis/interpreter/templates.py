@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.variables import Variables
-from buildguard.analysis.model.holes import Holes
-from buildguard.analysis.model.values import is_known
+from buildguard.analysis.model.values import Holes, is_known
 from buildguard.common import limits
 
 _REFERENCE = re.compile(

@@ -6,8 +6,8 @@ import re
 from functools import lru_cache
 from typing import TypeAlias
 
-from buildguard.analysis.model.holes import Holes
 from buildguard.analysis.model.sites import Test
+from buildguard.analysis.model.values import Holes
 from buildguard.common import limits
 from buildguard.syntax.source import Source
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from buildguard.analysis.model.actions import WRITES, Action, Effect
-from buildguard.analysis.model.holes import Holes
 from buildguard.analysis.model.sites import Directory, Site
 from buildguard.analysis.model.source_tree import Tree
+from buildguard.analysis.model.values import Holes
 from buildguard.common import paths
 from buildguard.syntax.reader import Argument, Command
 

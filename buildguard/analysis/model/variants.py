@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import cache
 from itertools import product
 
-from buildguard.analysis.model.values import marks
-
 MOST_VARIANTS = 16
 _LONGEST_VARIED = 4000
 _LONGEST_REMEMBERED = 300
@@ -29,7 +27,13 @@ def _fill_in(texts: list[str], mark: str, options: list[str]) -> list[str]:
 class Variants:
     """Where there are too many, exact variants keep the mark, and others are cut short."""
 
-    def __init__(self, options_of: Callable[[str], tuple[str, ...]], exact: bool) -> None:
+    def __init__(
+        self,
+        marks_in: Callable[[str], list[str]],
+        options_of: Callable[[str], tuple[str, ...]],
+        exact: bool,
+    ) -> None:
+        self._marks_in = marks_in
         self._options_of = options_of
         self._exact = exact
         self._known: dict[str, list[str]] = {}
@@ -38,7 +42,7 @@ class Variants:
         known = self._known
         if text in known:
             return known[text]
-        self._resolve([mark for mark in marks(text) if mark not in known])
+        self._resolve([mark for mark in self._marks_in(text) if mark not in known])
         if text in known:  # it is a single mark
             return known[text]
         found = self._combine(text)
@@ -57,7 +61,7 @@ class Variants:
             if not options or sum(map(len, options)) > _LONGEST_VARIED:
                 known[mark] = [mark]
                 continue
-            waiting = {inner for inner in marks("".join(options)) if inner not in known}
+            waiting = {inner for inner in self._marks_in("".join(options)) if inner not in known}
             if waiting:
                 pending += (mark, *waiting)
             else:
@@ -75,7 +79,7 @@ class Variants:
         if len(text) > _LONGEST_VARIED:
             return [text]
         found = [text]
-        for mark in dict.fromkeys(marks(text)):
+        for mark in dict.fromkeys(self._marks_in(text)):
             options = self._known[mark]
             if options == [mark]:
                 continue
