@@ -15,6 +15,7 @@ from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection
 from buildguard.results.findings import Finding
+from buildguard.results.repairs import Verification
 from buildguard.syntax.source import encode
 
 _SPARE_ROUNDS = 50
@@ -48,7 +49,7 @@ class Applied:
     finding: Finding  # as it was in the original code
     rewrite: Rewrite
     item: Diagnosis  # as it was in the draft that was rewritten
-    verdict: str = ""  # what the builds showed
+    verdict: Verification | None = None
 
     @property
     def ends_waste(self) -> bool:

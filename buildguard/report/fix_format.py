@@ -7,7 +7,13 @@ from collections.abc import Iterator
 from buildguard.common.phrases import counted
 from buildguard.report.view import View
 from buildguard.results.findings import Finding
-from buildguard.results.repairs import Repairs
+from buildguard.results.repairs import Repairs, Verification
+
+_VERIFICATIONS = {
+    Verification.NEVER_RAN: ("unverified", "this configuration never ran that code"),
+    Verification.NOT_RENEWED: ("verified", "the same bytes, and no longer renewed"),
+    Verification.STILL_MADE: ("verified", "the same bytes, and still made again when needed"),
+}
 
 
 def account(repairs: Repairs, view: View) -> str:
@@ -18,8 +24,8 @@ def account(repairs: Repairs, view: View) -> str:
         lines += _remark("rewrite", made.title)
         lines += _remark("unsafe", made.doubts)
         lines += _remark("note", made.remark)
-        name, _, text = made.verdict.partition(": ")
-        lines += _remark(name, text)
+        if made.verdict:
+            lines += _remark(*_VERIFICATIONS[made.verdict])
     for finding, reason in repairs.left:
         lines.append(_heading("left", finding, view))
         lines += _remark("why", reason) if reason else _remark("by hand", finding.advice)

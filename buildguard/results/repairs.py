@@ -3,8 +3,17 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from buildguard.results.findings import Finding
+
+
+class Verification(Enum):
+    """What real builds showed about a rewrite that stays."""
+
+    NEVER_RAN = auto()
+    NOT_RENEWED = auto()
+    STILL_MADE = auto()
 
 
 @dataclass(frozen=True)
@@ -13,7 +22,7 @@ class Repaired:
     title: str  # of the rewrite
     doubts: str  # why it is unsafe
     remark: str
-    verdict: str  # of --verify
+    verdict: Verification | None  # None without --verify
 
 
 @dataclass(frozen=True)

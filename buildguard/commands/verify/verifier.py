@@ -19,6 +19,7 @@ from buildguard.fixes.planner import Applied, Plan, Planner
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.runner import BuildFailed
 from buildguard.measure.sandbox.scratch import scratch_folder
+from buildguard.results.repairs import Verification
 from buildguard.results.reports import ScenarioKind
 
 
@@ -146,9 +147,7 @@ class _Verifier:
             if not before.is_nothing or scenario is ScenarioKind.RECONFIGURE:
                 plan.gains.append(checks.describe_gain(scenario, before, after))
 
-    def _verdict(self, applied: Applied) -> str:
+    def _verdict(self, applied: Applied) -> Verification:
         if not self.baseline.has_run(applied):
-            return "unverified: this configuration never ran that code"
-        if applied.ends_waste:
-            return "verified: the same bytes, and no longer renewed"
-        return "verified: the same bytes, and still made again when needed"
+            return Verification.NEVER_RAN
+        return Verification.NOT_RENEWED if applied.ends_waste else Verification.STILL_MADE
