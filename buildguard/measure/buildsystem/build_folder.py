@@ -12,28 +12,37 @@ from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.files import mtime_of
 from buildguard.common.phrases import suggest
+from buildguard.measure.buildsystem import make, ninja
 from buildguard.measure.buildsystem.build_tool import BuildTool
 from buildguard.measure.buildsystem.cmake_cache import read_cache
 from buildguard.measure.buildsystem.graph import Edge, Graph
-from buildguard.measure.buildsystem.make import Make
-from buildguard.measure.buildsystem.ninja import Ninja
 from buildguard.results.causes import StepKind
 
+# A build tool is entered in these three tables. The first is by the name of CMake's generator.
 TOOLS: dict[str, Callable[[str], BuildTool]] = {
-    "Ninja": Ninja,
-    "Ninja Multi-Config": Ninja,
-    "Unix Makefiles": Make,
+    "Ninja": ninja.Ninja,
+    "Ninja Multi-Config": ninja.Ninja,
+    "Unix Makefiles": make.Make,
 }
+# Conditions by which a shell can tell that a tool may have started it for a step.
+STEP_CONDITIONS = (make.STEP_CONDITION, ninja.STEP_CONDITION)
+# The files that CMake and the tools keep for themselves.
 CMAKES_OWN = re.compile(
-    r"/CMakeFiles/|/\.(?:o|cmake)/|/(?:CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake"
+    r"/CMakeFiles/|/\.(?:o|cmake)/"
+    r"|/(?:CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake"
     r"|compile_commands\.json|[\w-]+\.ninja|\.ninja_\w+)$"
 )
+
 _ABSOLUTE_WORD = re.compile(r'"(/[^"]+)"|(?<![^\s=])(/\S+)')
 _CMAKES_OWN_BUILD = re.compile("/CMakeFiles/|-subbuild$")
 
 
 def absolute_paths_in(command: str) -> list[str]:
     return [quoted or plain for quoted, plain in _ABSOLUTE_WORD.findall(command)]
+
+
+def default_generator() -> str:
+    return "Ninja" if ninja.is_installed() else "Unix Makefiles"
 
 
 def check_generator(name: str) -> None:
@@ -52,17 +61,17 @@ class BuildFolder:
             raise BuildguardError(
                 f"{folder}: this build folder was made as {self.path}, and CMake cannot move one"
             )
-        self.source, self.generator = (
-            self.setting("CMAKE_HOME_DIRECTORY"),
-            self.setting("CMAKE_GENERATOR"),
-        )
+        self.source = self.setting("CMAKE_HOME_DIRECTORY")
+        self.generator = self.setting("CMAKE_GENERATOR")
         check_generator(self.generator)
-        self.tool, self.targets = TOOLS[self.generator](self.path), targets
+        self.tool = TOOLS[self.generator](self.path)
+        self.targets = targets
         if not os.path.isfile(self.tool.manifest):
             raise BuildguardError(
                 f"{self.tool.manifest}: missing; CMake has not finished configuring this folder"
             )
-        self._graph, self._stamps = Graph(), list[int | None]()
+        self._graph = Graph()
+        self._stamps: list[int | None] = []  # of the files that the graph was read from
         self._opened: dict[str, BuildFolder] = {}
 
     def setting(self, name: str) -> str:
@@ -75,23 +84,24 @@ class BuildFolder:
 
     @property
     def is_outdated(self) -> bool:
-        return not self._stamps or self._stamps != list(map(mtime_of, self._graph.described_by))
+        return not self._stamps or self._stamps != self._current_stamps()
+
+    def _current_stamps(self) -> list[int | None]:
+        return [mtime_of(path) for path in self._graph.described_by]
 
     @property
     def graph(self) -> Graph:
         """Read again when a file that describes it has changed."""
         if self.is_outdated:
             self._graph = self.tool.read_graph(self.targets)
-            self._stamps = list(map(mtime_of, self._graph.described_by))
+            self._stamps = self._current_stamps()
         return self._graph
 
     @property
     def birth(self) -> list[int | None]:
         """Changes when the folder is configured from scratch, and only then."""
-        return [
-            mtime_of(path)
-            for path in glob.glob(f"{glob.escape(self.path)}/CMakeFiles/*/CMakeSystem.cmake")
-        ]
+        pattern = f"{glob.escape(self.path)}/CMakeFiles/*/CMakeSystem.cmake"
+        return [mtime_of(path) for path in glob.glob(pattern)]
 
     def check_targets(self) -> None:
         for name, goal in zip(self.targets, self.graph.goals, strict=False):
@@ -105,8 +115,9 @@ class BuildFolder:
         """The CMake builds that this one starts, each with the steps that name its folder."""
         naming: dict[str, list[Edge]] = {}
         for edge in self.graph.needed:
-            for path in absolute_paths_in(edge.command) if edge.kind == StepKind.CUSTOM else ():
-                naming.setdefault(path, []).append(edge)
+            if edge.kind == StepKind.CUSTOM:
+                for path in absolute_paths_in(edge.command):
+                    naming.setdefault(path, []).append(edge)
         # A folder that holds this one is the build that started it.
         others = (path for path in naming if not paths.is_within(self.path, path))
         return {folder: naming[folder.path] for folder in self.opened(others)}
@@ -122,9 +133,9 @@ class BuildFolder:
         """The candidates that are build folders of external projects."""
         found = []
         for path in candidates:
-            if not os.path.isfile(f"{path}/CMakeCache.txt") or _CMAKES_OWN_BUILD.search(
-                path.removeprefix(self.path)
-            ):
+            if not os.path.isfile(f"{path}/CMakeCache.txt"):
+                continue
+            if _CMAKES_OWN_BUILD.search(path.removeprefix(self.path)):
                 continue
             # A step that builds with a tool that we cannot read still counts as one custom command.
             with contextlib.suppress(BuildguardError):

@@ -1,4 +1,8 @@
-"""What buildguard needs from a build tool."""
+"""What buildguard needs from a build tool.
+
+To add a tool, implement `BuildTool` in a module named for it, as `ninja.py` and `make.py` do, and
+enter it in the tables at the top of `build_folder.py`. Other code never asks which tool it has.
+Even Make's hook, `make.announcing_steps`, is set for every build, and other tools ignore it."""
 
 from __future__ import annotations
 
@@ -27,7 +31,11 @@ Reasons = dict[Edge, set[Reason]]
 
 
 class BuildTool(Protocol):
-    manifest: str
+    """One build folder, as its tool sees it. The constructor takes the folder's path."""
+
+    manifest: str  # the file that CMake writes for the tool at the end of a configure
+
+    # Reading the folder
 
     def read_graph(self, targets: Sequence[str]) -> Graph: ...
 
@@ -49,6 +57,8 @@ class BuildTool(Protocol):
     def last_build(self, graph: Graph) -> Reasons | None:
         """The steps that the last build ran, with their own reasons. None without a log."""
 
+    # Watching a build
+
     def before_build(self) -> None: ...
 
     def saw(self, line: str, when: float) -> None:
@@ -56,6 +66,8 @@ class BuildTool(Protocol):
 
     def steps_run(self, graph: Graph) -> dict[Edge, Run]:
         """What ran since `before_build`."""
+
+    # Sparing steps on an overlay
 
     def step_name(self, edge: Edge) -> str:
         """What the shell that runs this step is told about it."""

@@ -19,9 +19,8 @@ class Entry(NamedTuple):
 def read_cache(folder: str) -> dict[str, Entry]:
     entries = {}
     for quoted, plain, kind, value in _ENTRY.findall(read_text(f"{folder}/CMakeCache.txt")):
-        entries[quoted or plain] = Entry(
-            kind, value[1:-1] if re.fullmatch("'.*'", value) else value
-        )
+        is_quoted = re.fullmatch("'.*'", value)
+        entries[quoted or plain] = Entry(kind, value[1:-1] if is_quoted else value)
     if not {"CMAKE_GENERATOR", "CMAKE_HOME_DIRECTORY"} <= entries.keys():
         raise BuildguardError(
             f"{folder}: not a CMake build folder; it has no usable CMakeCache.txt"

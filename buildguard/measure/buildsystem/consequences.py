@@ -41,7 +41,9 @@ def consequences(
     passes: Callable[[Edge, Label], bool] = passes_on,
 ) -> Consequences[Label]:
     """`files` are renewed, `steps` run, and `doubtful` files may be renewed."""
-    files, steps, doubtful = files or {}, steps or {}, doubtful or {}
+    files = files or {}
+    steps = steps or {}
+    doubtful = doubtful or {}
     readers = graph.readers([*files, *doubtful])
     pending: deque[tuple[Edge, Label, bool]] = deque()
 
@@ -49,9 +51,9 @@ def consequences(
         pending.extend((reader, label, is_certain) for reader in readers.get(path, ()))
 
     for path, label in files.items():
-        renew(path, label, True)
+        renew(path, label, is_certain=True)
     for path, label in doubtful.items():
-        renew(path, label, False)
+        renew(path, label, is_certain=False)
     pending.extend((edge, label, True) for edge, labels in steps.items() for label in labels)
 
     found = Consequences[Label]()

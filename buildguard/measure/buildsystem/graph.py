@@ -20,9 +20,8 @@ class Edge:
     inputs: list[str] = field(default_factory=list)  # a compile's source comes first
     headers: Sequence[str] = ()  # what the last run recorded
     after: list[str] = field(default_factory=list)  # built first, but no reason to run again
-    recipes: list[str] = field(
-        default_factory=list
-    )  # Make keeps flags in files, and compares their timestamps
+    # Make keeps flags in files, and compares their timestamps.
+    recipes: list[str] = field(default_factory=list)
     byproducts: Sequence[str] = ()  # under Make: those of any command of the target
     command: str = ""
     extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
@@ -54,7 +53,7 @@ class Edge:
 
 
 class Resolver(dict[str, str]):
-    """Makes paths absolute. Headers repeat in every compile, so each is worked out and stored once."""
+    """Makes paths absolute. Headers repeat in every compile, so each is resolved and kept once."""
 
     def __init__(self, folder: str) -> None:
         self.folder = folder
@@ -62,6 +61,9 @@ class Resolver(dict[str, str]):
     def __missing__(self, name: str) -> str:
         path = self[name] = paths.join(self.folder, name)
         return path
+
+    def each(self, names: Iterable[str]) -> list[str]:
+        return list(map(self.__getitem__, names))
 
 
 @dataclass(eq=False)
@@ -76,10 +78,10 @@ class Graph:
         if len(graphs) == 1:
             return graphs[0]
         return cls(
-            [edge for graph in graphs for edge in graph.edges],
-            [goal for graph in graphs for goal in graph.goals],
-            {path for graph in graphs for path in graph.configure_inputs},
-            [path for graph in graphs for path in graph.described_by],
+            edges=[edge for graph in graphs for edge in graph.edges],
+            goals=[goal for graph in graphs for goal in graph.goals],
+            configure_inputs={path for graph in graphs for path in graph.configure_inputs},
+            described_by=[path for graph in graphs for path in graph.described_by],
         )
 
     @cached_property
@@ -116,7 +118,8 @@ class Graph:
 
     def real_inputs(self, edge: Edge) -> Iterator[str]:
         """An edge's inputs, with each group replaced by its members."""
-        pending, seen = edge.inputs[::-1], set[Edge]()
+        pending = edge.inputs[::-1]
+        seen: set[Edge] = set()
         while pending:
             path = pending.pop()
             group = self.producer.get(path)
@@ -127,7 +130,9 @@ class Graph:
                 pending += group.inputs
 
     def upstream(self, files: Iterable[str], links: Callable[[Edge], Iterable[str]]) -> set[Edge]:
-        pending, found = list(files), set[Edge]()
+        """The edges that make these files, and in turn the files that `links` gives for each."""
+        pending = list(files)
+        found: set[Edge] = set()
         while pending:
             edge = self.producer.get(pending.pop())
             if edge and edge not in found:
@@ -136,7 +141,7 @@ class Graph:
         return found
 
     def readers(self, files: Iterable[str]) -> dict[str, list[Edge]]:
-        """Who reads these files and the generated ones. An index of all headers would be far larger."""
+        """Who reads these files and the generated ones. An index of all headers would be huge."""
         wanted = {*files, *self.producer}
         wanted.update(path for edge in self.needed for path in edge.byproducts)
         found: dict[str, list[Edge]] = {}

@@ -17,13 +17,15 @@ from buildguard.results.causes import CauseKind, StepKind
 # Make writes the line's end apart from its text, so another step's output may come between.
 _ANNOUNCEMENT = re.compile(r"<buildguard (.*?) starts>")
 STEP_VARIABLE = "BUILDGUARD_STEP"
+STEP_CONDITION = f'[ "${STEP_VARIABLE}" ]'
+_TARGET_FOLDERS = "$(dir $(filter %/build %/depend,$(MAKECMDGOALS)))"
 # Every make reads this first. A flag such as --trace would reach the make that a step runs, and
 # end up in its output; this does nothing outside the makefile of a CMake target. Make expands SHELL
 # before each line of a recipe, and really starts a shell only if that is not plainly /bin/sh.
 _HOOK = f"""\
 $(lastword $(MAKEFILE_LIST)): ;
 MAKEFILE_LIST :=
-ifneq ($(wildcard $(patsubst %,%DependInfo.cmake,$(dir $(filter %/build %/depend,$(MAKECMDGOALS))))),)
+ifneq ($(wildcard $(patsubst %,%DependInfo.cmake,{_TARGET_FOLDERS})),)
 override SHELL = $(info <buildguard $@ starts>)/bin/./sh
 export {STEP_VARIABLE} = $@
 endif
@@ -49,7 +51,8 @@ def without_announcements(line: str) -> str | None:
 
 class Make:
     def __init__(self, folder: str) -> None:
-        self.folder, self.absolute = folder, Resolver(folder)
+        self.folder = folder
+        self.absolute = Resolver(folder)
         self.manifest = f"{folder}/CMakeFiles/Makefile2"
         self._began = 0.0
         self._started: dict[str, float] = {}
@@ -83,29 +86,34 @@ class Make:
         return None
 
     def before_build(self) -> None:
-        self._began, self._started = time.time(), {}
+        self._began = time.time()
+        self._started = {}
 
     def saw(self, line: str, when: float) -> None:
         for name in _ANNOUNCEMENT.findall(line):
             self._started.setdefault(self.absolute[name], when)
 
     def steps_run(self, graph: Graph) -> dict[Edge, Run]:
-        runs, now = {}, time.time()
+        now = time.time()
+        runs = {}
         for edge in graph.edges:
-            if edge.kind == StepKind.GROUP:
-                continue
-            written = (mtime_of(edge.output) or 0) / 1e9
-            start = self._started.get(edge.output)
-            fresh = self._began < written <= now
-            if start is not None and fresh:
-                runs[edge] = Run(start - 2 * CLOCK_TICK, now, round(max(written - start, 0), 3))
-            elif start is not None and edge.kind == StepKind.CUSTOM:
-                runs[edge] = Run(start - 2 * CLOCK_TICK, now, None)
-            elif fresh and (
-                edge.kind != StepKind.CUSTOM or not self._started
-            ):  # a script may have kept the output from us
-                runs[edge] = Run(self._began, now, None)
+            if edge.kind != StepKind.GROUP and (run := self._run_of(edge, now)):
+                runs[edge] = run
         return runs
+
+    def _run_of(self, edge: Edge, now: float) -> Run | None:
+        written = (mtime_of(edge.output) or 0) / 1e9
+        is_fresh = self._began < written <= now
+        is_custom = edge.kind == StepKind.CUSTOM
+        announced = self._started.get(edge.output)
+        if announced is None:
+            # A script may have kept the announcements from us.
+            has_run = is_fresh and (not is_custom or not self._started)
+            return Run(self._began, now, seconds=None) if has_run else None
+        start = announced - 2 * CLOCK_TICK
+        if is_fresh:
+            return Run(start, now, seconds=round(max(written - announced, 0), 3))
+        return Run(start, now, seconds=None) if is_custom else None
 
     def step_name(self, edge: Edge) -> str:
         """Make names a file by its path from the build folder, unless it lies outside."""

@@ -1,179 +1,177 @@
-"""Reads the makefiles that CMake writes, and the compilers' dependency files."""
+"""Reads the graph from the makefiles that CMake writes."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from buildguard.common import paths
 from buildguard.common.files import read_text
 from buildguard.common.regexes import possessive
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
+from buildguard.measure.buildsystem.make_syntax import Rule, parse_depfile, parse_rules
 from buildguard.results.causes import StepKind
 
-_RULE = possessive(r"((?:[^\\:#=]|\\.|:(?=[^\s=]))++):(?:\s(.*))?$", re.A)
-_WORD = possessive(r"(?:[^\s\\]++|\\.?)++", re.A)
-_ESCAPE = re.compile(r"\\([ #:\\])|\$(\$)")
 _QUOTED = r'"((?:[^"\\\n]|\\.)*+)"'
 _QUOTED_NAME = possessive(_QUOTED)
 _DEPFILE = possessive(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
+_CONFIGURE_INPUTS = re.compile(r"MAKEFILE_DEPENDS\n(.*?)\n  \)", re.S)
 _RECIPE_FILES = ("/flags.make", "/link.txt", "/dlink.txt", "/build.make", ".rsp")
 _PART_OF_LINK = re.compile(r" -E cmake_(?:link_script|symlink_\w+) |/cmake_clean_target\.cmake")
+# The rules through which the top makefile enters a target's own.
+_ENTRY_POINTS = ("build", "clean", "depend", "preinstall", "requires", "codegen")
 
 
-@dataclass(slots=True)
-class _Rule:
-    needs: list[str] = field(default_factory=list)
-    recipe: list[str] = field(default_factory=list)
+class _Target(NamedTuple):
+    name: str
+    folder: str  # holds its makefile and objects
+
+    @property
+    def home(self) -> str:
+        """The build folder of the CMakeLists.txt that defines it."""
+        return paths.parent(paths.parent(self.folder))
 
 
-def _words(text: str) -> list[str]:
-    if (
-        "\\" not in text and "$" not in text and text.isascii()
-    ):  # to Make, a no-break space is a letter
-        return text.split()
-    return [
-        _ESCAPE.sub(r"\1\2", word.replace("$(EQUALS)", "=").replace("$(POUND)", "#"))
-        for word in _WORD.findall(text)
-    ]
+class Makefiles:
+    def __init__(self, folder: str) -> None:
+        self.folder = folder
+        self.absolute = Resolver(folder)
+        self.graph = Graph()
+        self._made: set[str] = set()
 
+    def read(self, targets: Sequence[str]) -> Graph:
+        top = self._rules_in(f"{self.folder}/CMakeFiles/Makefile2")
+        by_folder = _targets_by_folder(top, self.folder)
+        for name, rule in top.items():
+            if name.endswith("/all"):
+                members = rule.needs
+                if target := by_folder.get(paths.parent(name)):
+                    members = [*members, *self._read_target(target, earlier_targets=rule.needs)]
+                # A target may share its name with a file.
+                self.graph.edges.append(Edge(StepKind.GROUP, "", [name], after=members))
+        self.graph.goals = self._goals(targets or ["all"], by_folder.values())
+        self.graph.configure_inputs = self._configure_inputs()
+        return self.graph
 
-def parse_rules(text: str, absolute: Resolver) -> dict[str, _Rule]:
-    rules: dict[str, _Rule] = {}
-    current: list[_Rule] = []
-    for line in text.replace("\r\n", "\n").replace("\\\n", " ").split("\n"):
-        if line.startswith("\t"):
-            if " -E cmake_echo_color " not in line:
-                for rule in current:
-                    rule.recipe.append(line[1:])
-        elif ":" in line and (match := _RULE.match(line)):
-            needs = list(map(absolute.__getitem__, _words(match[2] or "")))
-            current = [rules.setdefault(absolute[name], _Rule()) for name in _words(match[1])]
-            for rule in current:
-                rule.needs += needs
-    return rules
+    def _read(self, path: str) -> str:
+        self.graph.described_by.append(path)
+        return read_text(path)
 
+    def _rules_in(self, path: str) -> dict[str, Rule]:
+        return parse_rules(self._read(path), self.absolute)
 
-def parse_depfile(text: str, absolute: Resolver) -> list[str]:
-    needs = (line.partition(": ")[2] for line in text.replace("\\\n", " ").split("\n"))
-    return list(map(absolute.__getitem__, _words(" ".join(needs))))
+    def _goals(self, names: Sequence[str], targets: Collection[_Target]) -> list[str]:
+        goals = {target.name: f"{target.folder}/all" for target in targets}
+        goals |= dict.fromkeys(("install", "preinstall", "package"), self.absolute["all"])
+        return [goals.get(name, self.absolute[name]) for name in names]
+
+    def _configure_inputs(self) -> set[str]:
+        listed = _CONFIGURE_INPUTS.search(read_text(f"{self.folder}/CMakeFiles/Makefile.cmake"))
+        return set(self.absolute.each(_quoted_names(listed[1]))) if listed else set()
+
+    def _read_target(self, target: _Target, earlier_targets: list[str]) -> list[str]:
+        """Adds the target's steps to the graph, and returns what they make."""
+        edges = self._steps_of(target, earlier_targets)
+        self._add_scanned_headers(target, edges)
+        self._add_compilers_headers(target, edges.values())
+        _add_byproducts(target, edges.values())
+        # A custom command is written into every target that uses it.
+        self.graph.edges += [edge for name, edge in edges.items() if name not in self._made]
+        self._made.update(edges)
+        return list(edges)
+
+    def _steps_of(self, target: _Target, earlier_targets: list[str]) -> dict[str, Edge]:
+        rules = self._rules_in(f"{target.folder}/build.make")
+        phony = set(rules.pop(self.absolute[".PHONY"], Rule()).needs)
+        phony.add(f"{target.home}/CMakeFiles/{target.name}")
+        entry_points = {f"{target.folder}/{name}" for name in _ENTRY_POINTS}
+        edges: dict[str, Edge] = {}
+        for name, rule in rules.items():
+            if name in entry_points or self._is_forced(name, rule):
+                continue
+            if _is_further_output(rule) and rule.needs[0] in edges:
+                edges[rule.needs[0]].outputs.append(name)
+            elif rule.recipe and not name.endswith((".provides", ".requires")):
+                always = name in phony
+                edges[name] = _edge(target, name, rule, always)
+                edges[name].after = earlier_targets if always else []
+        return edges
+
+    def _is_forced(self, name: str, rule: Rule) -> bool:
+        """CMake's rules for use by hand, such as one that only preprocesses a source."""
+        return self.absolute["cmake_force"] in rule.needs or paths.name(name) == "cmake_force"
+
+    def _add_scanned_headers(self, target: _Target, edges: dict[str, Edge]) -> None:
+        for name, rule in self._rules_in(f"{target.folder}/depend.make").items():
+            if name in edges:
+                edges[name].headers = rule.needs
+            elif name.endswith(".stamp") and rule.needs and rule.needs[0] in edges:
+                fortran_compile = edges[rule.needs[0]]  # the stamp is that of its module
+                fortran_compile.outputs.append(name)
+                fortran_compile.restat = True
+
+    def _add_compilers_headers(self, target: _Target, edges: Collection[Edge]) -> None:
+        """CMake copies the compilers' own files into a makefile only when the next build starts."""
+        from_home = self.absolute if target.home == self.folder else Resolver(target.home)
+        made_by = {output: edge for edge in edges for output in edge.outputs}
+        listed = _DEPFILE.findall(read_text(f"{target.folder}/DependInfo.cmake"))
+        for _source, output, _format, depfile in listed:
+            if edge := made_by.get(self.absolute[_unquote(output)]):
+                text = self._read(self.absolute[_unquote(depfile)])
+                edge.headers = parse_depfile(text, from_home)
 
 
 def _unquote(text: str) -> str:
     return re.sub(r"\\(.)", r"\1", text)
 
 
-class Makefiles:
-    def __init__(self, folder: str) -> None:
-        self.folder, self.absolute = folder, Resolver(folder)
-        self.graph = Graph()
-        self._edges: dict[str, Edge] = {}
-
-    def _read(self, path: str) -> str:
-        self.graph.described_by.append(path)
-        return read_text(path)
-
-    def read(self, targets: Sequence[str]) -> Graph:
-        top = parse_rules(self._read(f"{self.folder}/CMakeFiles/Makefile2"), self.absolute)
-        targets_in = _target_folders(top, self.folder)
-        goals = {target: f"{folder}/all" for folder, target in targets_in.items()}
-        for name, rule in top.items():
-            if name.endswith("/all"):
-                folder, members = paths.parent(name), rule.needs
-                if folder in targets_in:
-                    members = [*members, *self._read_target(folder, targets_in[folder], rule.needs)]
-                # A target may share its name with a file.
-                self.graph.edges.append(Edge(StepKind.GROUP, "", [name], after=members))
-        goals |= dict.fromkeys(("install", "preinstall", "package"), self.absolute["all"])
-        self.graph.goals = [goals.get(name, self.absolute[name]) for name in targets or ["all"]]
-        listed = re.search(
-            r"MAKEFILE_DEPENDS\n(.*?)\n  \)",
-            read_text(f"{self.folder}/CMakeFiles/Makefile.cmake"),
-            re.S,
-        )
-        names = _QUOTED_NAME.findall(listed[1] if listed else "")
-        self.graph.configure_inputs = {self.absolute[_unquote(name)] for name in names}
-        return self.graph
-
-    def _read_target(self, folder: str, target: str, earlier_targets: list[str]) -> list[str]:
-        home = paths.parent(paths.parent(folder))
-        rules = parse_rules(self._read(f"{folder}/build.make"), self.absolute)
-        phony = set(rules.pop(self.absolute[".PHONY"], _Rule()).needs)
-        own = {
-            f"{folder}/{name}"
-            for name in ("build", "clean", "depend", "preinstall", "requires", "codegen")
-        }
-        edges: dict[str, Edge] = {}
-        for name, rule in rules.items():
-            if (
-                name in own
-                or self.absolute["cmake_force"] in rule.needs
-                or paths.name(name) == "cmake_force"
-            ):
-                continue
-            is_companion = (
-                rule.needs[:1] and len(rule.recipe) == 1 and " -E touch_nocreate " in rule.recipe[0]
-            )
-            if is_companion and rule.needs[0] in edges:
-                edges[rule.needs[0]].outputs.append(name)
-            elif rule.recipe and not name.endswith((".provides", ".requires")):
-                always = name in phony or name == f"{home}/CMakeFiles/{target}"
-                edges[name] = _edge(target, folder, name, rule, always)
-                edges[name].after = earlier_targets if always else []
-        self._add_headers(folder, edges)
-        if commands := [edge for edge in edges.values() if edge.kind == StepKind.CUSTOM]:
-            # Only the clean rule knows of byproducts.
-            names = _QUOTED_NAME.findall(read_text(f"{folder}/cmake_clean.cmake"))
-            cleaned = {paths.join(home, _unquote(name)) for name in names}
-            byproducts = sorted(cleaned.difference(*(edge.outputs for edge in edges.values())))
-            for edge in commands:
-                edge.byproducts = byproducts
-        # A custom command is written into every target that uses it.
-        fresh = {name: edge for name, edge in edges.items() if name not in self._edges}
-        self._edges |= fresh
-        self.graph.edges += fresh.values()
-        return list(edges)
-
-    def _add_headers(self, folder: str, edges: dict[str, Edge]) -> None:
-        for name, rule in parse_rules(self._read(f"{folder}/depend.make"), self.absolute).items():
-            if name in edges:
-                edges[name].headers = rule.needs
-            elif (
-                name.endswith(".stamp") and rule.needs and rule.needs[0] in edges
-            ):  # a Fortran module
-                edges[rule.needs[0]].outputs.append(name)
-                edges[rule.needs[0]].restat = True
-        # The compilers' own files: CMake copies them into a makefile only when the next build starts.
-        nearby = Resolver(paths.parent(paths.parent(folder)))
-        absolute = self.absolute if nearby.folder == self.folder else nearby
-        made_by = {output: edge for edge in edges.values() for output in edge.outputs}
-        for _, output, _, depfile in _DEPFILE.findall(read_text(f"{folder}/DependInfo.cmake")):
-            if edge := made_by.get(self.absolute[_unquote(output)]):
-                edge.headers = parse_depfile(self._read(self.absolute[_unquote(depfile)]), absolute)
+def _quoted_names(cmake_code: str) -> list[str]:
+    return [_unquote(name) for name in _QUOTED_NAME.findall(cmake_code)]
 
 
-def _target_folders(top: dict[str, _Rule], binary: str) -> dict[str, str]:
+def _targets_by_folder(top: dict[str, Rule], binary: str) -> dict[str, _Target]:
     """The target that each intermediate folder serves. The folder's name may be only a hash."""
     found = {}
     for name, rule in top.items():
         is_alias = len(rule.needs) == 1 and rule.needs[0].endswith("/rule")
         if is_alias and paths.parent(name) == binary and not name.endswith("/.PHONY"):
-            found[paths.parent(rule.needs[0])] = paths.name(name)
+            folder = paths.parent(rule.needs[0])
+            found[folder] = _Target(paths.name(name), folder)
     return found
 
 
-def _edge(target: str, folder: str, name: str, rule: _Rule, always: bool) -> Edge:
-    edge = Edge(StepKind.CUSTOM, target, [name], command=" && ".join(rule.recipe), always=always)
+def _is_further_output(rule: Rule) -> bool:
+    """A command's other outputs each get a rule that needs the first, and only touches them."""
+    return bool(rule.needs) and len(rule.recipe) == 1 and " -E touch_nocreate " in rule.recipe[0]
+
+
+def _add_byproducts(target: _Target, edges: Collection[Edge]) -> None:
+    """Only the clean rule knows of byproducts."""
+    commands = [edge for edge in edges if edge.kind == StepKind.CUSTOM]
+    if not commands:
+        return
+    names = _quoted_names(read_text(f"{target.folder}/cmake_clean.cmake"))
+    cleaned = {paths.join(target.home, name) for name in names}
+    outputs = {output for edge in edges for output in edge.outputs}
+    byproducts = sorted(cleaned - outputs)
+    for edge in commands:
+        edge.byproducts = byproducts
+
+
+def _edge(target: _Target, output: str, rule: Rule, always: bool) -> Edge:
+    command = " && ".join(rule.recipe)
+    edge = Edge(StepKind.CUSTOM, target.name, [output], command=command, always=always)
     for path in rule.needs:
-        if path.endswith(_RECIPE_FILES) and paths.is_within(path, folder):
+        if path.endswith(_RECIPE_FILES) and paths.is_within(path, target.folder):
             edge.recipes.append(path)
         elif not path.endswith("/compiler_depend.ts"):
             edge.inputs.append(path)
     if any(path.endswith("/flags.make") for path in edge.recipes):
         edge.kind = StepKind.COMPILE
-    elif " -E cmake_link_script " in edge.command:
-        edge.kind, edge.always = StepKind.LINK, False
+    elif " -E cmake_link_script " in command:
+        edge.kind = StepKind.LINK
+        edge.always = False
         edge.extra = " && ".join(line for line in rule.recipe if not _PART_OF_LINK.search(line))
     else:
         edge.restat = True  # Make looks at a file again after its recipe

@@ -11,11 +11,12 @@ from functools import cache, cached_property
 
 from buildguard.common import paths
 from buildguard.common.files import CLOCK_TICK, mtime_of, read_text
-from buildguard.measure.buildsystem import old_commands
+from buildguard.measure.buildsystem import ninja_old_commands
 from buildguard.measure.buildsystem.build_tool import Reason, Reasons, Run
 from buildguard.measure.buildsystem.cmake_cache import read_cache
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
+from buildguard.measure.buildsystem.ninja_graph import graph_of
 from buildguard.measure.buildsystem.ninja_manifest import RESPONSE_MARK, Manifest
 from buildguard.measure.buildsystem.ninja_oracle import Guess, Oracle
 from buildguard.measure.buildsystem.ninja_records import (
@@ -26,20 +27,28 @@ from buildguard.measure.buildsystem.ninja_records import (
 )
 from buildguard.results.causes import CauseKind, StepKind
 
+STEP_CONDITION = "[ -e build.ninja ]"
 _CONFIGURATION_MANIFEST = re.compile(r"build-(.+)\.ninja")
+_CHANGED_COMMAND = Reason(CauseKind.CHANGED_COMMAND)
+
+
+def is_installed() -> bool:
+    return shutil.which("ninja") is not None
 
 
 class Ninja:
     def __init__(self, folder: str) -> None:
-        self.folder, self.absolute = folder, Resolver(folder)
+        self.folder = folder
+        self.absolute = Resolver(folder)
         self.manifest = f"{folder}/build.ninja"
-        self._earlier: list[Logged] = []
+        self._log_file = f"{folder}/.ninja_log"
+        self._log_before_build: list[Logged] = []
         self._spelling: dict[str, str] = {}
 
     def read_graph(self, targets: Sequence[str]) -> Graph:
         manifest = Manifest(self.folder)
         manifest.load(self._manifest_in_use())
-        graph = manifest.graph()
+        graph = graph_of(manifest)
         graph.goals = [self.absolute[target] for target in targets] or graph.goals
         deps = f"{self.folder}/.ninja_deps"
         graph.described_by.append(deps)
@@ -60,15 +69,17 @@ class Ninja:
             return None
         objects = [entry for entry in self._log() if entry.name.endswith((".o", ".obj"))]
         objects.sort(key=lambda entry: entry.mtime, reverse=True)
-        return next(
-            (part for entry in objects for part in entry.name.split("/") if part in names), None
-        )
+        for entry in objects:
+            for part in entry.name.split("/"):
+                if part in names:
+                    return part
+        return None
 
     def _manifest_in_use(self) -> str:
         return f"build-{self._configuration}.ninja" if self._configuration else "build.ninja"
 
     def _log(self) -> list[Logged]:
-        return parse_log(read_text(f"{self.folder}/.ninja_log"), self.absolute)
+        return parse_log(read_text(self._log_file), self.absolute)
 
     def _latest_entries(self) -> dict[str, Logged]:
         return {entry.output: entry for entry in self._log()}
@@ -85,13 +96,14 @@ class Ninja:
         return ["--config", self._configuration] if self._configuration else []
 
     def durations(self) -> dict[str, float]:
-        return {entry.output: round(entry.end - entry.start, 3) for entry in self._log()}
+        return {entry.output: entry.seconds for entry in self._log()}
 
     def made_at(self, edges: Sequence[Edge]) -> dict[Edge, int]:
         logged = self._latest_entries()
         found = {}
         for edge in edges:
-            entry, written = logged.get(edge.output), mtime_of(edge.output)
+            entry = logged.get(edge.output)
+            written = mtime_of(edge.output)
             if entry and (edge.restat or written is None):
                 found[edge] = entry.mtime  # Ninja remembers a run that left the output alone
             elif written is not None:
@@ -104,32 +116,24 @@ class Ninja:
         found = _suspects_of(graph, explained)
         logged = self._latest_entries()
         hashes = {edge: logged[edge.output].command_hash for edge in found if edge.output in logged}
-        changed = {
-            edge for edge, reasons in found.items() if Reason(CauseKind.CHANGED_COMMAND) in reasons
-        }
+        changed = {edge for edge in hashes if _CHANGED_COMMAND in found[edge]}
         if oracle:
             # Ninja compares a command only if it has found no other reason to run it.
-            unchecked = [
-                edge for edge in hashes if edge not in changed and "\n" not in edge.command
-            ]
-            answers = oracle.confirmed([Guess(edge.command, hashes[edge]) for edge in unchecked])
-            changed.update(
-                edge for edge, is_same in zip(unchecked, answers, strict=True) if not is_same
-            )
-        for edge, reason in self._changed_commands(
-            {e: hashes[e] for e in hashes if e in changed}
-        ).items():
-            found[edge] = found[edge] - {Reason(CauseKind.CHANGED_COMMAND)} | {reason}
+            unchecked = {edge: old for edge, old in hashes.items() if edge not in changed}
+            changed |= _with_new_commands(unchecked, oracle)
+        old_hashes = {edge: old for edge, old in hashes.items() if edge in changed}
+        for edge, reason in self._changed_commands(old_hashes).items():
+            found[edge].discard(_CHANGED_COMMAND)
+            found[edge].add(reason)
         return found
 
     def _changed_commands(self, old_hashes: Mapping[Edge, str]) -> dict[Edge, Reason]:
-        oracle = self._oracle()
-        on_one_line = {edge: old for edge, old in old_hashes.items() if "\n" not in edge.command}
-        known = (
-            old_commands.differences(on_one_line, read_cache(self.folder), oracle.confirmed)
-            if oracle
-            else {}
-        )
+        known: dict[Edge, str] = {}
+        if oracle := self._oracle():
+            settings = read_cache(self.folder)
+            known = ninja_old_commands.differences(
+                _on_one_line(old_hashes), settings, oracle.confirmed
+            )
         return {
             edge: Reason(CauseKind.CHANGED_COMMAND, difference=known.get(edge, ""))
             for edge in old_hashes
@@ -139,45 +143,36 @@ class Ninja:
         log = self._log()
         if not log:
             return None
-        stamps_starts = not read_text(f"{self.folder}/.ninja_log").startswith("# ninja log v5")
-        before, entries = split_at_last_build(log, stamps_starts)
-        earlier = {entry.output: entry for entry in before}
-        ran = {
-            graph.producer[entry.output]: entry for entry in entries if graph.is_built(entry.output)
-        }
+        stamps_starts = not read_text(self._log_file).startswith("# ninja log v5")
+        split = split_at_last_build(log, stamps_starts)
+        earlier = {entry.output: entry for entry in split.earlier}
+        ran = _by_step(graph, split.last_build)
         found = _reasons_by_time(graph, ran, earlier)
-        old_hashes = {
-            edge: earlier[entry.output].command_hash
-            for edge, entry in ran.items()
-            if entry.output in earlier and earlier[entry.output].command_hash != entry.command_hash
-        }
+        old_hashes = {}
+        for edge, entry in ran.items():
+            old = earlier.get(entry.output)
+            if old and old.command_hash != entry.command_hash:
+                old_hashes[edge] = old.command_hash
         for edge, reason in self._changed_commands(old_hashes).items():
             found[edge].add(reason)
         return {edge: _surest(reasons) for edge, reasons in found.items()}
 
     def before_build(self) -> None:
-        self._earlier = self._log()
+        self._log_before_build = self._log()
 
     def saw(self, line: str, when: float) -> None:
         """The log tells more than the output does."""
 
     def steps_run(self, graph: Graph) -> dict[Edge, Run]:
-        log, earlier = self._log(), self._earlier
-        if log[: len(earlier)] == earlier:
-            fresh = log[len(earlier) :]
-        else:  # Ninja compacted its log to one line an output before it added to it
-            fresh = list(Counter(log) - Counter({entry.name: entry for entry in earlier}.values()))
-        if not fresh:
+        log = self._log()
+        added = _added_entries(self._log_before_build, log)
+        if not added:
             return {}
-        began = (mtime_of(f"{self.folder}/.ninja_log") or 0) / 1e9 - log[-1].end
-        runs = {}
-        for entry in fresh:
-            if graph.is_built(entry.output):
-                seconds = round(entry.end - entry.start, 3)
-                runs[graph.producer[entry.output]] = Run(
-                    began + entry.start, began + entry.end + CLOCK_TICK, seconds
-                )
-        return runs
+        began = (mtime_of(self._log_file) or 0) / 1e9 - log[-1].end
+        return {
+            edge: Run(began + entry.start, began + entry.end + CLOCK_TICK, entry.seconds)
+            for edge, entry in _by_step(graph, added).items()
+        }
 
     def step_name(self, edge: Edge) -> str:
         return edge.command.partition(RESPONSE_MARK)[0]
@@ -196,20 +191,50 @@ def _for_depfile(name: str) -> str:
     return name.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#")
 
 
+def _by_step(graph: Graph, log: Sequence[Logged]) -> dict[Edge, Logged]:
+    return {graph.producer[entry.output]: entry for entry in log if graph.is_built(entry.output)}
+
+
+def _added_entries(old_log: list[Logged], log: list[Logged]) -> list[Logged]:
+    if log[: len(old_log)] == old_log:
+        return log[len(old_log) :]
+    # Ninja compacted its log to one line an output before it added to it.
+    compacted = {entry.name: entry for entry in old_log}
+    return list(Counter(log) - Counter(compacted.values()))
+
+
+def _on_one_line(hashes: Mapping[Edge, str]) -> dict[Edge, str]:
+    """The oracle takes no other commands."""
+    return {edge: old for edge, old in hashes.items() if "\n" not in edge.command}
+
+
+def _with_new_commands(logged_hashes: Mapping[Edge, str], oracle: Oracle) -> set[Edge]:
+    hashes = _on_one_line(logged_hashes)
+    answers = oracle.confirmed([Guess(edge.command, old) for edge, old in hashes.items()])
+    return {edge for edge, is_same in zip(hashes, answers, strict=True) if not is_same}
+
+
 def _suspects_of(graph: Graph, explained: Mapping[str, Reason] | None) -> Reasons:
     """The steps that Ninja names, and those behind them, into which it does not look."""
     steps = [edge for edge in graph.needed if edge.kind != StepKind.GROUP]
     if explained is None:
         return {edge: set() for edge in steps}
-    named = {
-        edge: {explained[path]}
-        for edge in steps
-        for path in (edge.depfile, *reversed(edge.outputs))
-        if path in explained
-    }
-    outdated = dict.fromkeys([*explained, *(path for edge in named for path in edge.outputs)], True)
+    named = _named_steps(steps, explained)
+    outputs = [path for edge in named for path in edge.outputs]
+    outdated = dict.fromkeys([*explained, *outputs], True)
     behind = consequences(graph, outdated, passes=lambda edge, label: True)
     return {edge: named.get(edge, set()) for edge in steps if edge in named or edge in behind}
+
+
+def _named_steps(steps: Sequence[Edge], explained: Mapping[str, Reason]) -> Reasons:
+    """Each with the reason for the first of its files that has one."""
+    named = {}
+    for edge in steps:
+        for path in (*edge.outputs, edge.depfile):
+            if path in explained:
+                named[edge] = {explained[path]}
+                break
+    return named
 
 
 def _reasons_by_time(
@@ -222,31 +247,27 @@ def _reasons_by_time(
     def newer_reads(edge: Edge, since: int) -> set[Reason]:
         reasons = set()
         for path in (*graph.real_inputs(edge), *edge.headers):
-            producer, changed_at = graph.producer.get(path), when(path) or 0
+            producer = graph.producer.get(path)
             follows_step = producer is not None and producer in ran and not producer.always
+            changed_at = when(path) or 0
             if changed_at > since and not follows_step:
                 # A file renewed again since then may or may not have been the reason.
-                reasons.add(
-                    Reason(
-                        CauseKind.NEWER if changed_at <= finished else CauseKind.CHANGED_SINCE, path
-                    )
-                )
+                kind = CauseKind.NEWER if changed_at <= finished else CauseKind.CHANGED_SINCE
+                reasons.add(Reason(kind, path))
         return reasons
 
-    found: Reasons = {}
-    for edge, entry in ran.items():
-        missing = [
-            path for path in edge.outputs if edge.kind == StepKind.CUSTOM and when(path) is None
-        ]
+    def reasons_of(edge: Edge, entry: Logged) -> set[Reason]:
         if edge.always:
-            found[edge] = set()
-        elif missing:
-            found[edge] = {Reason(CauseKind.MISSING_OUTPUT, missing[0])}
-        elif entry.output in earlier:
-            found[edge] = newer_reads(edge, earlier[entry.output].mtime)
-        else:
-            found[edge] = {Reason(CauseKind.NOT_BUILT)}
-    return found
+            return set()
+        if edge.kind == StepKind.CUSTOM:
+            for path in edge.outputs:
+                if when(path) is None:
+                    return {Reason(CauseKind.MISSING_OUTPUT, path)}
+        if entry.output in earlier:
+            return newer_reads(edge, earlier[entry.output].mtime)
+        return {Reason(CauseKind.NOT_BUILT)}
+
+    return {edge: reasons_of(edge, entry) for edge, entry in ran.items()}
 
 
 def _surest(reasons: set[Reason]) -> set[Reason]:

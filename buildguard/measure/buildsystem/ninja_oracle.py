@@ -23,8 +23,10 @@ _RESPONSE_FILE = re.compile(r"^  rspfile = .*", re.M)
 _EXPLANATIONS: dict[str, CauseKind] = {
     r"command line changed for (?P<output>.+)": CauseKind.CHANGED_COMMAND,
     r"command line not found in log for (?P<output>.+)": CauseKind.NOT_BUILT,
-    r"(?:stored )?deps (?:info out of date )?for '(?P<output>.+)'(?: are missing| \(.*\))": CauseKind.NOT_BUILT,
-    r"output (?P<output>.+?)(?: of phony edge with no inputs)? doesn't exist": CauseKind.MISSING_OUTPUT,
+    r"(?:stored )?deps (?:info out of date )?for '(?P<output>.+)'"
+    r"(?: are missing| \(.*\))": CauseKind.NOT_BUILT,
+    r"output (?P<output>.+?)(?: of phony edge with no inputs)?"
+    r" doesn't exist": CauseKind.MISSING_OUTPUT,
     r"depfile '(?P<output>.+)' is missing": CauseKind.MISSING_OUTPUT,
     r"expected depfile '(?P<output>.+)' to mention .*": CauseKind.UNKNOWN,
     r"(?P<output>.+) has no in-edge and is missing": CauseKind.MISSING_OUTPUT,
@@ -79,7 +81,8 @@ class Oracle:
         if not guesses:
             return []
         heading = read_text(f"{self.folder}/.ninja_log").partition("\n")[0]
-        builds, log = ["rule run\n  command = $guess\n"], [f"{heading}\n"]
+        builds = ["rule run\n  command = $guess\n"]
+        log = [f"{heading}\n"]
         with tempfile.TemporaryDirectory(prefix="buildguard-") as folder:
             for number, guess in enumerate(guesses):
                 _write(f"{folder}/{number}", "")
@@ -117,10 +120,13 @@ class Oracle:
             for pattern, kind in _EXPLANATIONS.items():
                 if match := re.fullmatch(pattern, line):
                     output = self.absolute[match["output"]]
-                    about = {
-                        CauseKind.NEWER: match.groupdict().get("input"),
-                        CauseKind.MISSING_OUTPUT: output,
-                    }.get(kind)
-                    found.setdefault(output, Reason(kind, self.absolute[about] if about else ""))
+                    found.setdefault(output, self._reason(kind, match))
                     break
         return found
+
+    def _reason(self, kind: CauseKind, explanation: re.Match[str]) -> Reason:
+        if kind is CauseKind.NEWER:
+            return Reason(kind, self.absolute[explanation["input"]])
+        if kind is CauseKind.MISSING_OUTPUT:
+            return Reason(kind, self.absolute[explanation["output"]])
+        return Reason(kind)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import struct
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,12 @@ from buildguard.common.errors import BuildguardError
 from buildguard.measure.buildsystem.graph import Resolver
 
 _DEPS_SIGNATURE = b"# ninjadeps\n"
+_WORD_SIZE = 4
+_DEPS_HEADING_SIZE = len(_DEPS_SIGNATURE) + _WORD_SIZE  # the version follows the signature
+# By version: the size of the output's number and timestamp, which come before its headers.
+_LIST_HEAD_SIZES = {3: 8, 4: 12}
+_LIST_FLAG = 1 << 31  # in a record's size; without it, the record is a file's name
+_LOG_CLOCK_ERROR = 0.05  # seconds
 
 
 class Logged(NamedTuple):
@@ -21,6 +28,19 @@ class Logged(NamedTuple):
     name: str  # a custom command's output is logged under its relative and its absolute name
     output: str
     command_hash: str
+
+    @property
+    def seconds(self) -> float:
+        return round(self.end - self.start, 3)
+
+    @property
+    def is_manifest(self) -> bool:
+        return self.name.endswith(".ninja")
+
+
+class SplitLog(NamedTuple):
+    earlier: list[Logged]
+    last_build: list[Logged]
 
 
 @dataclass
@@ -44,61 +64,87 @@ def parse_log(text: str, absolute: Resolver) -> list[Logged]:
 
 
 def parse_deps(data: bytes, absolute: Resolver) -> RecordedHeaders:
-    """Like Ninja, this keeps what comes before a damaged record."""
     found = RecordedHeaders()
-    if len(data) < 16 or not data.startswith(_DEPS_SIGNATURE):
+    if len(data) < _DEPS_HEADING_SIZE or not data.startswith(_DEPS_SIGNATURE):
         return found
-    version = struct.unpack_from("<i", data, 12)[0]
-    if version not in (3, 4):
+    version = struct.unpack_from("<i", data, len(_DEPS_SIGNATURE))[0]
+    if version not in _LIST_HEAD_SIZES:
         raise BuildguardError(
             f"{absolute.folder}/.ninja_deps: format {version} is not one that buildguard reads"
         )
-    names: list[str] = []
-    records: dict[int, memoryview] = {}
-    position, view, head = 16, memoryview(data), 8 if version == 3 else 12
-    while position + 4 <= len(data):
-        word = struct.unpack_from("<I", data, position)[0]
-        size = word & 0x7FFFFFFF
-        record, position = view[position + 4 : position + 4 + size], position + 4 + size
-        if len(record) < max(size, head if word >> 31 else 4) or size % 4:
-            break
-        if word >> 31:
-            records[struct.unpack_from("<I", record)[0]] = record[head:]
+    head_size = _LIST_HEAD_SIZES[version]
+    files: list[str] = []  # a list refers to these by number
+    lists: dict[int, memoryview] = {}
+    for is_list, record in _records_in(data, head_size):
+        if is_list:
+            output = struct.unpack_from("<I", record)[0]
+            lists[output] = record[head_size:]
         else:
-            name = os.fsdecode(bytes(record[:-4]).rstrip(b"\0"))
-            names.append(absolute[name])
+            padded = bytes(record[:-_WORD_SIZE])  # a checksum ends the record
+            name = os.fsdecode(padded.rstrip(b"\0"))
+            files.append(absolute[name])
             found.spelling[absolute[name]] = name
-    for output, record in records.items():
-        numbers = array("I", bytes(record))
-        if max(numbers, default=0) < len(names) > output:
-            found.by_output[names[output]] = list(map(names.__getitem__, numbers))
+    for output, record in lists.items():
+        headers = array("I", bytes(record))
+        if output < len(files) and max(headers, default=0) < len(files):
+            found.by_output[files[output]] = list(map(files.__getitem__, headers))
     return found
 
 
-def split_at_last_build(
-    log: list[Logged], stamps_starts: bool
-) -> tuple[list[Logged], list[Logged]]:
-    """The log's entries from before the last build, and from it. Its times start at zero with each build."""
-    timed = [entry for entry in log if entry.mtime and not entry.name.endswith(".ninja")]
+def _records_in(data: bytes, head_size: int) -> Iterator[tuple[bool, memoryview]]:
+    """Each with whether it is a list of headers. Like Ninja, this stops at a damaged record."""
+    view = memoryview(data)
+    position = _DEPS_HEADING_SIZE
+    while position + _WORD_SIZE <= len(data):
+        word = struct.unpack_from("<I", data, position)[0]
+        is_list = word >= _LIST_FLAG
+        size = word & ~_LIST_FLAG
+        start = position + _WORD_SIZE
+        position = start + size
+        smallest = head_size if is_list else _WORD_SIZE
+        if position > len(data) or size < smallest or size % _WORD_SIZE:
+            return
+        yield is_list, view[start:position]
+
+
+def split_at_last_build(log: list[Logged], stamps_starts: bool) -> SplitLog:
+    """The log marks no builds, but its times start at zero with each.
+
+    `stamps_starts` says that an entry's timestamp is that of its start, and not of its end."""
+    timed = [entry for entry in log if entry.mtime and not entry.is_manifest]
     if not timed:
-        return log, []
+        return SplitLog(log, [])
     newest = max(timed, key=lambda entry: entry.mtime)
-    began = newest.mtime / 1e9 - (newest.start if stamps_starts else newest.end) - 0.05
-    cut = len(log)
-    while cut and log[cut - 1].mtime and log[cut - 1].name.endswith(".ninja"):
-        cut -= 1
-    # What was appended in one build ends ever later. A compacted log is in no order, so there the timestamps decide.
-    end, seen = cut, set[str]()
-    while (
-        cut and log[cut - 1].name not in seen and (cut == end or log[cut - 1].end <= log[cut].end)
-    ):
-        cut -= 1
-        seen.add(log[cut].name)
-    if newest in log[cut:end]:
-        first = next(
-            index
-            for index in range(cut, end)
-            if log[index].mtime / 1e9 >= began or not log[index].mtime
-        )
-        return log[:first], log[first:end]
-    return [e for e in timed if e.mtime / 1e9 < began], [e for e in timed if e.mtime / 1e9 >= began]
+    into_build = newest.start if stamps_starts else newest.end
+    began = newest.mtime / 1e9 - into_build - _LOG_CLOCK_ERROR
+
+    def is_earlier(entry: Logged) -> bool:
+        return entry.mtime / 1e9 < began
+
+    start, end = _last_ordered_stretch(log)
+    if newest in log[start:end]:
+        while log[start].mtime and is_earlier(log[start]):
+            start += 1
+        return SplitLog(log[:start], log[start:end])
+    # A compacted log is in no order, so there the timestamps decide.
+    return SplitLog(
+        earlier=[entry for entry in timed if is_earlier(entry)],
+        last_build=[entry for entry in timed if not is_earlier(entry)],
+    )
+
+
+def _last_ordered_stretch(log: list[Logged]) -> tuple[int, int]:
+    """Its start and end. What one build appended ends ever later, and names no output twice."""
+    end = len(log)
+    while end and log[end - 1].mtime and log[end - 1].is_manifest:
+        end -= 1
+    start = end
+    seen: set[str] = set()
+    while start:
+        entry = log[start - 1]
+        is_in_order = start == end or entry.end <= log[start].end
+        if entry.name in seen or not is_in_order:
+            break
+        seen.add(entry.name)
+        start -= 1
+    return start, end

@@ -85,14 +85,17 @@ def _pending_in(folder: BuildFolder, renewed_by_builds: Collection[str]) -> Cons
     forced: dict[str, Reason] = {}
     doubtful = {path: Reason(CauseKind.ALWAYS_RUNS, path) for path in renewed_by_builds}
     for edge in graph.needed:
-        for path in (*edge.outputs, *edge.byproducts) if edge.always else ():
-            (forced if edge.forces else doubtful)[path] = Reason(CauseKind.ALWAYS_RUNS, path)
+        if edge.always:
+            renewed = forced if edge.forces else doubtful
+            for path in (*edge.outputs, *edge.byproducts):
+                renewed[path] = Reason(CauseKind.ALWAYS_RUNS, path)
     return consequences(graph, forced, own_reasons(folder), doubtful=doubtful)
 
 
 def own_reasons(folder: BuildFolder) -> Reasons:
     """The steps that are out of date whatever else runs."""
-    graph, when = folder.graph, cache(mtime_of)
+    graph = folder.graph
+    when = cache(mtime_of)
     suspects = folder.tool.suspects(graph)
     made_at = folder.tool.made_at(list(suspects))
     built_targets = {
@@ -100,22 +103,28 @@ def own_reasons(folder: BuildFolder) -> Reasons:
     }
     found: Reasons = {}
     for edge, tools_reasons in suspects.items():
-        outputs = edge.outputs if edge.kind == StepKind.CUSTOM else edge.outputs[:1]
-        missing = [path for path in outputs if when(path) is None]
-        has_run = edge in made_at or edge.target in built_targets
         if edge.always:
             continue
-        if missing and edge.kind == StepKind.CUSTOM and has_run:
-            found[edge] = {Reason(CauseKind.MISSING_OUTPUT, missing[0])}
-        elif missing:
-            found[edge] = {Reason(CauseKind.NOT_BUILT)}
+        has_run = edge in made_at or edge.target in built_targets
+        if missing := _missing_output(edge, has_run, when):
+            found[edge] = {missing}
         elif reads := _changed_reads(graph, edge, made_at[edge], when):
-            found[edge] = reads | {
-                reason for reason in tools_reasons if reason.kind != CauseKind.NEWER
-            }
+            others = {reason for reason in tools_reasons if reason.kind != CauseKind.NEWER}
+            found[edge] = reads | others
         elif tools_reasons:
             found[edge] = tools_reasons
     return found
+
+
+def _missing_output(edge: Edge, has_run: bool, when: Clock) -> Reason | None:
+    is_custom = edge.kind == StepKind.CUSTOM
+    outputs = edge.outputs if is_custom else edge.outputs[:1]
+    missing = [path for path in outputs if when(path) is None]
+    if not missing:
+        return None
+    if is_custom and has_run:
+        return Reason(CauseKind.MISSING_OUTPUT, missing[0])
+    return Reason(CauseKind.NOT_BUILT)
 
 
 def _changed_reads(graph: Graph, edge: Edge, made_at: int, when: Clock) -> set[Reason]:

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import combinations, islice
+from itertools import combinations, compress, islice
 from typing import NamedTuple
 
 from buildguard.measure.buildsystem.cmake_cache import Entry
@@ -58,23 +58,33 @@ def _additions(text: str) -> Iterator[Change]:
     yield (Replacement(f" {text} ", "  "),)
 
 
+def _swaps(text: str, others: Sequence[str]) -> Iterator[Change]:
+    for other in others:
+        yield (Replacement(f" {text} ", f" {other} "),)
+
+
 def _usual_changes(command: str, build_types: Sequence[str]) -> Iterator[Change]:
     """The likeliest first."""
-    spans = [match.span() for match in _WORD.finditer(command)]
-    words = [command[start:end] for start, end in spans]
+    matches = list(_WORD.finditer(command))
+    words = [match[0] for match in matches]
     for flags in build_types:
         if f" {flags} " in command:
             yield from _additions(flags)
-            yield from ((Replacement(f" {flags} ", f" {other} "),) for other in build_types)
+            yield from _swaps(flags, build_types)
     for word in words:
         yield from _additions(word)
-        yield from ((Replacement(f" {word} ", f" {other} "),) for other in _other_values(word))
+        yield from _swaps(word, _other_values(word))
     # CMake sorts definitions, so two new ones need not be neighbours.
     definitions = [Replacement(f" {word} ", " ") for word in words if word.startswith("-D")]
     yield from islice(combinations(definitions, 2), _MOST_GUESSES // 2)
     for length in range(2, len(words)):
-        for (start, _), (_, end) in zip(spans, spans[length - 1 :], strict=False):
-            yield from _additions(command[start:end])
+        for first, last in zip(matches, matches[length - 1 :], strict=False):
+            yield from _additions(command[first.start() : last.end()])
+
+
+def _flags_of_build_types(cache: Mapping[str, Entry]) -> list[str]:
+    flags = {entry.value for name, entry in cache.items() if _BUILD_TYPE_FLAGS.fullmatch(name)}
+    return sorted(flags - {""})
 
 
 def differences(
@@ -83,12 +93,16 @@ def differences(
     confirmed: Callable[[Sequence[Guess]], list[bool]],
 ) -> dict[Edge, str]:
     """For each step whose old command can be found, how the new one differs."""
-    build_types = sorted(
-        {value for name, (_, value) in cache.items() if _BUILD_TYPE_FLAGS.fullmatch(name)} - {""}
-    )
+    build_types = _flags_of_build_types(cache)
 
     def guess(edge: Edge, change: Change) -> Guess:
         return Guess(_undone(edge.command, change), old_hashes[edge])
+
+    def change_to(edge: Edge) -> Change | None:
+        most = min(_MOST_GUESSES, _MOST_CHARACTERS // max(len(edge.command), 1))
+        changes = list(islice(_usual_changes(edge.command, build_types), most))
+        answers = confirmed([guess(edge, change) for change in changes])
+        return next(compress(changes, answers), None)
 
     found: dict[Edge, str] = {}
     # Compiles go first: their flags are what a reader wants to see.
@@ -97,20 +111,11 @@ def differences(
         if not unknown:
             break
         sample = unknown[0]
-        most = min(_MOST_GUESSES, _MOST_CHARACTERS // max(len(sample.command), 1))
-        changes = list(islice(_usual_changes(sample.command, build_types), most))
-        answers = confirmed([guess(sample, change) for change in changes])
-        if True not in answers:
-            unknown = [
-                edge for edge in unknown if (edge.target, edge.kind) != (sample.target, sample.kind)
-            ]
-            continue
-        change = changes[answers.index(True)]
-        answers = confirmed([guess(edge, change) for edge in unknown])
-        found |= {
-            edge: _shown(change)
-            for edge, is_right in zip(unknown, answers, strict=True)
-            if is_right
-        }
-        unknown = [edge for edge in unknown if edge not in found]
+        if change := change_to(sample):
+            answers = confirmed([guess(edge, change) for edge in unknown])
+            found |= dict.fromkeys(compress(unknown, answers), _shown(change))
+            unknown = [edge for edge in unknown if edge not in found]
+        else:
+            hopeless = (sample.target, sample.kind)
+            unknown = [edge for edge in unknown if (edge.target, edge.kind) != hopeless]
     return found
