@@ -1,4 +1,4 @@
-"""Keeps our builds out of the user's compiler caches, which they would fill with useless entries."""
+"""Keeps our builds out of the user's compiler caches, which they would fill with useless data."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The environment of our builds: the user's, without the ways back to their repository and caches."""
+"""The environment of our builds: the user's, with no way back to their repository and caches."""
 
 from __future__ import annotations
 
@@ -18,7 +18,9 @@ _OF_MAKE = {"MAKEFLAGS", "MFLAGS", "MAKELEVEL", "GNUMAKEFLAGS", "MAKEFILES"}
 _DROPPED = git.REPOSITORY_VARIABLES | _OF_MAKE | {"NINJA_STATUS", "OLDPWD"}
 _CMAKE = """\
 #!/bin/sh
-case "$1" in ""|--build|--install|--open|--workflow|--version|--help*|--find-package|-E|-N) exec {cmake} "$@";; esac
+case "$1" in ""|--build|--install|--open|--workflow|--version|--help*|--find-package|-E|-N)
+  exec {cmake} "$@";;
+esac
 for word; do case "$word" in -P*) exec {cmake} "$@";; esac; done
 pwd -P > {traces}/$$.folder
 exec {cmake} {options} "$@"
@@ -52,7 +54,7 @@ def cmake_version(cmake: str) -> tuple[int, ...]:
     return version
 
 
-def _script(path: str, text: str) -> None:
+def _write_script(path: str, text: str) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(path, "wb") as file:
         file.write(os.fsencode(text))
@@ -62,10 +64,9 @@ def _script(path: str, text: str) -> None:
 def private_environment(folder: str, jobs: int | None) -> dict[str, str]:
     """For builds that must not reach the user's compiler caches. `folder` takes what they leave."""
     env = without_users_caches(users_environment(), folder)
+    level = jobs or env.get("CMAKE_BUILD_PARALLEL_LEVEL") or _processors()
     return env | {
-        "CMAKE_BUILD_PARALLEL_LEVEL": str(
-            jobs or env.get("CMAKE_BUILD_PARALLEL_LEVEL") or _processors()
-        ),
+        "CMAKE_BUILD_PARALLEL_LEVEL": str(level),
         "GIT_TRACE": f"{folder}/git-calls",
     }
 
@@ -76,7 +77,9 @@ def has_called_git(folder: str) -> bool:
 
 
 def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def scratch_environment(folder: str, jobs: int | None) -> dict[str, str]:
@@ -91,12 +94,10 @@ def scratch_environment(folder: str, jobs: int | None) -> dict[str, str]:
 
 
 def intercept_cmake(folder: str, cmake: str, options: list[str], traced: bool) -> None:
-    """Puts a cmake on PATH that adds options to each configure, so that a project's own script is traced too."""
+    """Puts a cmake on PATH that adds options to each configure, even in a project's own script."""
     traces = shlex.quote(f"{folder}/traces")
-    words = (
-        shlex.join(options)
-        + f" --trace-expand --trace-format=json-v1 --trace-redirect={traces}/$$.json" * traced
-    )
-    _script(
-        f"{folder}/bin/cmake", _CMAKE.format(cmake=shlex.quote(cmake), traces=traces, options=words)
-    )
+    words = shlex.join(options)
+    if traced:
+        words += f" --trace-expand --trace-format=json-v1 --trace-redirect={traces}/$$.json"
+    script = _CMAKE.format(cmake=shlex.quote(cmake), traces=traces, options=words)
+    _write_script(f"{folder}/bin/cmake", script)

@@ -14,6 +14,7 @@ import threading
 import traceback
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import IO, NoReturn, TypeVar, cast
 
 from buildguard.common import paths
@@ -28,6 +29,15 @@ _WORKER = f"import sys; sys.path[:] = sys.argv[1:]; import {__name__}; {__name__
 
 class NoOverlay(BuildguardError):
     """This machine or these folders allow no overlay. Nothing has run yet."""
+
+
+class _Message(Enum):
+    """What the worker sends, each with a value."""
+
+    SAY = auto()
+    ADVANCE = auto()
+    RESULT = auto()
+    ERROR = auto()
 
 
 @dataclass(frozen=True)
@@ -65,12 +75,8 @@ def run_privately(
 
 
 def _works(*command: str) -> bool:
-    return (
-        subprocess.run(
-            command, capture_output=True, stdin=subprocess.DEVNULL, check=False
-        ).returncode
-        == 0
-    )
+    done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False)
+    return done.returncode == 0
 
 
 def _launcher() -> list[str]:
@@ -131,29 +137,29 @@ def _result_from(messages: IO[bytes], progress: Progress) -> object:
             raise BuildguardError(
                 "the process that works on the overlay has ended unexpectedly"
             ) from None
-        if kind == "result":
+        if kind is _Message.RESULT:
             return value
-        if kind == "error":
+        if kind is _Message.ERROR:
             raise value
-        if kind == "say":
+        if kind is _Message.SAY:
             progress.say(value)
         else:
             progress.advance(value)
 
 
-class _Messages(Progress):
+class _Parent(Progress):
     """The worker's end of the pipe."""
 
-    def send(self, kind: str, value: object) -> None:
+    def send(self, kind: _Message, value: object) -> None:
         with contextlib.suppress(BrokenPipeError):
             sys.stdout.buffer.write(pickle.dumps((kind, value)))
             sys.stdout.buffer.flush()
 
     def say(self, text: str) -> None:
-        self.send("say", text)
+        self.send(_Message.SAY, text)
 
     def advance(self, share: float) -> None:
-        self.send("advance", share)
+        self.send(_Message.ADVANCE, share)
 
 
 def _unwind(number: int, frame: object) -> NoReturn:
@@ -170,22 +176,20 @@ def _stop_with_parent() -> None:
 def serve() -> None:
     """The worker's main function."""
     job, namespace = pickle.load(sys.stdin.buffer)
-    messages = _Messages()
+    parent = _Parent()
     signal.signal(signal.SIGTERM, _unwind)
     try:
-        with (
-            process.uninterrupted()
-        ):  # the thread inherits this, and leaves signals to the main one
+        # The thread inherits this, and leaves signals to the main one.
+        with process.uninterrupted():
             threading.Thread(target=_stop_with_parent, daemon=True).start()
-        messages.send("result", job(namespace, messages))
+        parent.send(_Message.RESULT, job(namespace, parent))
     except Exception as error:
         error.add_note(traceback.format_exc())
-        messages.send("error", error)
+        parent.send(_Message.ERROR, error)
     finally:
         with process.uninterrupted():
             # The parent does this too, unless it was killed.
-            subprocess.run(
-                ["umount", "--lazy", namespace.shell_folder], capture_output=True, check=False
-            )
+            unmount = ["umount", "--lazy", namespace.shell_folder]
+            subprocess.run(unmount, capture_output=True, check=False)
             remove(namespace.folder)
             os._exit(0)  # taking a large graph apart would only cost time

@@ -23,7 +23,7 @@ def mount(*words: str, descriptors: Sequence[int] = ()) -> None:
 
 
 def by_descriptor(descriptor: int) -> str:
-    """A path that needs no quoting, and still leads to the same place after a mount has hidden it."""
+    """A path that needs no quoting, and leads to the same place after a mount has hidden it."""
     return f"/proc/self/fd/{descriptor}"
 
 
@@ -34,10 +34,11 @@ def _mount_points() -> list[str]:
 
 class Overlay:
     def __init__(self, needed: Sequence[str], at_risk: Sequence[str], layers: str) -> None:
-        """Covers the `needed` folders, and those `at_risk` where it can. Writes land below `layers`."""
+        """Covers the `needed` folders, and those `at_risk` if it can. Writes land in `layers`."""
         self._real = RealPaths()
         self._below: dict[str, str] = {}
-        self._layers, self._mount_points = layers, _mount_points()
+        self._layers = layers
+        self._mount_points = _mount_points()
         working = os.getcwd()
         for folder in needed:
             self._cover(folder)
@@ -76,7 +77,7 @@ class Overlay:
                 raise NoOverlay(f"{path} has another owner or group ({error.strerror})") from None
 
     def original_of(self, path: str) -> str | None:
-        """Where the user's own file can be read. None for a file that the overlay does not cover."""
+        """Where the user's own file can be read. None if the overlay does not cover it."""
         real = self._real[path]
         for folder, below in self._below.items():
             if paths.is_within(real, folder):

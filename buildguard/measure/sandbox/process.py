@@ -9,6 +9,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import IO
 
 from buildguard.common.errors import BuildguardError
 
@@ -29,9 +30,8 @@ def uninterrupted() -> Iterator[None]:
     if not hasattr(signal, "pthread_sigmask"):
         yield
         return
-    before = signal.pthread_sigmask(
-        signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
-    )
+    held_back = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, held_back)
     try:
         yield
     finally:
@@ -42,7 +42,9 @@ def _signal_session(leader: int, number: int) -> None:
     """Ninja gives each step a process group of its own, so the leader's group is not enough."""
     with contextlib.suppress(OSError):
         os.killpg(leader, number)
-    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+    if not os.path.isdir("/proc"):
+        return
+    for name in os.listdir("/proc"):
         with contextlib.suppress(OSError):
             if name.isdigit() and os.getsid(int(name)) == leader:
                 os.kill(int(name), number)
@@ -56,6 +58,46 @@ def _stop(child: subprocess.Popen[bytes]) -> None:
                 child.wait(3)
         _signal_session(child.pid, signal.SIGKILL)
         child.wait()
+
+
+class _Output:
+    """Hands on a child's output line by line."""
+
+    def __init__(self, pipe: IO[bytes], on_line: Callable[[str], None]) -> None:
+        self.is_open = True
+        self._pipe = pipe
+        self._on_line = on_line
+        self._unfinished = b""
+
+    def read(self, patience: float) -> None:
+        is_ready, _, _ = select.select([self._pipe], [], [], patience)
+        if not is_ready:
+            return
+        data = os.read(self._pipe.fileno(), 1 << 20)
+        *lines, self._unfinished = (self._unfinished + data).split(b"\n")
+        for line in lines:
+            self._on_line(os.fsdecode(line))
+        self.is_open = bool(data)
+
+    def finish(self) -> None:
+        if self._unfinished:
+            self._on_line(os.fsdecode(self._unfinished))
+
+
+def _follow(child: subprocess.Popen[bytes], output: _Output, deadline: float | None) -> int:
+    while True:
+        # A daemon may keep the pipe open for ever, so the end is the child's exit.
+        has_ended = child.poll() is not None
+        if output.is_open:
+            output.read(patience=0 if has_ended else _POLL)
+        else:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(_POLL)
+        if has_ended:
+            output.finish()
+            return child.returncode
+        if deadline and time.monotonic() > deadline:
+            raise TimedOut
 
 
 def run(
@@ -80,25 +122,7 @@ def run(
         raise BuildguardError(f"cannot run {command[0]}: {error.strerror}") from None
     assert child.stdout
     try:
-        rest, is_open = b"", True
-        while True:
-            # A daemon may keep the pipe open for ever, so the end is the child's exit.
-            ended = child.poll() is not None
-            if is_open and select.select([child.stdout], [], [], 0 if ended else _POLL)[0]:
-                data = os.read(child.stdout.fileno(), 1 << 20)
-                *lines, rest = (rest + data).split(b"\n")
-                for line in lines:
-                    on_line(os.fsdecode(line))
-                is_open = bool(data)
-            elif not is_open:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    child.wait(_POLL)
-            if ended:
-                if rest:
-                    on_line(os.fsdecode(rest))
-                return child.returncode
-            if deadline and time.monotonic() > deadline:
-                raise TimedOut
+        return _follow(child, _Output(child.stdout, on_line), deadline)
     finally:
         _stop(child)
         child.stdout.close()

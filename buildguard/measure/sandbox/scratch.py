@@ -1,5 +1,7 @@
-"""A copy of the user's working tree. A file's copy is at its absolute path below the scratch folder, so relative
-paths and links keep their meaning, and none of them leads back."""
+"""A copy of the user's working tree.
+
+A file's copy is at its absolute path below the scratch folder, so relative paths and links keep
+their meaning, and none of them leads back."""
 
 from __future__ import annotations
 
@@ -21,62 +23,75 @@ from buildguard.measure.sandbox import scratch_git
 from buildguard.measure.sandbox.locks import locked
 from buildguard.measure.sandbox.process import uninterrupted
 
-_TAG, _TAG_TEXT = (
-    "CACHEDIR.TAG",
-    "Signature: 8a477f597d28d172789f06886806bc55\n# A work folder of buildguard audit.\n",
-)
+_TAG = "CACHEDIR.TAG"
+_TAG_TEXT = "Signature: 8a477f597d28d172789f06886806bc55\n# A work folder of buildguard audit.\n"
+_NO_STAMP = Stamp(0, 0, 0)
 _LARGEST_OUTSIDE = 512 << 20
 _SYSTEM = ("/usr", "/lib", "/lib64", "/bin", "/etc", "/dev", "/proc", "/sys", "/nix")
 _UPWARDS = re.compile(r"(?:\.\./)+[\w.+-]+")
 
 
 def remove(path: str) -> None:
-    if os.path.isdir(path) and not os.path.islink(path):
+    if _is_real_folder(path):
         shutil.rmtree(path, ignore_errors=True)
         if os.path.exists(path):  # builds leave read-only folders
-            for folder in (
-                path,
-                *(entry.path for entry in walk(path) if entry.is_dir(follow_symlinks=False)),
-            ):
-                with contextlib.suppress(OSError):
-                    os.chmod(folder, stat.S_IRWXU)
+            _make_folders_writable(path)
             shutil.rmtree(path, ignore_errors=True)
     elif os.path.lexists(path):
         os.unlink(path)
 
 
+def _is_real_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _make_folders_writable(top: str) -> None:
+    below = [entry.path for entry in walk(top) if entry.is_dir(follow_symlinks=False)]
+    for folder in (top, *below):
+        with contextlib.suppress(OSError):
+            os.chmod(folder, stat.S_IRWXU)
+
+
 def _is_small(path: str) -> bool:
+    files = (entry.path for entry in walk(path)) if os.path.isdir(path) else [path]
     total = 0
-    for name in (entry.path for entry in walk(path)) if os.path.isdir(path) else [path]:
-        total += 4096 + (stamp_of(name) or Stamp(0, 0, 0)).size
+    for name in files:
+        total += 4096 + (stamp_of(name) or _NO_STAMP).size
         if total > _LARGEST_OUTSIDE:
             return False
     return True
 
 
+def _is_work_folder(folder: str) -> bool:
+    return read_text(f"{folder}/{_TAG}") == _TAG_TEXT
+
+
 class Scratch:
     def __init__(self, folder: str) -> None:
-        self.folder, self.tree = folder, f"{folder}/tree"
-        self.roots: list[str] = []
+        self.folder = folder
+        self.tree = f"{folder}/tree"
+        self.roots: list[str] = []  # what is copied; the project comes first
         self.repositories: list[str] = []  # the copies
         self.left_linked: list[str] = []  # outside the project, and too large to copy
         self.git_problem = ""
         self.stamps: dict[str, Stamp] = {}  # of the copies, as they were made
-        self._left_out: set[str] = set()
         self.text = ""  # of the project's scripts
-        self._earlier: dict[str, list[int]] = {}
+        self._left_out: set[str] = set()
+        # Each original's timestamp, size and mode, as this audit and the one before it found them.
         self._copied: dict[str, list[int]] = {}
+        self._earlier: dict[str, list[int]] = {}
+        self._record_file = f"{folder}/copied.json"
 
     def copy_of(self, path: str) -> str:
-        return self.tree + (
-            path if path.startswith("/") else "/" + path.replace(":", "", 1)
-        )  # a Windows drive
+        if path.startswith("/"):
+            return self.tree + path
+        return f"{self.tree}/" + path.replace(":", "", 1)  # a Windows drive
 
     def original_of(self, path: str) -> str | None:
         return path[len(self.tree) :] if paths.is_within(path, self.tree) else None
 
     def in_roots(self, path: str) -> str | None:
-        """A path's name below the copied folders, even if it leads there through a symbolic link."""
+        """A path's name below the copied folders, even if a symbolic link leads it there."""
         for folder in reversed([path, *paths.parents(path)]):
             real = paths.real(folder)
             if any(paths.is_within(real, root) for root in self.roots):
@@ -85,14 +100,16 @@ class Scratch:
 
     def add_file(self, path: str) -> None:
         """Copies a file from a folder that was left out, or from outside."""
-        os.makedirs(paths.parent(self.copy_of(path)), exist_ok=True)
-        if paths.is_within(paths.real(paths.parent(self.copy_of(path))), self.tree):
+        folder = paths.parent(self.copy_of(path))
+        os.makedirs(folder, exist_ok=True)
+        if paths.is_within(paths.real(folder), self.tree):
             self._copy_file(path)
 
     def fill(self, source: str, scripts: Iterable[str] = (), left_out: Iterable[str] = ()) -> None:
         """Copies the repository around `source`, and whatever its scripts reach with `../`."""
-        self.roots, self._left_out = [git.top_of(source) or source], {*left_out, self.folder}
-        self._earlier = json.loads(read_text(f"{self.folder}/copied.json") or "{}")
+        self.roots = [git.top_of(source) or source]
+        self._left_out = {*left_out, self.folder}
+        self._earlier = json.loads(read_text(self._record_file) or "{}")
         for script in sorted(scripts):
             text = read_text(script)
             self.text += text
@@ -100,11 +117,13 @@ class Scratch:
                 self._add_root(paths.join(paths.parent(script), name))
         for root in self.roots:  # links add to the list
             os.makedirs(paths.parent(self.copy_of(root)), exist_ok=True)
-            self._copy_folder(root) if os.path.isdir(root) else self._copy_file(root)
+            if os.path.isdir(root):
+                self._copy_tree(root)
+            else:
+                self._copy_file(root)
         for path in self._earlier.keys() - self._copied.keys():
             remove(self.copy_of(path))
-        with open(f"{self.folder}/copied.json", "w", encoding="ascii") as file:
-            json.dump(self._copied, file)
+        self._save_record()
         for repository in self.repositories:
             scratch_git.refresh(repository)
 
@@ -117,11 +136,12 @@ class Scratch:
             os.makedirs(paths.parent(copy), exist_ok=True)
             with open(copy, "wb") as file:
                 file.write(data)
-            self._copied.pop(paths.real(path), None)
-        with open(
-            f"{self.folder}/copied.json", "w", encoding="ascii"
-        ) as record:  # the next audit copies them anew
-            json.dump(self._copied, record)
+            self._copied.pop(paths.real(path), None)  # the next audit copies it anew
+        self._save_record()
+
+    def _save_record(self) -> None:
+        with open(self._record_file, "w", encoding="ascii") as file:
+            json.dump(self._copied, file)
 
     def _add_root(self, path: str) -> bool:
         """Whether the path is in the copy, or above it."""
@@ -129,20 +149,24 @@ class Scratch:
             return True
         if not os.path.exists(path) or any(paths.is_within(path, folder) for folder in _SYSTEM):
             return False
-        is_small = _is_small(path)
-        (self.roots if is_small else self.left_linked).append(path)
-        return is_small
+        if not _is_small(path):
+            self.left_linked.append(path)
+            return False
+        self.roots.append(path)
+        return True
 
     def _is_left_out(self, folder: str, names: set[str]) -> bool:
         is_unused_environment = "pyvenv.cfg" in names and paths.name(folder) not in self.text
-        is_work_folder = _TAG in names and read_text(f"{folder}/{_TAG}") == _TAG_TEXT
-        # A dependency that was built by hand, in a place that the project names.
-        is_named = (
-            "/".join(folder.split("/")[-2:]) in self.text and paths.parent(folder) != self.roots[0]
-        )
-        return (is_build_folder(names) and not is_named) or is_unused_environment or is_work_folder
+        if is_unused_environment or (_TAG in names and _is_work_folder(folder)):
+            return True
+        return is_build_folder(names) and not self._is_named_dependency(folder)
 
-    def _copy_folder(self, root: str) -> None:
+    def _is_named_dependency(self, build_folder: str) -> bool:
+        """One that was built by hand, in a place that the project names."""
+        last_two_names = "/".join(build_folder.split("/")[-2:])
+        return last_two_names in self.text and paths.parent(build_folder) != self.roots[0]
+
+    def _copy_tree(self, root: str) -> None:
         pending = [root]
         while pending:
             folder = pending.pop()
@@ -151,24 +175,30 @@ class Scratch:
                     entries = {entry.name: entry for entry in found}
             except PermissionError:  # the user's build cannot read it either
                 continue
-            if folder != root and self._is_left_out(folder, set(entries)):
+            if folder == root or not self._is_left_out(folder, set(entries)):
+                pending += self._copy_folder(folder, entries)
+
+    def _copy_folder(self, folder: str, entries: Mapping[str, os.DirEntry[str]]) -> list[str]:
+        """Returns the folders in it, which are still to be copied."""
+        copy = self.copy_of(folder)
+        if not _is_real_folder(copy):
+            remove(copy)
+            os.mkdir(copy)
+        built_here = ("CMakeCache.txt", "CMakeFiles") if "CMakeCache.txt" in entries else ()
+        subfolders = []
+        for name, entry in entries.items():
+            path = f"{folder}/{name}"
+            if name == ".git":
+                self._copy_repository(folder)
+            elif name in built_here or path in self._left_out:
                 continue
-            if not os.path.isdir(self.copy_of(folder)) or os.path.islink(self.copy_of(folder)):
-                remove(self.copy_of(folder))
-                os.mkdir(self.copy_of(folder))
-            built_here = ("CMakeCache.txt", "CMakeFiles") if "CMakeCache.txt" in entries else ()
-            for name, entry in entries.items():
-                path = f"{folder}/{name}"
-                if name == ".git":
-                    self._copy_repository(folder)
-                elif name in built_here or path in self._left_out:
-                    continue
-                elif entry.is_symlink():
-                    self._copy_link(path)
-                elif entry.is_dir():
-                    pending.append(path)
-                elif entry.is_file():
-                    self._copy_file(path)
+            elif entry.is_symlink():
+                self._copy_link(path)
+            elif entry.is_dir():
+                subfolders.append(path)
+            elif entry.is_file():
+                self._copy_file(path)
+        return subfolders
 
     def _copy_repository(self, folder: str) -> None:
         try:
@@ -178,7 +208,8 @@ class Scratch:
             self.git_problem = self.git_problem or str(error)
 
     def _copy_file(self, path: str) -> None:
-        found, copy = os.stat(path), self.copy_of(path)
+        found = os.stat(path)
+        copy = self.copy_of(path)
         self._copied[path] = [found.st_mtime_ns, found.st_size, found.st_mode]
         if self._earlier.get(path) != self._copied[path] or not os.path.exists(copy):
             if not os.access(path, os.R_OK):
@@ -186,23 +217,31 @@ class Scratch:
             remove(copy)
             shutil.copyfile(path, copy)
             os.chmod(copy, stat.S_IMODE(found.st_mode) | stat.S_IRUSR | stat.S_IWUSR)
-            # A kept build must see a changed file as new, and a time in the future would never be up to date.
+            # A kept build must see a changed file as new, and a time in the future would never
+            # be up to date.
             if not self._earlier and found.st_mtime < time.time():
                 os.utime(copy, ns=(found.st_atime_ns, found.st_mtime_ns))
-        self.stamps[copy] = stamp_of(copy) or Stamp(0, 0, 0)
+        self.stamps[copy] = stamp_of(copy) or _NO_STAMP
 
     def _copy_link(self, path: str) -> None:
-        text, target, copy = os.readlink(path), paths.real(path), self.copy_of(path)
-        plain = not paths.is_absolute(text) and paths.join(paths.parent(path), text)
-        if self._add_root(target):
-            is_inside = plain and (plain == target or paths.is_within(plain, self.roots[0]))
-            text = text if is_inside else self.copy_of(target)
-        else:
+        text = os.readlink(path)
+        target = paths.real(path)
+        if not self._add_root(target):
             text = target
+        elif not self._holds_in_copy(path, text, target):
+            text = self.copy_of(target)
         self._copied[path] = []
+        copy = self.copy_of(path)
         if not os.path.islink(copy) or os.readlink(copy) != text:
             remove(copy)
             os.symlink(text, copy)
+
+    def _holds_in_copy(self, link: str, text: str, target: str) -> bool:
+        """Whether the link's own text leads to the copy of its target."""
+        if paths.is_absolute(text):
+            return False
+        named = paths.join(paths.parent(link), text)
+        return named == target or paths.is_within(named, self.roots[0])
 
 
 @contextlib.contextmanager
@@ -217,7 +256,7 @@ def scratch_folder(kept: str | None = None) -> Iterator[Scratch]:
         return
     os.makedirs(kept, exist_ok=True)
     with locked(kept):
-        if os.listdir(kept) and read_text(f"{kept}/{_TAG}") != _TAG_TEXT:
+        if os.listdir(kept) and not _is_work_folder(kept):
             raise BuildguardError(
                 f"{kept}: holds other files; give --work-dir a new or empty folder"
             )
