@@ -51,6 +51,11 @@ class Edge:
     def reads(self) -> tuple[str, ...]:
         return (*self.inputs, *self.headers)
 
+    @property
+    def prerequisites(self) -> tuple[str, ...]:
+        """What is built first, even in an empty folder."""
+        return (*self.inputs, *self.after)
+
 
 class Resolver(dict[str, str]):
     """Makes paths absolute. Headers repeat in every compile, so each is resolved and kept once."""
@@ -92,7 +97,7 @@ class Graph:
     @cached_property
     def needed(self) -> list[Edge]:
         """The edges that a build of the goals would run in an empty folder."""
-        found = self.upstream(self.goals, lambda edge: (*edge.inputs, *edge.after))
+        found = self.upstream(self.goals, lambda edge: edge.prerequisites)
         return [edge for edge in self.edges if edge in found]
 
     @cached_property

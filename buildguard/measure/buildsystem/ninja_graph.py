@@ -104,7 +104,7 @@ def _name_custom_commands(graph: Graph) -> None:
     """Ninja's custom commands belong to no target, so each takes the nearest one that needs it."""
     pending = [edge for edge in graph.edges if edge.target]
     for edge in pending:
-        for path in (*edge.inputs, *edge.after):
+        for path in edge.prerequisites:
             producer = graph.producer.get(path)
             if producer and not producer.target:
                 producer.target = edge.target

@@ -9,16 +9,15 @@ from buildguard.common import paths
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.results.causes import StepKind
 
-_HARMLESS = re.compile(
-    r"\s*(?:@?cd |:|@?(?:\S*cmake\"?|\$\(CMAKE_COMMAND\)) (?:-E (?!env|chdir|time)|-P \S*cmake_clean)|$)"
-)
+_CMAKE = r"@?(?:\S*cmake\"?|\$\(CMAKE_COMMAND\))"
+_HARMLESS = re.compile(rf"\s*(?:@?cd |:|{_CMAKE} (?:-E (?!env|chdir|time)|-P \S*cmake_clean)|$)")
 _BETWEEN_WORDS = re.compile(r"[\s\"'=;,]+")
 _LIBRARY = re.compile(r"\.(?:a|so(?:\.[\w.-]+)?)$")
 _INSTALLS = re.compile(r" --install |cmake_install\.cmake| install(?:/\w+)?(?: &&|$)")
 
 
 def _through_groups(edge: Edge) -> Iterable[str]:
-    return (*edge.inputs, *edge.after) if edge.kind == StepKind.GROUP else ()
+    return edge.prerequisites if edge.kind == StepKind.GROUP else ()
 
 
 def with_ingredients(graph: Graph, files: Iterable[str]) -> set[Edge]:
@@ -36,7 +35,8 @@ class ProgramUse:
     def __init__(self, graph: Graph, private_folders: Sequence[str]) -> None:
         """A copy within `private_folders` is no use, since nobody else sees it."""
         self.graph = graph
-        self._leaves = re.compile(rf"\S\s+\"?(?!{'|'.join(map(re.escape, private_folders))})/")
+        private = "|".join(map(re.escape, private_folders))
+        self._outside_path = re.compile(rf"\S\s+\"?(?!{private})/")
         products = (
             path for edge in graph.edges if edge.kind != StepKind.CUSTOM for path in edge.outputs
         )
@@ -51,14 +51,11 @@ class ProgramUse:
 
     def by_scripts(self) -> list[str]:
         """The programs that are built before a custom step, whose script may run them unnamed."""
-        steps = (
-            edge
-            for edge in self.graph.needed
-            if edge.kind == StepKind.CUSTOM and self._real_work_in(edge.command)
-        )
-        earlier = self.graph.upstream(
-            (path for step in steps for path in step.after), _through_groups
-        )
+        awaited: list[str] = []
+        for edge in self.graph.needed:
+            if edge.kind == StepKind.CUSTOM and self._real_work_in(edge.command):
+                awaited += edge.after
+        earlier = self.graph.upstream(awaited, _through_groups)
         links = (edge.output for edge in earlier if edge.kind == StepKind.LINK)
         return [path for path in links if not _LIBRARY.search(path)]
 
@@ -67,10 +64,8 @@ class ProgramUse:
         steps = [edge for edge in self.graph.needed if edge.extra or edge.always]
         if any(_INSTALLS.search(step.extra or step.command) for step in steps):
             return set(self.graph.needed)
-        working = (step for step in steps if step.extra or self._real_work_in(step.command))
-        return self.graph.upstream(
-            (step.output for step in working), lambda edge: (*edge.inputs, *edge.after)
-        )
+        outputs = [step.output for step in steps if step.extra or self._real_work_in(step.command)]
+        return self.graph.upstream(outputs, lambda edge: edge.prerequisites)
 
     def by_link_commands(self) -> list[str]:
         """By PRE_LINK and POST_BUILD commands."""
@@ -82,10 +77,10 @@ class ProgramUse:
 
     def _real_work_in(self, command: str) -> str:
         """A command line without its parts that only CMake runs."""
-        parts = command.split("&&")
-        return " ".join(
-            part for part in parts if not _HARMLESS.match(part) or self._leaves.search(part)
-        )
+        return " ".join(filter(self._is_real_work, command.split("&&")))
+
+    def _is_real_work(self, part: str) -> bool:
+        return not _HARMLESS.match(part) or bool(self._outside_path.search(part))
 
     def _named_in(self, line: str) -> list[str]:
         names = map(paths.name, _BETWEEN_WORDS.split(line))

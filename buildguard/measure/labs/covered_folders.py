@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from buildguard.common import git, paths
 from buildguard.measure.buildsystem.build_folder import BuildFolder, absolute_paths_in
@@ -22,8 +22,6 @@ _WRITTEN_BY_COMMIT = (
     "index",
     "packed-refs",
 )
-
-
 _SYSTEM = (
     "/usr",
     "/lib",
@@ -37,8 +35,6 @@ _SYSTEM = (
     "/run",
     "/nix",
 )
-
-
 _MOST_AT_RISK = 64
 
 
@@ -52,32 +48,40 @@ def folders_to_cover(source: str, binary: str, graph: Graph) -> list[str]:
         for path in edge.outputs
     }
     wanted = {source, binary, *outputs, *(_repository_parts(top) if top else ())}
-    return _outermost({_nearest_folder(paths.real(path)) for path in wanted})
+    return _outermost(_nearest_folders(wanted))
 
 
 def folders_at_risk(folders: Sequence[BuildFolder], covered: Sequence[str]) -> list[str]:
     """Further ones that the project may write to: where it installs, deploys or keeps headers."""
-    edges = [edge for folder in folders for edge in folder.graph.needed]
-    commands = [edge.command if edge.kind == StepKind.CUSTOM else edge.extra for edge in edges]
+    commands = _projects_own_commands(folders)
+    installed = _install_prefixes(folders, commands)
     named = {path for command in commands for path in absolute_paths_in(command)}
-    may_install = any("install" in command for command in commands)
-    installs = [folder.setting("CMAKE_INSTALL_PREFIX") for folder in folders if may_install]
     read = {paths.parent(path) for folder in folders for path in folder.graph.read_files}
-
-    def is_at_risk(folder: str) -> bool:
-        overlaps = any(
-            paths.is_within(folder, other) or paths.is_within(other, folder) for other in covered
-        )
-        is_system = any(paths.is_within(folder, each) for each in _SYSTEM)
-        is_local = paths.is_within(folder, "/usr/local")
-        return not overlaps and (is_local or not is_system) and os.access(folder, os.W_OK)
-
     found: list[str] = []
-    for group in (filter(None, installs), named, read):  # the likeliest first
-        candidates = {_nearest_folder(paths.real(path)) for path in group}
-        found += sorted(filter(is_at_risk, candidates))
+    for group in (installed, named, read):  # the likeliest first
+        found += sorted(each for each in _nearest_folders(group) if _is_at_risk(each, covered))
     outermost = set(_outermost(set(found)))
     return [folder for folder in dict.fromkeys(found) if folder in outermost][:_MOST_AT_RISK]
+
+
+def _projects_own_commands(folders: Sequence[BuildFolder]) -> list[str]:
+    edges = [edge for folder in folders for edge in folder.graph.needed]
+    return [edge.command if edge.kind == StepKind.CUSTOM else edge.extra for edge in edges]
+
+
+def _install_prefixes(folders: Sequence[BuildFolder], commands: Sequence[str]) -> set[str]:
+    if not any("install" in command for command in commands):
+        return set()
+    return {folder.setting("CMAKE_INSTALL_PREFIX") for folder in folders} - {""}
+
+
+def _is_at_risk(folder: str, covered: Sequence[str]) -> bool:
+    if any(paths.is_within(folder, other) or paths.is_within(other, folder) for other in covered):
+        return False
+    is_system = any(paths.is_within(folder, each) for each in _SYSTEM)
+    if is_system and not paths.is_within(folder, "/usr/local"):
+        return False
+    return os.access(folder, os.W_OK)
 
 
 def _outermost(folders: set[str]) -> list[str]:
@@ -88,6 +92,10 @@ def _repository_parts(top: str) -> list[str]:
     questions = [word for name in _WRITTEN_BY_COMMIT for word in ("--git-path", name)]
     answers = git.ask(top, "rev-parse", "--git-common-dir", *questions) or ""
     return [top, *(paths.join(top, name) for name in answers.split("\n") if name)]
+
+
+def _nearest_folders(files: Iterable[str]) -> set[str]:
+    return {_nearest_folder(paths.real(path)) for path in files}
 
 
 def _nearest_folder(path: str) -> str:

@@ -22,14 +22,16 @@ _LEFT_ALONE = (".mod", ".smod", ".stamp")
 
 class KeptOutputs:
     def __init__(self, overlay: Overlay, monitor: InputMonitor) -> None:
-        self.overlay, self.monitor = overlay, monitor
+        self.overlay = overlay
+        self.monitor = monitor
         self._empty: set[str] = set()
         self._whole: set[str] = set()  # already copied to the overlay, or made there
         self._provided: set[Edge] = set()
 
     def renew(self, edge: Edge, *, whole: bool) -> None:
         """`whole` says that steps which the graph does not show may read the outputs."""
-        self._whole.update(edge.outputs if whole else ())
+        if whole:
+            self._whole.update(edge.outputs)
         for path in edge.outputs:
             if not self.overlay.original_of(path):
                 raise BuildguardError(
@@ -53,14 +55,14 @@ class KeptOutputs:
         self._whole.update(edge.outputs)
         if not self._empty:
             return
-        earlier = graph.upstream((*edge.inputs, *edge.after), self._may_be_read_with)
+        earlier = graph.upstream(edge.prerequisites, self._may_be_read_with)
         self._provided |= earlier
         self.fill(path for step in earlier for path in step.outputs)
 
     def _may_be_read_with(self, edge: Edge) -> Iterable[str]:
         """A program holds its objects, but a thin archive only names them."""
         is_complete = edge.kind == StepKind.LINK and not edge.output.endswith(".a")
-        return () if is_complete or edge in self._provided else (*edge.inputs, *edge.after)
+        return () if is_complete or edge in self._provided else edge.prerequisites
 
     def start_build(self) -> None:
         self._provided.clear()

@@ -24,10 +24,13 @@ class Lab(ABC):
     """A place where a project can be changed and built, with no harm to the user's files."""
 
     def __init__(self, layout: Layout, env: dict[str, str], progress: Progress) -> None:
-        self.layout, self.env, self.progress = layout, env, progress
+        self.layout = layout
+        self.env = env
+        self.progress = progress
         self.folders: list[BuildFolder] = []  # the build, and then those of its external projects
         self.last: Round | None = None
-        self._configured_at = self._built_at = 0.0
+        self._configured_at = 0.0
+        self._built_at = 0.0
 
     @property
     def graph(self) -> Graph:
@@ -112,8 +115,9 @@ class Lab(ABC):
             traces=list(self.traces),
             previous=self.last,
         )
-        if self.last.previous and self.last.previous.previous:
-            self.last.previous.previous.previous = None  # no cause lies further back
+        previous = self.last.previous
+        if previous and previous.previous:
+            previous.previous.previous = None  # no cause lies further back
         return self.last
 
     def _watched_build(self, configured: dict[str, Change]) -> None:

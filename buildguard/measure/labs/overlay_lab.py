@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 
 from buildguard.common import git
 from buildguard.common.errors import BuildguardError
@@ -25,7 +25,7 @@ from buildguard.measure.labs.kept_outputs import KeptOutputs
 from buildguard.measure.labs.lab import Lab
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.reruns import Reruns
-from buildguard.measure.labs.runner import BuildFailed, Runner, build_commands
+from buildguard.measure.labs.runner import DOES_NOT_BUILD, BuildFailed, Runner, build_commands
 from buildguard.measure.labs.spared_build import Policy, SparedBuild, Treatment
 from buildguard.measure.labs.step_shell import StepShell
 from buildguard.measure.sandbox import environment, process, scratch_git
@@ -54,10 +54,10 @@ class OverlayLab(Lab):
     ) -> None:
         """Raises NoOverlay before anything has run."""
         layout = blame.layout
-        super().__init__(
-            layout, environment.private_environment(namespace.folder, options.jobs), progress
-        )
-        self.blame, self.namespace = blame, namespace
+        env = environment.private_environment(namespace.folder, options.jobs)
+        super().__init__(layout, env, progress)
+        self.blame = blame
+        self.namespace = namespace
         self.folders = folder.with_external_builds()
         needed = folders_to_cover(layout.source, layout.binary, self.graph)
         self.overlay = Overlay(needed, folders_at_risk(self.folders, needed), namespace.folder)
@@ -68,12 +68,12 @@ class OverlayLab(Lab):
         self.policy = Policy([*self.overlay.folders, layout.source, layout.binary])
         self.runner = Runner(namespace.folder, progress, options.timeout, _suspicion)
         self.reruns = Reruns(folder, self.runner, self.env, namespace.as_user)
-        # Files that no overlay covers: those that we leave changed, and what the last configure did.
+        # Files that no overlay covers: those that we leave changed, and the last configure's work.
         self.changed_outside: set[str] = set()
         self._configured_outside: list[Change] = []
-        self._durations = {
-            path: time for each in self.folders for path, time in each.tool.durations().items()
-        }
+        self._durations: dict[str, float] = {}
+        for each in self.folders:
+            self._durations |= each.tool.durations()
         self._spared: set[str] = set()
         self._compared_stale_objects = False
         self._unedited: dict[str, bytes] = {}
@@ -91,11 +91,19 @@ class OverlayLab(Lab):
     def commit_problem(self) -> str:
         if problem := self._repository_problem():
             return problem
-        outside = (path for path in self.graph.read_files if not self.monitor.has_original(path))
-        for trace in self.traces[-1:]:
-            if written := sorted(filter(self.blame.traced(trace).done_to, outside)):
-                return f"CMake writes {listed(written)} past the overlay, where a made-up commit must not get"
+        outside = self._uncovered(self.graph.read_files)
+        if not self.traces:
+            return ""
+        traced = self.blame.traced(self.traces[-1])
+        if written := sorted(filter(traced.done_to, outside)):
+            return (
+                f"CMake writes {listed(written)} past the overlay, "
+                "where a made-up commit must not get"
+            )
         return ""
+
+    def _uncovered(self, files: Iterable[str]) -> Iterator[str]:
+        return (path for path in files if not self.monitor.has_original(path))
 
     def _repository_problem(self) -> str:
         top = git.top_of(self.layout.root)
@@ -132,7 +140,8 @@ class OverlayLab(Lab):
             self._save(path, data)
 
     def _put_back_outside(self) -> None:
-        changes, self._configured_outside = self._configured_outside, []
+        changes = self._configured_outside
+        self._configured_outside = []
         restored = timestamps.put_back_renewals(changes, self.traces[-1:], self.blame)
         if restored:
             self.monitor.update()
@@ -150,7 +159,7 @@ class OverlayLab(Lab):
         return self._compared_stale_objects
 
     def catch_up(self) -> Round:
-        """Does the work that the user's next build would do, so that no scenario is charged with it."""
+        """Does what the user's next build would do, so that no scenario is charged with it."""
         if not self._repository_problem():
             scratch_git.refresh(git.top_of(self.layout.root) or self.layout.root)
         self._changes()
@@ -188,7 +197,7 @@ class OverlayLab(Lab):
         try:
             self.reruns.configure()
         finally:
-            outside = (path for path in self.monitor.stamps if not self.monitor.has_original(path))
+            outside = self._uncovered(self.monitor.stamps)
             self._configured_outside = list(filter(None, map(self.monitor.change_of, outside)))
         self._configured_at = time.time()
 
@@ -200,15 +209,12 @@ class OverlayLab(Lab):
         build = SparedBuild(self.folders, old_graph, configured, self.policy, self.outputs)
         options = [folder.path, *folder.tool.build_options()]
         jobs = self.env["CMAKE_BUILD_PARALLEL_LEVEL"]
+        commands = build_commands(folder.cmake, self.reruns.version, options, folder.targets, jobs)
         try:
             with self.shell.asking(build.answer):
-                for command in build_commands(
-                    folder.cmake, self.reruns.version, options, folder.targets, jobs
-                ):
-                    command = [*self.namespace.as_user, *command]
-                    self.runner.run(
-                        "the project does not build", command, folder.path, self.env | env, on_line
-                    )
+                for command in commands:
+                    as_user = [*self.namespace.as_user, *command]
+                    self.runner.run(DOES_NOT_BUILD, as_user, folder.path, self.env | env, on_line)
         finally:
             self._spared = {
                 path for path, how in build.treatments.items() if how is not Treatment.RUN
@@ -223,7 +229,7 @@ class OverlayLab(Lab):
         self.monitor.add(self.graph.named_files)
         self.monitor.add([f"{self.layout.binary}/CMakeFiles/cmake.check_cache"])
         changes = self.monitor.update()
-        self.changed_outside.update(path for path in changes if not self.monitor.has_original(path))
+        self.changed_outside.update(self._uncovered(changes))
         return changes
 
     def _corrected(self, runs: dict[Edge, Run]) -> dict[Edge, Run]:
@@ -234,7 +240,9 @@ class OverlayLab(Lab):
 
     def _steps_behind_users_changes(self, graph: Graph) -> set[Edge]:
         changed = self.monitor.changed_by_user
-        return set(consequences(graph, dict.fromkeys(changed, True)).possible) if changed else set()
+        if not changed:
+            return set()
+        return set(consequences(graph, dict.fromkeys(changed, True)).possible)
 
     def _timed(self, edge: Edge, run: Run) -> Run:
         if edge.output in self._spared:

@@ -28,9 +28,8 @@ class Printed:
 
 def printed(cmake: str, name: str, source: str, binary: str, env: Mapping[str, str]) -> Printed:
     command = [cmake, f"--preset={name}", f"-B{binary}", "-N", "--log-level=VERBOSE"]
-    variables, _, environment = process.output_of(command, source, env).partition(
-        "Preset environment variables:"
-    )
+    said = process.output_of(command, source, env)
+    variables, _, environment = said.partition("Preset environment variables:")
     return Printed(dict(_PRINTED.findall(variables)), dict(_PRINTED.findall(environment)))
 
 
@@ -59,12 +58,11 @@ class PresetFiles:
         """A preset and those that it inherits from, each with its file, in order of precedence."""
         seen.add(name)
         for path, content in self.contents.items():
-            presets = content.get("configurePresets")
-            for preset in presets if isinstance(presets, list) else ():
-                if isinstance(preset, dict) and preset.get("name") == name:
-                    yield path, preset
-                    for parent in _texts(preset.get("inherits")):
-                        yield from () if parent in seen else self._lineage(parent, seen)
+            for preset in _presets_named(name, content):
+                yield path, preset
+                for parent in _texts(preset.get("inherits")):
+                    if parent not in seen:
+                        yield from self._lineage(parent, seen)
 
     def _expanded(self, text: str, **more: str) -> str:
         macros = {
@@ -74,9 +72,19 @@ class PresetFiles:
             "hostSystemName": os.uname().sysname,
             **more,
         }
-        return _MACRO.sub(
-            lambda match: (os.environ if match[1] else macros).get(match[2], ""), text
-        )
+
+        def value_of(macro: re.Match[str]) -> str:
+            of_environment, name = macro.groups()
+            return os.environ.get(name, "") if of_environment else macros.get(name, "")
+
+        return _MACRO.sub(value_of, text)
+
+
+def _presets_named(name: str, content: dict[str, Any]) -> list[dict[str, Any]]:
+    presets = content.get("configurePresets")
+    if not isinstance(presets, list):
+        return []
+    return [each for each in presets if isinstance(each, dict) and each.get("name") == name]
 
 
 def _object_in(path: str) -> dict[str, Any]:

@@ -1,9 +1,8 @@
-"""`audit --quick`: puts a launcher before every compile and link, and tells it which of them must be real."""
+"""`audit --quick`: puts a launcher before every compile and link, and says which must be real."""
 
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import sys
 
@@ -38,7 +37,8 @@ function(_buildguard_stand_in folder)
           set(words "link - - <TARGET>")
         endif()
         set_property(TARGET ${{target}} PROPERTY RULE_LAUNCH_${{kind}} [==[{launcher} ]==])
-        set_property(TARGET ${{target}} APPEND_STRING PROPERTY RULE_LAUNCH_${{kind}} "${{words}} ${{own}}")
+        set_property(TARGET ${{target}} APPEND_STRING PROPERTY RULE_LAUNCH_${{kind}}
+          "${{words}} ${{own}}")
       endforeach()
     endif()
   endforeach()
@@ -47,11 +47,22 @@ function(_buildguard_stand_in folder)
     _buildguard_stand_in("${{each}}")
   endforeach()
 endfunction()
-cmake_language(DEFER DIRECTORY "${{CMAKE_SOURCE_DIR}}" CALL _buildguard_stand_in "${{CMAKE_SOURCE_DIR}}")
+cmake_language(DEFER DIRECTORY "${{CMAKE_SOURCE_DIR}}"
+  CALL _buildguard_stand_in "${{CMAKE_SOURCE_DIR}}")
 """
 
 
+def _users_hook(driver: Driver) -> str | None:
+    """What the options give the variable that we need. The last one counts."""
+    for text in reversed(driver.options.defines):
+        if text.startswith((f"{_HOOK}:", f"{_HOOK}=")):
+            return text.partition("=")[2]
+    return driver.preset_variables.get(_HOOK)
+
+
 class Quick:
+    """Talks to `standin.py` through the files in its `state` folder."""
+
     def __init__(self, driver: Driver) -> None:
         self.state = f"{driver.scratch.folder}/quick"
         self.real: set[Edge] = set()
@@ -64,71 +75,72 @@ class Quick:
         elif driver.configures_in_build:
             self.problem = "stand-ins need a `configure` command apart from the `build` command"
         else:
-            own = [
-                text.partition("=")[2]
-                for text in driver.options.defines
-                if re.match(f"{_HOOK}[:=]", text)
-            ]
-            own = own or [value for name, value in driver.preset_variables.items() if name == _HOOK]
-            launcher = shlex.join([sys.executable, "-ISB", standin.__file__, self.state]).replace(
-                "$", "$$"
-            )
-            chained = "".join(f"include([==[{path}]==])" for path in own[-1:])
-            self._write("launcher.cmake", _MODULE.format(chained=chained, launcher=launcher))
-            driver.extra.append(f"-D{_HOOK}={self.state}/launcher.cmake")
+            self._install_launcher(driver)
+
+    def _install_launcher(self, driver: Driver) -> None:
+        users_hook = _users_hook(driver)
+        chained = "" if users_hook is None else f"include([==[{users_hook}]==])"
+        command = shlex.join([sys.executable, "-ISB", standin.__file__, self.state])
+        module = _MODULE.format(chained=chained, launcher=command.replace("$", "$$"))
+        self._write("launcher.cmake", module)
+        driver.extra.append(f"-D{_HOOK}={self.state}/launcher.cmake")
 
     def _write(self, name: str, text: str) -> None:
         with open(f"{self.state}/{name}", "wb") as file:
             file.write(os.fsencode(text))
 
     def choose(self, graph: Graph) -> None:
-        """Real: the programs that the build runs or reads, what they are made from, and precompiled headers."""
-        commands = [edge.command for edge in graph.needed if edge.kind == StepKind.COMPILE]
-        if not self.problem and commands and not any(self.state in command for command in commands):
-            self.problem = f"the project sets {_HOOK}, which the stand-ins need"
+        """Real: precompiled headers, the programs that the build uses, and their ingredients."""
         if self.problem:
             return
+        commands = [edge.command for edge in graph.needed if edge.kind == StepKind.COMPILE]
+        if commands and not any(self.state in command for command in commands):
+            self.problem = f"the project sets {_HOOK}, which the stand-ins need"
+            return
         use = ProgramUse(graph, [paths.parent(self.state)])
+        programs = [*use.by_custom_commands(), *use.by_link_commands()]
         headers = [edge.output for edge in graph.edges if edge.is_precompiled_header]
-        self.real = with_ingredients(
-            graph, [*use.by_custom_commands(), *use.by_link_commands(), *headers]
-        )
+        self.real = with_ingredients(graph, programs + headers)
         self._outputs = {output for edge in self.real for output in edge.outputs}
-        self._write("real", "\0" + "".join(f"{output}\0" for output in self._outputs))
+        self._write(standin.REAL, "\0" + "".join(f"{output}\0" for output in self._outputs))
 
     def compare_objects(self, wanted: bool) -> None:
-        """While this is on, a source whose preprocessed text changed is really compiled, before and after."""
-        self._write("compare", "") if wanted else remove(f"{self.state}/compare")
+        """While on, a source whose preprocessed text changed is compiled, as it was and is."""
+        if wanted:
+            self._write(standin.COMPARE, "")
+        else:
+            remove(f"{self.state}/{standin.COMPARE}")
 
     def give_up(self) -> bool:
-        was_on, self.problem = not self.problem, self.problem or "the build fails with stand-ins"
-        self._write("real", "*")
+        """Makes every step real. Returns whether that changes anything."""
+        was_on = not self.problem
+        if was_on:
+            self.problem = "the build fails with stand-ins"
+        self._write(standin.REAL, "*")
         return was_on
 
     @property
     def _fallen_back(self) -> set[str]:
-        return set(read_text(f"{self.state}/fallen-back").split("\0")) - {""}
+        return set(read_text(f"{self.state}/{standin.FALLEN_BACK}").split("\0")) - {""}
 
     def without_false_times(self, runs: dict[Edge, Run]) -> dict[Edge, Run]:
         real = self._outputs | self._fallen_back
 
-        def is_real(edge: Edge) -> bool:
-            return bool(self.problem) or edge.kind == StepKind.CUSTOM or edge.output in real
+        def corrected(edge: Edge, run: Run) -> Run:
+            is_real = self.problem or edge.kind == StepKind.CUSTOM or edge.output in real
+            return run if is_real else run._replace(seconds=None)
 
-        return {
-            edge: run if is_real(edge) else run._replace(seconds=None) for edge, run in runs.items()
-        }
+        return {edge: corrected(edge, run) for edge, run in runs.items()}
 
     @property
     def method(self) -> str:
         if self.problem:
             return f"real builds, since {self.problem}"
-        needed = sum(edge.kind == StepKind.COMPILE for edge in self.real)
-        parts = [
-            f"{counted(needed, 'source')} of programs that the build runs or of precompiled headers"
-            * bool(needed),
-            f"{counted(len(self._fallen_back), 'source')} that no stand-in fits"
-            * bool(self._fallen_back),
-        ]
-        real = f" (really compiled: {'; '.join(filter(None, parts))})" if any(parts) else ""
+        compiled = []
+        if needed := sum(edge.kind == StepKind.COMPILE for edge in self.real):
+            sources = counted(needed, "source")
+            compiled.append(f"{sources} of programs that the build runs or of precompiled headers")
+        if unfit := len(self._fallen_back):
+            compiled.append(f"{counted(unfit, 'source')} that no stand-in fits")
+        real = f" (really compiled: {'; '.join(compiled)})" if compiled else ""
         return f"builds with stand-ins, untimed, for compiles and links{real}"

@@ -14,15 +14,19 @@ class Reruns:
     def __init__(
         self, folder: BuildFolder, runner: Runner, env: dict[str, str], launcher: Sequence[str]
     ) -> None:
-        self.folder, self.runner, self.env, self.launcher = folder, runner, env, launcher
+        self.folder = folder
+        self.runner = runner
+        self.env = env
+        self.launcher = launcher
         self.version = environment.cmake_version(folder.cmake)
         self.traces: list[Trace] = []
 
     def configure(self) -> None:
-        source, binary = self.folder.source, self.folder.path
+        binary = self.folder.path
         command = [*self.launcher, self.folder.cmake, binary]
         if self.version >= TRACE_VERSION:
-            trace = Trace(f"{self.runner.folder}/trace{len(self.traces)}", source, binary, binary)
+            path = f"{self.runner.folder}/trace{len(self.traces)}"
+            trace = Trace(path, self.folder.source, binary, binary)
             self.traces.append(trace)
             command += trace_options(trace.path)
         self.runner.run("CMake fails in this folder", command, binary, self.env)

@@ -18,7 +18,8 @@ from buildguard.common.progress import Progress
 from buildguard.measure.buildsystem.make import without_announcements
 from buildguard.measure.sandbox import process
 
-_PROGRESS = re.compile(r"\[(?:(\d+)/(\d+)| *(\d+)%)\]")
+DOES_NOT_BUILD = "the project does not build"
+_PROGRESS = re.compile(r"\[(?:(?P<done>\d+)/(?P<total>\d+)| *(?P<percent>\d+)%)\]")
 _TAIL = 25
 
 
@@ -74,9 +75,8 @@ class Runner:
                 line = without_announcements(said)
                 if line is None:
                     return
-                with contextlib.suppress(
-                    OSError
-                ):  # on a full disk, the build's own error says more
+                # On a full disk, the build's own error says more.
+                with contextlib.suppress(OSError):
                     file.write(os.fsencode(line) + b"\n")
                 tail.append(line)
                 self._show_progress(line)
@@ -86,12 +86,14 @@ class Runner:
                 if process.run(command, folder, {**env, "PWD": folder}, take, self.timeout) == 0:
                     return
             except process.TimedOut:
-                what += f" within the time limit; it was stopped after {duration(time.monotonic() - began)}"
+                waited = duration(time.monotonic() - began)
+                what += f" within the time limit; it was stopped after {waited}"
         raise self._failure(what, tail)
 
     def _show_progress(self, line: str) -> None:
         if counts := _PROGRESS.match(line):
-            done, total = int(counts[3] or counts[1]), int(counts[2] or 100)
+            done = int(counts["percent"] or counts["done"])
+            total = int(counts["total"] or 100)
             self.progress.advance(done / max(total, 1))
 
     def _failure(self, what: str, tail: Sequence[str]) -> BuildFailed:
@@ -104,7 +106,8 @@ class Runner:
             kept = self._keep_log()
             ending = f"The full log is in {kept}"
         except OSError as error:
-            kept, ending = None, f"The full log could not be kept: {error.strerror}"
+            kept = None
+            ending = f"The full log could not be kept: {error.strerror}"
         failure = BuildFailed("\n".join([f"{what}. Its log ends:", *shown, ending]))
         failure.log = kept
         return failure

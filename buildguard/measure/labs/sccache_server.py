@@ -17,22 +17,24 @@ _SCCACHE = re.compile(r'"([^"]*/sccache)"|(?<!\S)((?:\S*/)?sccache)\s')
 def private_server(graph: Graph, env: Mapping[str, str]) -> Iterator[None]:
     """For a build that uses sccache. Left to themselves, parallel compiles race to start one."""
     program = _sccache_in(graph)
-
-    def tell(option: str) -> None:
-        if program:
-            quiet = subprocess.DEVNULL
-            subprocess.run(
-                [program, option], env=env, stdin=quiet, stdout=quiet, stderr=quiet, check=False
-            )
-
-    tell("--start-server")
+    if not program:
+        yield
+        return
+    _run_quietly([program, "--start-server"], env)
     try:
         yield
     finally:
-        tell("--stop-server")
+        _run_quietly([program, "--stop-server"], env)
+
+
+def _run_quietly(command: list[str], env: Mapping[str, str]) -> None:
+    quiet = subprocess.DEVNULL
+    subprocess.run(command, env=env, stdin=quiet, stdout=quiet, stderr=quiet, check=False)
 
 
 def _sccache_in(graph: Graph) -> str | None:
-    commands = (edge.command for edge in graph.edges if "sccache" in edge.command)
-    match = next(filter(None, map(_SCCACHE.search, commands)), None)
-    return shutil.which(match[1] or match[2]) if match else None
+    for edge in graph.edges:
+        if "sccache" in edge.command and (match := _SCCACHE.search(edge.command)):
+            quoted, plain = match.groups()
+            return shutil.which(quoted or plain)
+    return None

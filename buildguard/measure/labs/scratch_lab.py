@@ -31,7 +31,8 @@ class ScratchLab(Lab):
     def __init__(
         self, scratch: Scratch, source: str, options: BuildOptions, progress: Progress
     ) -> None:
-        self.scratch, self.options = scratch, options
+        self.scratch = scratch
+        self.options = options
         self.driver = Driver(scratch, source, options, progress)
         layout = Layout(source, self.driver.source, self.driver.binary, scratch.tree)
         super().__init__(layout, self.driver.env, progress)
@@ -73,10 +74,7 @@ class ScratchLab(Lab):
         self._configure()
         if self.folders:
             check(self.graph)
-            steps = [edge for edge in self.graph.needed if edge.kind in STEP_KINDS]
-            compiles = counted(sum(edge.kind == "compile" for edge in steps), StepKind.COMPILE)
-            kept = ", most of them kept from the last audit" if self.started_warm else ""
-            self.progress.say(f"First build: {counted(len(steps), 'step')} ({compiles}){kept}")
+            self._announce_first_build()
         try:
             return self.round()
         except BuildFailed as failure:
@@ -91,6 +89,13 @@ class ScratchLab(Lab):
                 remove(edge.output)
         return self.round()
 
+    def _announce_first_build(self) -> None:
+        kinds = [edge.kind for edge in self.graph.needed if edge.kind in STEP_KINDS]
+        steps = counted(len(kinds), "step")
+        compiles = counted(kinds.count(StepKind.COMPILE), "compile")
+        kept = ", most of them kept from the last audit" if self.started_warm else ""
+        self.progress.say(f"First build: {steps} ({compiles}){kept}")
+
     def _configure(self) -> None:
         self.driver.configure()
         self._configured_at = time.time()
@@ -102,35 +107,39 @@ class ScratchLab(Lab):
     def _check_outputs(self) -> None:
         """The build must not replace a program or a file of the user's."""
         for edge in self.graph.needed:
-            for path in edge.outputs if edge.kind != StepKind.GROUP else ():
+            if edge.kind == StepKind.GROUP:
+                continue
+            for path in edge.outputs:
+                if paths.is_within(path, self.scratch.folder):
+                    continue
                 is_users = any(paths.is_within(path, root) for root in self.scratch.roots)
-                if (is_users or edge.kind == StepKind.LINK) and not paths.is_within(
-                    path, self.scratch.folder
-                ):
+                if is_users or edge.kind == StepKind.LINK:
                     raise BuildguardError(
                         f"this configuration builds {path}, outside the scratch copy; "
                         "give an output folder inside the project with -D, or use --build-dir"
                     )
 
     def _find_folders(self) -> None:
-        if not self.folders and self.driver.is_configured:
-            self.folders = [BuildFolder(self.driver.binary, self.options.targets)]
-            if not paths.is_within(self.folders[0].source, self.scratch.tree):
-                raise BuildguardError(
-                    f"the project's own commands configured {self.folders[0].source}, not the copy"
-                )
-        if self.folders:
-            outer = self.folders[0]
-            self.driver.collect_traces(outer.source)
-            caches = (path for path in self.monitor.states if path.endswith("/CMakeCache.txt"))
-            below = (
-                folder
-                for folder in map(paths.parent, caches)
-                if folder.startswith(f"{outer.path}/")
+        if not self.folders:
+            if not self.driver.is_configured:
+                return
+            self._open_build_folder()
+        outer = self.folders[0]
+        self.driver.collect_traces(outer.source)
+        self.folders[1:] = self._builds_inside(outer)
+
+    def _open_build_folder(self) -> None:
+        folder = BuildFolder(self.driver.binary, self.options.targets)
+        self.folders = [folder]
+        if not paths.is_within(folder.source, self.scratch.tree):
+            raise BuildguardError(
+                f"the project's own commands configured {folder.source}, not the copy"
             )
-            self.folders[1:] = [
-                inner for inner in outer.opened(below) if os.path.isfile(inner.tool.manifest)
-            ]
+
+    def _builds_inside(self, outer: BuildFolder) -> list[BuildFolder]:
+        caches = [path for path in self.monitor.states if path.endswith("/CMakeCache.txt")]
+        below = [path for path in map(paths.parent, caches) if path.startswith(f"{outer.path}/")]
+        return [inner for inner in outer.opened(below) if os.path.isfile(inner.tool.manifest)]
 
     def _build(
         self, env: dict[str, str], configured: dict[str, Change], on_line: Callable[[str], None]

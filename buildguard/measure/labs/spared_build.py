@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
@@ -52,7 +52,9 @@ class _Steps:
     def __init__(
         self, folder: BuildFolder, private_folders: Sequence[str], *, is_external: bool
     ) -> None:
-        self.folder, self.graph, self.is_external = folder, folder.graph, is_external
+        self.folder = folder
+        self.graph = folder.graph
+        self.is_external = is_external
         self.generated_at = mtime_of(folder.tool.manifest)
         self.by_name = {
             folder.tool.step_name(edge): edge
@@ -72,7 +74,7 @@ class _Steps:
 
     @cached_property
     def handed_on(self) -> set[Edge]:
-        """What these make may leave the overlay, so it has to be what the user's build would make."""
+        """What these make may leave the overlay, so it must be what the user's build would make."""
         return self._use.handed_on()
 
 
@@ -87,12 +89,10 @@ class SparedBuild:
         policy: Policy,
         outputs: KeptOutputs,
     ) -> None:
-        self.old_graph, self.configured, self.policy, self.outputs = (
-            old_graph,
-            configured,
-            policy,
-            outputs,
-        )
+        self.old_graph = old_graph
+        self.configured = configured
+        self.policy = policy
+        self.outputs = outputs
         self.monitor: InputMonitor = outputs.monitor
         self.treatments: dict[str, Treatment] = {}  # by output
         self.compared_stale_objects = False
@@ -113,7 +113,7 @@ class SparedBuild:
         treatment = self.treatments[edge.output]
         if treatment is Treatment.RUN:
             return question.command
-        return _listing_headers(question.command) if treatment is Treatment.LIST_HEADERS else ""
+        return _header_listing(question.command) if treatment is Treatment.LIST_HEADERS else ""
 
     def _steps_in(self, path: str) -> _Steps | None:
         """Read again if the build has run CMake."""
@@ -123,21 +123,15 @@ class SparedBuild:
         folder = self._folders.get(paths.real(path))
         if not folder:
             return None
-        self._steps[path] = _Steps(
-            folder, self.policy.private_folders, is_external=folder is not self._outer
-        )
+        is_external = folder is not self._outer
+        self._steps[path] = _Steps(folder, self.policy.private_folders, is_external=is_external)
         return self._steps[path]
 
     def _begin(self, edge: Edge, steps: _Steps) -> Treatment:
-        is_module_scan = edge.kind == StepKind.HELPER and bool(edge.depfile)
-        can_be_spared = not edge.extra and (
-            edge.kind in (StepKind.COMPILE, StepKind.LINK) or is_module_scan
-        )
-        treatment = self._treatment(edge, steps) if can_be_spared else Treatment.RUN
+        treatment = self._treatment(edge, steps) if _can_be_spared(edge) else Treatment.RUN
         if treatment is Treatment.RUN:
-            self.compared_stale_objects |= (
-                edge.kind == StepKind.COMPILE and edge.output in self.policy.stale
-            )
+            if edge.kind == StepKind.COMPILE and edge.output in self.policy.stale:
+                self.compared_stale_objects = True
             self.policy.stale.discard(edge.output)
             self.outputs.before_real_run(edge, steps.graph)
             self._new_contents.clear()
@@ -152,31 +146,23 @@ class SparedBuild:
         if not is_outdated and not self._may_differ(edge, steps.graph):
             return Treatment.KEEP
         is_users_change = is_outdated or policy.pending is not None
-        is_compile = edge.kind == StepKind.COMPILE
-        is_needed = (
-            policy.runs_every_change
-            or edge.kind == StepKind.HELPER
-            or edge in steps.exact
-            or (is_compile and policy.compares_objects)
-            or ((is_users_change or not is_compile) and edge in steps.handed_on)
-        )
-        if is_needed:
+        if self._needs_new_output(edge, steps, is_users_change):
             return Treatment.RUN
         policy.stale.add(edge.output)
-        return Treatment.LIST_HEADERS if is_compile and is_users_change else Treatment.KEEP
+        if edge.kind == StepKind.COMPILE and is_users_change:
+            return Treatment.LIST_HEADERS
+        return Treatment.KEEP
+
+    def _needs_new_output(self, edge: Edge, steps: _Steps, is_users_change: bool) -> bool:
+        if self.policy.runs_every_change or edge.kind == StepKind.HELPER or edge in steps.exact:
+            return True
+        if edge.kind != StepKind.COMPILE:
+            return edge in steps.handed_on
+        return self.policy.compares_objects or (is_users_change and edge in steps.handed_on)
 
     def _may_differ(self, edge: Edge, graph: Graph) -> bool:
         """Whether a real run could give another output than the last did."""
-        reads = [*graph.real_inputs(edge), *edge.headers]
-        news: list[Root] = [root_of(change) for change in map(self._new_content, reads) if change]
-        news += [
-            changed_recipe(change, edge)
-            for change in map(self._new_content, edge.recipes)
-            if change
-        ]
-        old = self.old_graph.producer.get(edge.output)
-        if old and old.command != edge.command:
-            news.append(changed_command(old.command, edge.command, edge))
+        news = self._news_for(edge, graph)
         if not news:
             return False
         macros = changed_macros(news)
@@ -184,6 +170,19 @@ class SparedBuild:
             edge.kind == StepKind.COMPILE and edge.headers and not edge.is_precompiled_header
         )
         return macros is None or not shows_all_reads or macros.reach(edge.reads)
+
+    def _news_for(self, edge: Edge, graph: Graph) -> list[Root]:
+        """What differs in the step's files and in its command."""
+        reads = [*graph.real_inputs(edge), *edge.headers]
+        news = [root_of(change) for change in self._new_contents_of(reads)]
+        news += [changed_recipe(change, edge) for change in self._new_contents_of(edge.recipes)]
+        old = self.old_graph.producer.get(edge.output)
+        if old and old.command != edge.command:
+            news.append(changed_command(old.command, edge.command, edge))
+        return news
+
+    def _new_contents_of(self, files: Sequence[str]) -> Iterator[Change]:
+        return filter(None, map(self._new_content, files))
 
     def _new_content(self, path: str) -> Change | None:
         if path not in self._new_contents:
@@ -193,11 +192,18 @@ class SparedBuild:
         return self._new_contents[path]
 
 
-def _listing_headers(command: str) -> str:
+def _can_be_spared(edge: Edge) -> bool:
+    if edge.extra:
+        return False
+    is_module_scan = edge.kind == StepKind.HELPER and bool(edge.depfile)
+    return edge.kind in (StepKind.COMPILE, StepKind.LINK) or is_module_scan
+
+
+def _header_listing(command: str) -> str:
     """A compile's command, turned into one that writes only its depfile. Empty if it has none."""
     words = _SHELL_WORD.findall(command)
     if not {"-MD", "-c", "-o"} <= set(words):
         return ""
-    option = len(words) - 1 - words[::-1].index("-o")
-    del words[option : option + 2]
+    last_output_option = len(words) - 1 - words[::-1].index("-o")
+    del words[last_output_option : last_output_option + 2]
     return " ".join("-M" if word == "-MD" else word for word in words if word != "-c")

@@ -1,4 +1,4 @@
-"""The launcher of `audit --quick`: preprocesses in place of a compile, and writes a digest in place of a link.
+"""The launcher of `audit --quick`: a compile only preprocesses, and a link writes a digest.
 
 It runs once for each step, so it is a script of its own that imports next to nothing.
 
@@ -10,6 +10,11 @@ import sys
 import zlib
 
 MAGIC = b"buildguard stand-in\n"
+# The files in the state folder.
+REAL = "real"  # the outputs that must be real, each between zero bytes, or "*" for all
+COMPARE = "compare"  # while it exists, a stand-in changes only if the real object would
+FALLEN_BACK = "fallen-back"  # the objects that no stand-in fits, each before a zero byte
+
 _WITH_VALUE = (
     "-o",
     "-MF",
@@ -41,14 +46,15 @@ def _write(path: str, data: bytes, mode: str = "wb") -> None:
 
 def _succeeds(command: list[str]) -> bool:
     quiet = [(os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0)]
-    return (
-        os.waitpid(os.posix_spawnp(command[0], command, os.environ, file_actions=quiet), 0)[1] == 0
-    )
+    child = os.posix_spawnp(command[0], command, os.environ, file_actions=quiet)
+    _, status = os.waitpid(child, 0)
+    return status == 0
 
 
 def _code_flags(command: list[str], source: str) -> list[str]:
     """The command without its files and without what only the preprocessor reads."""
-    kept, words = [], iter(command)
+    kept = []
+    words = iter(command)
     for word in words:
         if word in _WITH_VALUE:
             next(words, None)
@@ -57,36 +63,52 @@ def _code_flags(command: list[str], source: str) -> list[str]:
     return kept
 
 
-def _object_of(standin: bytes, output: str, language: str) -> bytes:
+def _packed(flags: list[str], text: bytes) -> bytes:
+    """The stand-in for an object holds all that is needed to make the real one."""
+    return MAGIC + zlib.compress(os.fsencode("\0".join(flags)) + b"\0\0" + text, 1)
+
+
+def _unpacked(standin: bytes) -> tuple[list[str], bytes]:
     flags, _, text = zlib.decompress(standin[len(MAGIC) :]).partition(b"\0\0")
-    source, result = output + _SUFFIXES[language], output + ".real"
+    return os.fsdecode(flags).split("\0"), text
+
+
+def _object_of(standin: bytes, output: str, language: str) -> bytes:
+    flags, text = _unpacked(standin)
+    source = output + _SUFFIXES[language]
+    result = output + ".real"
     _write(source, text)
-    done = _succeeds([*os.fsdecode(flags).split("\0"), source, "-o", result])
-    data = _read(result) if done else standin
+    has_compiled = _succeeds([*flags, source, "-o", result])
+    data = _read(result) if has_compiled else standin
     for path in (source, result):
         if os.path.exists(path):
             os.unlink(path)
     return data
 
 
-def _preprocessing(language: str, command: list[str], text: str) -> list[list[str]]:
+def _without(words: list[str], *options: str) -> list[str]:
+    """Also drops the value that follows each of the options."""
+    pairs = zip(["", *words], words, strict=False)
+    return [word for before, word in pairs if before not in options and word not in options]
+
+
+def _preprocessor_commands(language: str, command: list[str], text_file: str) -> list[list[str]]:
     words = ["-E" if word == "-c" else word for word in command]
-    at = len(words) - words[::-1].index("-o")
-    words[at] = text
-    if language != "CUDA" or "-MF" not in words[:-1]:
-        return [words]
-    # nvcc preprocesses for one architecture only, and lists headers only in a run of its own.
-    others = [word for word in words if word.startswith(("--generate-code=", "-gencode="))][1:]
-    words = [word for word in words if word not in others and word != "-MD"]
+    after_last_output_option = len(words) - words[::-1].index("-o")
+    words[after_last_output_option] = text_file
+    if language == "CUDA" and "-MF" in words[:-1]:
+        return _nvcc_commands(words)
+    return [words]
 
-    def without(*options: str) -> list[str]:
-        return [
-            word
-            for before, word in zip(["", *words], words, strict=False)
-            if not {before, word} & {*options}
-        ]
 
-    return [without("-MT", "-MF"), ["-M" if word == "-E" else word for word in without("-o")]]
+def _nvcc_commands(words: list[str]) -> list[list[str]]:
+    """nvcc preprocesses for one architecture only, and lists headers only in a run of its own."""
+    architectures = [word for word in words if word.startswith(("--generate-code=", "-gencode="))]
+    dropped = {"-MD", *architectures[1:]}
+    words = [word for word in words if word not in dropped]
+    preprocess = _without(words, "-MT", "-MF")
+    list_headers = ["-M" if word == "-E" else word for word in _without(words, "-o")]
+    return [preprocess, list_headers]
 
 
 def _uses_modules(output: str) -> bool:
@@ -96,79 +118,94 @@ def _uses_modules(output: str) -> bool:
 
 
 def _compile(state: str, language: str, source: str, output: str, command: list[str]) -> bool:
+    """Whether a stand-in fits, and has been written."""
     if language not in (*_SUFFIXES, "CUDA") or "-c" not in command or "-o" not in command[:-1]:
         return False
     if _uses_modules(output):
         return False
     # With this, GCC's preprocessor would write over the result of the module scan.
     command = [word for word in command if not word.startswith("-fdeps-format=")]
-    text = output + ".text"
-    if not all(map(_succeeds, _preprocessing(language, command, text))):
+    text_file = output + ".text"
+    if not all(map(_succeeds, _preprocessor_commands(language, command, text_file))):
         return False
-    flags = os.fsencode("\0".join(_code_flags(command, source)))
-    old, new = _read(output), MAGIC + zlib.compress(flags + b"\0\0" + _read(text), 1)
-    os.unlink(text)
-    if (
-        old != new
-        and old.startswith(MAGIC)
-        and language in _SUFFIXES
-        and os.path.exists(f"{state}/compare")
-    ):
+    old = _read(output)
+    new = _packed(_code_flags(command, source), _read(text_file))
+    os.unlink(text_file)
+    if old != new and _can_compare(state, old, language):
         if _object_of(old, output, language) == _object_of(new, output, language):
             new = old
     _write(output, new)
     return True
 
 
+def _can_compare(state: str, old: bytes, language: str) -> bool:
+    return old.startswith(MAGIC) and language in _SUFFIXES and os.path.exists(f"{state}/{COMPARE}")
+
+
+def _with_response_files(arguments: list[str]) -> list[str]:
+    words = []
+    for word in arguments:
+        if word.startswith("@"):
+            words += os.fsdecode(_read(word[1:])).split()
+        else:
+            words.append(word)
+    return words
+
+
+def _link_files(words: list[str]) -> tuple[list[str], str]:
+    """A link's inputs, and its depfile if it has one."""
+    names = [part.strip("\"'") for word in words for part in word.replace("=", ",").split(",")]
+    depfile = ""
+    if "--dependency-file" in names[:-1]:
+        depfile = names[names.index("--dependency-file") + 1]
+    inputs = []
+    for before, name in zip(["", *names], names, strict=False):
+        if before != "-o" and name != depfile and os.path.isfile(name):
+            inputs.append(name)
+    return inputs, depfile
+
+
 def _link(output: str, command: list[str]) -> bool:
+    """Whether a stand-in fits, and has been written."""
     if "cmake -E " in " ".join(command[:4]):  # CMake's own removal of an old archive
         return False
-    words = [
-        w
-        for word in command[1:]
-        for w in (os.fsdecode(_read(word[1:])).split() if word[:1] == "@" else [word])
-    ]
-    names = [part.strip("\"'") for word in words for part in word.replace("=", ",").split(",")]
-    inputs = [
-        name
-        for before, name in zip(["", *names], names, strict=False)
-        if before != "-o" and os.path.isfile(name)
-    ]
-    depfile = (
-        names[names.index("--dependency-file") + 1] if "--dependency-file" in names[:-1] else ""
-    )
-    inputs = [name for name in inputs if name != depfile]
+    words = _with_response_files(command[1:])
+    inputs, depfile = _link_files(words)
     digest = zlib.crc32(os.fsencode(" ".join(words)))
     for name in inputs:
-        digest = zlib.crc32(b"" if name.startswith("/usr/") else _read(name), digest)
+        if not name.startswith("/usr/"):
+            digest = zlib.crc32(_read(name), digest)
     _write(output, MAGIC + b"%08x\n" % digest)
     if depfile:
-        _write(
-            depfile,
-            os.fsencode(
-                f"{output}: " + " ".join(name.replace(" ", "\\ ") for name in inputs) + "\n"
-            ),
-        )
+        listed = " ".join(name.replace(" ", "\\ ") for name in inputs)
+        _write(depfile, os.fsencode(f"{output}: {listed}\n"))
     return True
 
 
+def _stand_in(
+    state: str, kind: str, language: str, source: str, output: str, command: list[str]
+) -> bool:
+    """False if the real command has to run."""
+    real = _read(f"{state}/{REAL}")
+    entry = os.fsencode(os.path.abspath(output)) + b"\0"
+    if real == b"*" or b"\0" + entry in real:
+        return False
+    if kind == "link":
+        return _link(output, command)
+    if _compile(state, language, source, output, command):
+        return True
+    if "-c" in command:  # and not a module scan
+        _write(f"{state}/{FALLEN_BACK}", entry, "ab")
+    return False
+
+
 def main(state: str, kind: str, language: str, source: str, output: str, *words: str) -> None:
-    command, real = list(words), _read(f"{state}/real")
-    if (
-        "=" in words[0].partition("/")[0]
-    ):  # a launcher that starts with an assignment, meant for a shell
+    command = list(words)
+    # A launcher that was meant for a shell may start with an assignment.
+    if "=" in command[0].partition("/")[0]:
         command.insert(0, "env")
-    name = os.fsencode(os.path.abspath(output)) + b"\0"
-    if real != b"*" and b"\0" + name not in real:
-        if (
-            _link(output, command)
-            if kind == "link"
-            else _compile(state, language, source, output, command)
-        ):
-            return
-        if kind == "compile" and "-c" in command:  # and not a module scan
-            _write(f"{state}/fallen-back", name, "ab")
-    os.execvp(command[0], command)
+    if not _stand_in(state, kind, language, source, output, command):
+        os.execvp(command[0], command)
 
 
 if __name__ == "__main__":

@@ -14,13 +14,14 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from buildguard.common.files import read_text
+from buildguard.measure.buildsystem.build_folder import STEP_CONDITIONS
 from buildguard.measure.buildsystem.make import STEP_VARIABLE
 from buildguard.measure.sandbox import process
 from buildguard.measure.sandbox.overlay import by_descriptor, mount
 
 _SCRIPT = """\
 #!{folder}/sh
-if [ "$1" = -c ] && [ -p {quoted}/questions ] && {{ [ "${step}" ] || [ -e build.ninja ]; }}; then
+if [ "$1" = -c ] && [ -p {quoted}/questions ] && {{ {is_step}; }}; then
   printf '%s\\0' "$PWD" "${step}" "$2" > {quoted}/$$.step
   {mkfifo} {quoted}/$$.answer || exit
   {{ echo $$ > {quoted}/questions; IFS= read -r buildguard_answer; }} <> {quoted}/$$.answer
@@ -47,9 +48,12 @@ class StepShell:
         os.mkdir(folder)
         mount("-t", "tmpfs", "tmpfs", folder)  # the folder's own file system may forbid programs
         shutil.copy("/bin/sh", f"{folder}/sh")
-        mkfifo = shlex.quote(shutil.which("mkfifo") or "mkfifo")
         script = _SCRIPT.format(
-            folder=folder, quoted=shlex.quote(folder), step=STEP_VARIABLE, mkfifo=mkfifo
+            folder=folder,
+            quoted=shlex.quote(folder),
+            is_step=" || ".join(STEP_CONDITIONS),
+            step=STEP_VARIABLE,
+            mkfifo=shlex.quote(shutil.which("mkfifo") or "mkfifo"),
         )
         with open(f"{folder}/stand-in", "wb") as file:
             file.write(os.fsencode(script))

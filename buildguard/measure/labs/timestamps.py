@@ -22,7 +22,8 @@ def _is_written_by(traced: Traced, change: Change, layout: Layout) -> bool:
     """Whether the trace shows the write: a command that names the file ran just when it changed."""
     if not change.after:
         return False
-    changed_at, real = change.after.stamp.ctime / 1e9, traced.real[change.path]
+    changed_at = change.after.stamp.ctime / 1e9
+    real = traced.real[change.path]
     for call, effect in traced.done_to(change.path):
         names_file = effect.action in WRITES and (effect.path == real or bool(effect.source))
         was_running = call.start - 2 * CLOCK_TICK <= changed_at <= call.end + 0.001
@@ -40,16 +41,14 @@ def _is_generated(path: str, layout: Layout) -> bool:
 
 def _named_by_running_program(change: Change, traced: Traced) -> bool:
     running = [each for each in traced.suspects if each.may_write and each.was_running(change)]
-    folders = [
-        folder
-        for folder in paths.parents(change.path)
-        if paths.is_within(folder, traced.trace.binary)
-    ]
-    return any(
-        program.names(paths.name(change.path))
-        or any(program.names(each, as_folder=True) for each in folders)
-        for program in running
-    )
+    binary = traced.trace.binary
+    folders = [folder for folder in paths.parents(change.path) if paths.is_within(folder, binary)]
+    for program in running:
+        if program.names(paths.name(change.path)):
+            return True
+        if any(program.names(folder, as_folder=True) for folder in folders):
+            return True
+    return False
 
 
 def put_back_renewals(changes: Iterable[Change], traces: Sequence[Trace], blame: Blame) -> set[str]:
