@@ -13,23 +13,23 @@ from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.ninja_manifest import Manifest
 
 ODD = "odd name=1.h"
+ODD_CODE = f"""\
+add_custom_command(OUTPUT "{ODD}" twin.h COMMAND touch "{ODD}" twin.h DEPENDS size.txt VERBATIM)
+add_subdirectory(part)
+target_link_libraries(app part)
+target_sources(app PRIVATE twin.h)
+"""
+PART = "add_library(part SHARED part.c)\nadd_library(spare EXCLUDE_FROM_ALL part.c)\n"
 
 
 @pytest.fixture
 def odd(project):
-    code = (
-        CLEAN
-        + f'add_custom_command(OUTPUT "{ODD}" twin.h COMMAND touch "{ODD}" twin.h DEPENDS size.txt VERBATIM)\n'
-    )
-    code += "add_subdirectory(part)\ntarget_link_libraries(app part)\ntarget_sources(app PRIVATE twin.h)\n"
     files = {
-        "part/CMakeLists.txt": "add_library(part SHARED part.c)\nadd_library(spare EXCLUDE_FROM_ALL part.c)\n"
-    }
-    files |= {
+        "part/CMakeLists.txt": PART,
         "part/part.c": "int part;\n",
         "other.c": f'#include "{ODD}"\nint other(void) {{ return 0; }}\n',
     }
-    return project(code, files)
+    return project(CLEAN + ODD_CODE, files)
 
 
 @both_tools
@@ -55,9 +55,9 @@ def test_both_tools_give_the_same_graph(odd, generator):
 
 def test_headers_and_commands_are_those_that_ninja_reports(odd):
     odd.configure(NINJA).build()
-    for edge in (
-        edge for edge in BuildFolder(str(odd.binary)).graph.needed if edge.kind == "compile"
-    ):
+    graph = BuildFolder(str(odd.binary)).graph
+    compiles = [edge for edge in graph.needed if edge.kind == "compile"]
+    for edge in compiles:
         name = edge.output.removeprefix(f"{odd.binary}/")
         listed = call("ninja", "-t", "deps", name, cwd=odd.binary).stdout.splitlines()[1:-1]
         assert list(edge.headers) == [str(odd.binary / line.strip()) for line in listed]

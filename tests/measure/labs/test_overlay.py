@@ -1,4 +1,4 @@
-"""`audit --build-dir` on an overlay: real runs of every scenario, and not one write to the user's files."""
+"""`audit --build-dir` on an overlay: real runs of every scenario, and no write to user files."""
 
 import os
 import shlex
@@ -47,8 +47,8 @@ TOOL = """\
 add_library(text STATIC text.c)
 add_executable(emit emit.c)
 target_link_libraries(emit text)
-add_custom_command(OUTPUT config.h COMMAND emit > new.h COMMAND ${CMAKE_COMMAND} -E copy_if_different new.h config.h
-  DEPENDS emit)
+add_custom_command(OUTPUT config.h COMMAND emit > new.h
+  COMMAND ${CMAKE_COMMAND} -E copy_if_different new.h config.h DEPENDS emit)
 target_sources(app PRIVATE config.h)
 target_include_directories(emit PRIVATE ${CMAKE_BINARY_DIR})
 """
@@ -62,7 +62,7 @@ TOOL_FILES = {
 
 @pytest.fixture
 def compiler(tmp_path):
-    """A compiler that keeps a log. `compiled()` gives the sources that it really compiled since the last call."""
+    """Keeps a log. `compiled()` gives the sources that it really compiled since the last call."""
     script, log = tmp_path / "logging-cc", tmp_path / "compiler.log"
     script.write_text(f'#!/bin/sh\necho "$@" >> {shlex.quote(str(log))}\nexec cc "$@"\n')
     script.chmod(0o755)
@@ -111,8 +111,8 @@ def test_every_scenario_runs_and_only_the_user_of_the_commit_is_compiled(
 @both_tools
 def test_a_macro_that_appears_is_seen_by_ifdef(project, generator):
     code = (
-        CLEAN
-        + "execute_process(COMMAND git rev-list --count HEAD WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}\n"
+        CLEAN + "execute_process(COMMAND git rev-list --count HEAD"
+        " WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}\n"
     )
     code += (
         "  OUTPUT_VARIABLE count)\nif(count GREATER 1)\n  add_compile_definitions(LATER)\nendif()\n"
@@ -124,7 +124,10 @@ def test_a_macro_that_appears_is_seen_by_ifdef(project, generator):
 
 @both_tools
 def test_a_target_that_always_writes_is_waste_with_no_cmake_run(project, tmp_path, generator):
-    code = "add_custom_target(header COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h BYPRODUCTS config.h)\n"
+    code = (
+        "add_custom_target(header COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h"
+        " BYPRODUCTS config.h)\n"
+    )
     made = built(project(code + "add_dependencies(app header)\n"), generator)
     report = audit_leaves_alone(made, tmp_path, "--scenario", "noop", ok=(1,))
     assert [each["name"] for each in report["scenarios"]] == ["noop"]
@@ -158,10 +161,13 @@ def test_a_program_of_the_build_is_compiled_only_if_it_may_differ(project, compi
 @both_tools
 def test_steps_after_a_link_get_real_bytes(project, generator):
     code = (
-        WASTEFUL
-        + "add_library(part STATIC size.c)\ntarget_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})\n"
+        WASTEFUL + "add_library(part STATIC size.c)\n"
+        "target_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})\n"
     )
-    code += "add_custom_target(inspect ALL COMMAND sh ${CMAKE_SOURCE_DIR}/inspect.sh)\nadd_dependencies(inspect part)\n"
+    code += (
+        "add_custom_target(inspect ALL COMMAND sh ${CMAKE_SOURCE_DIR}/inspect.sh)\n"
+        "add_dependencies(inspect part)\n"
+    )
     code += "add_custom_command(TARGET app POST_BUILD COMMAND app)\n"
     made = built(project(code, {"inspect.sh": "nm libpart.a | grep -q size\n"}), generator)
     done = made.buildguard("audit", "--build-dir", made.binary, ok=(1,))
@@ -197,7 +203,10 @@ def test_a_pending_edit_and_an_unbuilt_source_count_with_their_new_headers(
 def test_pending_work_that_a_script_turns_out_to_need_is_built_after_all(project):
     code = CLEAN + "add_library(part part.c)\nadd_custom_target(check ALL DEPENDS checked)\n"
     code += "add_dependencies(check part)\n"
-    code += "add_custom_command(OUTPUT checked COMMAND sh ${CMAKE_SOURCE_DIR}/check.sh > checked DEPENDS check.sh)\n"
+    code += (
+        "add_custom_command(OUTPUT checked"
+        " COMMAND sh ${CMAKE_SOURCE_DIR}/check.sh > checked DEPENDS check.sh)\n"
+    )
     made = built(project(code, {"part.c": "int old;\n", "check.sh": "nm libpart.a | grep old\n"}))
     made.write({"part.c": "int new;\n", "check.sh": "nm libpart.a | grep new\n"})
     assert "starts again" in made.buildguard("audit", "--build-dir", made.binary, ok=(0,)).stderr
@@ -205,7 +214,10 @@ def test_pending_work_that_a_script_turns_out_to_need_is_built_after_all(project
 
 def test_a_generator_that_had_work_once_is_no_waste(project):
     script = "[ $1/config.h -nt fixed.h ] || cp fixed.h $1/config.h\n"
-    code = "execute_process(COMMAND sh once.sh ${CMAKE_BINARY_DIR} WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
+    code = (
+        "execute_process(COMMAND sh once.sh ${CMAKE_BINARY_DIR}"
+        " WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
+    )
     made = built(project(code, {"once.sh": script}))
     (made.source / "fixed.h").touch()
     report = on_build(made, "--scenario", "reconfigure")
@@ -228,9 +240,15 @@ def test_the_compiles_of_an_external_project_count_and_are_spared(
 ):
     env, compiled = compiler
     code = CLEAN + "include(ExternalProject)\n"
-    code += 'ExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part BUILD_ALWAYS ON INSTALL_COMMAND "")\n'
+    code += (
+        "ExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part BUILD_ALWAYS ON"
+        ' INSTALL_COMMAND "")\n'
+    )
     inner = "cmake_minimum_required(VERSION 3.16)\nproject(part C)\nadd_library(inner inner.c)\n"
-    inner += "add_custom_target(renew COMMAND touch made.h BYPRODUCTS made.h)\nadd_dependencies(inner renew)\n"
+    inner += (
+        "add_custom_target(renew COMMAND touch made.h BYPRODUCTS made.h)\n"
+        "add_dependencies(inner renew)\n"
+    )
     inner += "target_include_directories(inner PRIVATE ${CMAKE_BINARY_DIR})\n"
     files = {"part/CMakeLists.txt": inner, "part/inner.c": '#include "made.h"\n'}
     made = built(project(code, files), generator, env=env)
@@ -255,8 +273,8 @@ def test_what_a_configure_does_to_the_sources_and_the_repository_stays_on_the_ov
 ):
     script = 'rm -rf notes; echo "/* more */" >> other.c; git tag -f mine; ln -sf fixed.h link.h\n'
     code = (
-        CLEAN
-        + "if(DEFINED ENV{RUDE})\n  execute_process(COMMAND sh rude.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
+        CLEAN + "if(DEFINED ENV{RUDE})\n"
+        "  execute_process(COMMAND sh rude.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})\n"
     )
     made = built(
         project(code + "endif()\n", {"rude.sh": script, "notes/today.md": "mine"}).commit()
@@ -311,7 +329,8 @@ def test_a_baseline_that_built_nothing_does_not_fail_on_what_it_could_not_see(pr
 def test_an_unchanged_fortran_module_rebuilds_no_user(project, generator):
     code = (
         "cmake_minimum_required(VERSION 3.16)\nproject(demo Fortran)\n"
-        'file(WRITE ${CMAKE_BINARY_DIR}/sizes.f90 "module sizes\\ninteger :: n = 8\\nend module\\n")\n'
+        'file(WRITE ${CMAKE_BINARY_DIR}/sizes.f90 "module sizes\\ninteger :: n ='
+        ' 8\\nend module\\n")\n'
         "add_executable(app main.f90 ${CMAKE_BINARY_DIR}/sizes.f90)\n"
     )
     made = built(
@@ -347,8 +366,8 @@ def test_an_ordinary_user_gets_an_overlay_and_stays_that_user():
     folder = Path(tempfile.mkdtemp())
     try:
         code = (
-            WASTEFUL
-            + "execute_process(COMMAND id -u OUTPUT_VARIABLE who OUTPUT_STRIP_TRAILING_WHITESPACE)\n"
+            WASTEFUL + "execute_process(COMMAND id -u OUTPUT_VARIABLE who"
+            " OUTPUT_STRIP_TRAILING_WHITESPACE)\n"
         )
         made = Project(folder / "src", folder / "out").write(
             {**FILES, TOP: code + "add_definitions(-DWHO=${who})\n"}
@@ -386,7 +405,10 @@ def test_what_an_external_project_installs_outside_is_left_alone(project, tmp_pa
         + REVISION
         + "include(ExternalProject)\nExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part\n"
     )
-    code += f"  CMAKE_ARGS -DCMAKE_C_FLAGS=-DR=${{revision}} -DCMAKE_INSTALL_PREFIX={tmp_path}/prefix)\n"
+    code += (
+        f"  CMAKE_ARGS -DCMAKE_C_FLAGS=-DR=${{revision}}"
+        f" -DCMAKE_INSTALL_PREFIX={tmp_path}/prefix)\n"
+    )
     inner = "cmake_minimum_required(VERSION 3.16)\nproject(part C)\nadd_library(inner inner.c)\n"
     files = {
         "part/CMakeLists.txt": inner + "install(TARGETS inner DESTINATION lib)\n",
@@ -400,7 +422,10 @@ def test_a_program_that_gets_past_the_overlay_is_one_that_a_real_build_would_mak
     project, tmp_path
 ):
     code = CLEAN + "add_library(part part.c)\ntarget_link_libraries(app part)\n"
-    code += f"add_custom_command(TARGET app POST_BUILD COMMAND ${{CMAKE_COMMAND}} -E copy app {tmp_path}/deployed)\n"
+    code += (
+        f"add_custom_command(TARGET app POST_BUILD"
+        f" COMMAND ${{CMAKE_COMMAND}} -E copy app {tmp_path}/deployed)\n"
+    )
     files = {
         "other.c": "extern int part;\nint other(void) { return part; }\n",
         "part.c": "int part = 0;\n",
@@ -433,7 +458,10 @@ def test_a_pending_edit_hides_no_waste_of_a_commit(project):
 @both_tools
 def test_pending_work_behind_a_generator_counts_with_its_new_headers(project, generator):
     code = 'file(WRITE ${CMAKE_BINARY_DIR}/more.h "")\ntarget_sources(app PRIVATE config.h)\n'
-    code += "add_custom_command(OUTPUT config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h DEPENDS fixed.h)\n"
+    code += (
+        "add_custom_command(OUTPUT config.h"
+        " COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h DEPENDS fixed.h)\n"
+    )
     made = built(project(code), generator).write({"fixed.h": '#include "more.h"\n#define SIZE 8\n'})
     assert compiles(on_build(made, "--scenario", "reconfigure")) == (2, 2)
 

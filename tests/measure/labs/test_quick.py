@@ -33,10 +33,13 @@ def quick(tmp_path):
 @both_tools
 def test_nothing_is_compiled_or_timed(project, quick, generator):
     code = (
-        WASTEFUL
-        + "add_library(part STATIC size.c)\ntarget_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})\n"
+        WASTEFUL + "add_library(part STATIC size.c)\n"
+        "target_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})\n"
     )
-    code += 'set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "OWN=1 env")\ntarget_link_libraries(app part)\n'
+    code += (
+        'set_property(GLOBAL PROPERTY RULE_LAUNCH_COMPILE "OWN=1 env")\n'
+        "target_link_libraries(app part)\n"
+    )
     report, compiled = quick(project(code), "-G", generator, "--scenario", "reconfigure")
     assert (compiles(report), blamed(report)) == (
         (3, 3),
@@ -48,11 +51,22 @@ def test_nothing_is_compiled_or_timed(project, quick, generator):
 
 @both_tools
 def test_a_generator_that_the_build_runs_is_really_built(project, quick, generator):
-    code = "add_library(text STATIC text.c)\nadd_executable(emit emit.c)\ntarget_link_libraries(emit text)\n"
-    code += "add_custom_command(OUTPUT config.h COMMAND emit > config.h)\ntarget_sources(app PRIVATE config.h)\n"
+    code = (
+        "add_library(text STATIC text.c)\n"
+        "add_executable(emit emit.c)\n"
+        "target_link_libraries(emit text)\n"
+    )
+    code += (
+        "add_custom_command(OUTPUT config.h COMMAND emit > config.h)\n"
+        "target_sources(app PRIVATE config.h)\n"
+    )
     files = {
         "text.c": 'const char *text = "#define SIZE 8";\n',
-        "emit.c": "#include <stdio.h>\nextern const char *text;\nint main(void) { return puts(text) < 0; }\n",
+        "emit.c": (
+            "#include <stdio.h>\n"
+            "extern const char *text;\n"
+            "int main(void) { return puts(text) < 0; }\n"
+        ),
     }
     report, compiled = quick(project(code, files), "-G", generator, "--scenario", "noop")
     assert (compiles(report, "noop"), compiled) == ((0, 0), {"text.c", "emit.c"})
@@ -60,8 +74,8 @@ def test_a_generator_that_the_build_runs_is_really_built(project, quick, generat
 
 def test_a_build_that_needs_a_hidden_program_is_made_for_real_and_says_so(project):
     code = (
-        CLEAN
-        + "add_custom_target(run ALL COMMAND sh ${CMAKE_SOURCE_DIR}/run.sh)\nadd_dependencies(run app)\n"
+        CLEAN + "add_custom_target(run ALL COMMAND sh ${CMAKE_SOURCE_DIR}/run.sh)\n"
+        "add_dependencies(run app)\n"
     )
     done = project(code, {"run.sh": "./app\n"}).buildguard(
         "audit", "--quick", "--scenario", "noop", ok=(0,)
@@ -73,7 +87,10 @@ def test_a_commit_is_judged_by_the_object_not_by_the_text(project, quick):
     code = CLEAN + REVISION + 'add_compile_definitions(REVISION="${revision}")\n'
     files = {
         "other.c": "const char *revision = REVISION;\nint other(void) { return 0; }\n",
-        "size.c": "static inline const char *unused(void) { return REVISION; }\nint size(void) { return 8; }\n",
+        "size.c": (
+            "static inline const char *unused(void) { return REVISION; }\n"
+            "int size(void) { return 8; }\n"
+        ),
     }
     report, _ = quick(project(code, files).commit(), "--scenario", "commit")
     assert compiles(report, "commit") == (3, 2)
@@ -82,10 +99,15 @@ def test_a_commit_is_judged_by_the_object_not_by_the_text(project, quick):
 @needs("nvcc")
 def test_cuda_has_a_stand_in_and_its_objects_can_be_compared(project):
     code = (
-        "cmake_minimum_required(VERSION 3.16)\nset(CMAKE_CUDA_ARCHITECTURES 75 80)\nproject(demo CUDA)\n"
-        + REVISION
+        "cmake_minimum_required(VERSION 3.16)\n"
+        "set(CMAKE_CUDA_ARCHITECTURES 75 80)\n"
+        "project(demo CUDA)\n" + REVISION
     )
-    code += 'set(SIZE "8 // ${revision}")\nconfigure_file(config.h.in config.h)\nadd_library(kernel kernel.cu)\n'
+    code += (
+        'set(SIZE "8 // ${revision}")\n'
+        "configure_file(config.h.in config.h)\n"
+        "add_library(kernel kernel.cu)\n"
+    )
     code += "target_include_directories(kernel PRIVATE ${CMAKE_BINARY_DIR})\n"
     made = project(
         code, {"kernel.cu": '#include "config.h"\n__global__ void fill(int *p) { *p = SIZE; }\n'}
@@ -108,8 +130,8 @@ def test_no_stand_in_is_copied_out_of_the_scratch_folder(project, quick, tmp_pat
 
 def test_without_compile_times_causes_rank_by_compiles(project):
     code = (
-        WASTEFUL
-        + 'file(WRITE ${CMAKE_BINARY_DIR}/table.txt "")\nadd_custom_target(slow ALL DEPENDS slow.txt)\n'
+        WASTEFUL + 'file(WRITE ${CMAKE_BINARY_DIR}/table.txt "")\n'
+        "add_custom_target(slow ALL DEPENDS slow.txt)\n"
     )
     code += "add_custom_command(OUTPUT slow.txt COMMAND sleep 0.1 COMMAND touch slow.txt\n"
     code += "  DEPENDS ${CMAKE_BINARY_DIR}/table.txt)\n"

@@ -32,7 +32,9 @@ target_link_libraries(app PRIVATE core)
 include_directories(${CMAKE_BINARY_DIR})
 """
 MODULE_FILES = {
-    "core.cppm": 'module;\n#include "config.h"\nexport module core;\nexport int size() { return SIZE; }\n',
+    "core.cppm": (
+        'module;\n#include "config.h"\nexport module core;\nexport int size() { return SIZE; }\n'
+    ),
     "main.cpp": "import core;\nint main() { return size() - 8; }\n",
     "reader.cpp": '#include "config.h"\nint reader = SIZE;\n',
     "other.cpp": "int other;\n",
@@ -137,7 +139,11 @@ def test_a_preset_adds_to_a_variable_of_the_environment_once(project):
 
 
 def test_like_writes_nothing_through_a_link(project, tmp_path):
-    code = 'file(WRITE ${MADE}/config.h "#define SIZE 8")\nfile(WRITE ${KEPT}/more.h "")\ninclude_directories(${MADE})\n'
+    code = (
+        'file(WRITE ${MADE}/config.h "#define SIZE 8")\n'
+        'file(WRITE ${KEPT}/more.h "")\n'
+        "include_directories(${MADE})\n"
+    )
     made = project('set(MADE ${CMAKE_BINARY_DIR} CACHE PATH "")\n' + code, name="disk/src")
     (tmp_path / "link").symlink_to("disk")
     made.source, made.binary = tmp_path / "link/src", tmp_path / "link/out"
@@ -176,7 +182,11 @@ def test_the_make_of_a_step_is_not_disturbed(project, tmp_path):
     code = "add_custom_command(OUTPUT config.h DEPENDS ${CMAKE_BINARY_DIR}/stamp\n"
     code += "  COMMAND make -s -f config.mk > config.h)\ntarget_sources(app PRIVATE config.h)\n"
     code += "configure_file(config.mk config.mk COPYONLY)\n"
-    makefile = 'first:\n\t@echo "#define SIZE $(words $(MAKEFILE_LIST))"; test $(words $(MAKEFILE_LIST)) = 1\n'
+    makefile = (
+        "first:\n"
+        '\t@echo "#define SIZE $(words $(MAKEFILE_LIST))"; test $(words'
+        " $(MAKEFILE_LIST)) = 1\n"
+    )
     made = project('file(WRITE ${CMAKE_BINARY_DIR}/stamp "")\n' + code, {"config.mk": makefile})
     (tmp_path / "with space").mkdir()
     report = made.report(

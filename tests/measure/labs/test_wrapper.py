@@ -7,13 +7,15 @@ from support import CLEAN, FIRST_LINE, WASTEFUL, call, state_of
 SETTINGS = "audit:\n  configure: sh setup.sh\n  build: cd out && make -j2\n  build_folder: out\n"
 EXTERNAL = """\
 include(ExternalProject)
-ExternalProject_Add(dependency SOURCE_DIR ${CMAKE_SOURCE_DIR}/dependency BUILD_ALWAYS ON INSTALL_COMMAND "")
+ExternalProject_Add(dependency SOURCE_DIR ${CMAKE_SOURCE_DIR}/dependency
+  BUILD_ALWAYS ON INSTALL_COMMAND "")
 add_dependencies(app dependency)
 """
 DEPENDENCY = """\
 cmake_minimum_required(VERSION 3.16)
 project(dependency C)
-add_custom_target(stamp COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_BINARY_DIR}/stamp.h BYPRODUCTS stamp.h)
+add_custom_target(stamp COMMAND ${CMAKE_COMMAND} -E touch ${CMAKE_BINARY_DIR}/stamp.h
+  BYPRODUCTS stamp.h)
 add_library(part part.c)
 target_include_directories(part PRIVATE ${CMAKE_BINARY_DIR})
 add_dependencies(part stamp)
@@ -74,7 +76,11 @@ def test_waste_of_the_script_itself(project, script, kind, line):
 
 
 def test_one_command_that_configures_and_builds(project):
-    settings = "audit:\n  build: cmake -B out -G Ninja && cmake --build out > /dev/null\n  build_folder: out\n"
+    settings = (
+        "audit:\n"
+        "  build: cmake -B out -G Ninja && cmake --build out > /dev/null\n"
+        "  build_folder: out\n"
+    )
     report = project(WASTEFUL, {".buildguard.yaml": settings}).report("audit", "--scenario", "noop")
     assert blamed(report, "noop") == [("same-bytes", "CMakeLists.txt", FIRST_LINE)]
 

@@ -147,7 +147,12 @@ def test_a_failure_shows_the_end_of_the_log_and_keeps_the_rest(project, tmp_path
 
 
 def hanging(project, tmp_path):
-    script = f"trap '' TERM INT\necho $$ > {tmp_path}/pid.new\nmv {tmp_path}/pid.new {tmp_path}/pid\nexec sleep 600\n"
+    script = (
+        f"trap '' TERM INT\n"
+        f"echo $$ > {tmp_path}/pid.new\n"
+        f"mv {tmp_path}/pid.new {tmp_path}/pid\n"
+        f"exec sleep 600\n"
+    )
     (tmp_path / "scratch").mkdir()
     return project(
         CLEAN + "add_custom_target(hang ALL COMMAND sh ${CMAKE_SOURCE_DIR}/hang.sh)\n",
@@ -261,7 +266,10 @@ def test_a_closed_pipe_keeps_the_exit_status(project):
 
 def test_a_failure_that_the_copy_may_have_caused_says_so(project, tmp_path):
     (tmp_path / "beside").mkdir()
-    code = "get_filename_component(up ${CMAKE_SOURCE_DIR} DIRECTORY)\nadd_subdirectory(${up}/beside beside)\n"
+    code = (
+        "get_filename_component(up ${CMAKE_SOURCE_DIR} DIRECTORY)\n"
+        "add_subdirectory(${up}/beside beside)\n"
+    )
     said = project(code).buildguard("audit", ok=(2,), env={"TMPDIR": tmp_path}).stderr
     assert f"the scratch copy lacks {tmp_path}/beside" in said
 
