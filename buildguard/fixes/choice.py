@@ -1,27 +1,35 @@
-"""From a fault to edits. Each kind of repair has methods, and the first that applies is taken."""
+"""From a fault to edits. Each kind of repair has methods, and the first that applies is taken.
+
+To add a rewrite, write a `Method` in a module of `fixes/methods/`, and enter it in `_METHODS`
+under the kind of repair that it makes. Its examples go in `tests/fixes/test_fix_rewrites.py` or,
+if it takes a build to judge them, in `test_fix_builds.py`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, TypeAlias
 
 from buildguard.analysis.model.actions import RENEWS, Action
-from buildguard.analysis.model.project_model import CacheWrite
+from buildguard.analysis.model.project_model import CacheWrite, Event
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import limits, paths
 from buildguard.fixes.index import Index, index_of
 from buildguard.fixes.methods import (
     cache_variables,
+    configure_depends,
     copies,
     custom_command,
     dependencies,
     staging_file,
     staging_folder,
+    staging_step,
+    text_comparison,
     timestamp_helper,
 )
-from buildguard.fixes.methods.hidden_dependencies import cover_what_was_masked
+from buildguard.fixes.methods.hidden_dependencies import add_hidden_dependencies
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.patch import Change, unified
@@ -32,25 +40,37 @@ from buildguard.results.findings import Fix
 from buildguard.syntax.blocks import parse
 from buildguard.syntax.source import ParseError, Source, encode
 
+# A method gets the repairs that one command needs, all of the kind that it is entered under. It
+# returns None if the code is not of its form, and raises Refusal, with a reason for the user, if
+# it is but the rewrite could be wrong. Either way, the next method is tried.
 Method: TypeAlias = Callable[[Index, Sequence[Any]], Rewrite | None]
 
-MOVE = "move"
+MOVE = "move"  # tried only on request
+
+# In the order that they are tried. A method whose rewrite has failed is excluded by its name.
 _METHODS: Mapping[type, Mapping[str, Method]] = {
+    # A file gets a new timestamp though its content is the same.
     Renewal: {
         MOVE: custom_command.move,
         "copy": copies.careful_copy,
         "touch": copies.touch_once,
-        "compare": staging_file.compare_first,
+        "compare": text_comparison.compare_first,
         "stage": staging_file.stage,
         "redirect": staging_folder.redirect,
-        "step": staging_folder.redirect_step,
+        "step": staging_step.redirect_step,
         "keep": timestamp_helper.keep_timestamps,
     },
+    # A build step uses or makes a file without saying so.
     Declare: {
         "declare": dependencies.declare,
         "declare path": partial(dependencies.declare, literally=True),
     },
-    Watch: {"watch": dependencies.watch, "watch path": partial(dependencies.watch, literally=True)},
+    # CMake reads a file, and does not run again when that changes.
+    Watch: {
+        "watch": configure_depends.watch,
+        "watch path": partial(configure_depends.watch, literally=True),
+    },
+    # A cache entry grows with each run.
     CacheWrite: {
         "reset": cache_variables.start_afresh,
         "plain": cache_variables.plain_variable,
@@ -59,108 +79,146 @@ _METHODS: Mapping[type, Mapping[str, Method]] = {
 }
 
 
+def rewrite_for(item: Diagnosis, excluded: Collection[str] = (MOVE,)) -> Rewrite:
+    """The repair of the whole fault, without the excluded methods. Raises Refusal if it fails."""
+    if not item.project or not item.fault or not item.fault.repairs:
+        raise Refusal("no rewrite can be right")
+    index = index_of(item.project)
+    whole = Rewrite("")
+    for repairs in _by_command(item.fault.repairs):
+        whole.absorb(_first_that_applies(index, repairs, excluded))
+    if isinstance(item.fault.repairs[0], Renewal):
+        add_hidden_dependencies(index, whole)
+    _check_own_files(index, whole)
+    _check_templates(index, whole)
+    return whole
+
+
 def _first_that_applies(index: Index, repairs: list[Repair], excluded: Collection[str]) -> Rewrite:
-    refusals = {}
+    remark = ""
+    reasons = []
     for name, method in _METHODS[type(repairs[0])].items():
+        if name in excluded:
+            continue
         try:
-            rewrite = None if name in excluded else method(index, repairs)
+            rewrite = method(index, repairs)
         except Refusal as refusal:
-            refusals[name] = str(refusal)
+            if name == MOVE:
+                remark = f"not moved to build time: {refusal}"
+            else:
+                reasons.append(str(refusal))
             continue
         if rewrite:
             rewrite.methods = [name]
-            rewrite.remark = (
-                f"not moved to build time: {refusals[MOVE]}" if MOVE in refusals else ""
-            )
+            rewrite.remark = remark
             return rewrite
-    reasons = [reason for name, reason in refusals.items() if name != MOVE]
     raise Refusal(reasons[0] if reasons else "no rewrite is known for this form")
 
 
-def _with_other_arms(repair: Repair) -> list[Repair]:
-    """A file that each arm of a condition writes in its own way needs a repair in each."""
-    if not isinstance(repair, Renewal) or repair.cause.action is Action.REMOVE:
-        return [repair]
-    causes = [repair.cause]
-    for event in (write for write in repair.writes if not write.site.excludes(write.site)):
-        if event.action in RENEWS - {Action.APPEND} and all(
-            event.site.excludes(cause.site) for cause in causes
-        ):
-            causes.append(event)
-    arms = (
-        (cause, [e for e in repair.writes if e is cause or not e.site.excludes(cause.site)])
-        for cause in causes
-    )
-    return [replace(repair, cause=cause, writes=writes) for cause, writes in arms]
-
-
-def _check_editable(index: Index, rewrite: Rewrite) -> None:
-    tree, root = index.tree, paths.real(index.tree.root)
-    for path in dict.fromkeys([*(edit.source.path for edit in rewrite.edits), *rewrite.new_files]):
-        if not paths.is_within(paths.real(path), root):
-            raise Refusal(
-                f"{index.model.show(path)} is outside the project, or a link that leads out of it"
-            )
-        if tree.is_ignored(path):
-            raise Refusal(
-                f"{index.model.show(path)} is ignored by git, so it is not the project's own"
-            )
-    for edit in rewrite.edits:
-        # configure_file() would replace the variables of the new code before it runs.
-        new = REFERENCE.findall(" ".join([edit.text, *edit.code]))
-        if edit.source.path.endswith(".in") and not set(new) <= set(
-            REFERENCE.findall(edit.source.text)
-        ):
-            raise Refusal(f"{index.model.show(edit.source.path)} is a template")
-
-
-def rewrite_for(item: Diagnosis, excluded: Collection[str] = (MOVE,)) -> Rewrite:
-    """The repair of the whole fault, without the methods that are excluded. Raises Refusal if there is none."""
-    if not item.project or not item.fault or not item.fault.repairs:
-        raise Refusal("no rewrite can be right")
-    index, whole = index_of(item.project), Rewrite("")
+def _by_command(repairs: Sequence[Repair]) -> Iterable[list[Repair]]:
+    """The repairs that one method has to make together."""
     groups: dict[object, list[Repair]] = {}
-    for repair in (arm for asked in item.fault.repairs for arm in _with_other_arms(asked)):
-        key = (
-            (repair.cause.site.command, repair.cause.effect.tool)
-            if isinstance(repair, Renewal)
-            else None
-        )
-        groups.setdefault(key, []).append(repair)
-    for repairs in groups.values():
-        whole.absorb(_first_that_applies(index, repairs, excluded))
-    if isinstance(item.fault.repairs[0], Renewal):
-        cover_what_was_masked(index, whole)
-    _check_editable(index, whole)
-    return whole
+    for repair in repairs:
+        if isinstance(repair, Renewal):
+            for arm in _with_other_arms(repair):
+                writer = (arm.cause.site.command, arm.cause.effect.tool)
+                groups.setdefault(writer, []).append(arm)
+        else:
+            groups.setdefault(None, []).append(repair)
+    return groups.values()
+
+
+def _with_other_arms(renewal: Renewal) -> list[Renewal]:
+    """A file that each arm of a condition writes in its own way needs a repair in each."""
+    if renewal.cause.action is Action.REMOVE:
+        return [renewal]
+    causes = [renewal.cause]
+    for write in renewal.writes:
+        never_runs = write.site.excludes(write.site)
+        if never_runs or write.action not in RENEWS or write.action is Action.APPEND:
+            continue
+        if all(write.site.excludes(cause.site) for cause in causes):
+            causes.append(write)
+    return [_in_arm_of(cause, renewal) for cause in causes]
+
+
+def _in_arm_of(cause: Event, renewal: Renewal) -> Renewal:
+    writes = [
+        write for write in renewal.writes if write is cause or not write.site.excludes(cause.site)
+    ]
+    return replace(renewal, cause=cause, writes=writes)
+
+
+def _check_own_files(index: Index, rewrite: Rewrite) -> None:
+    root = paths.real(index.tree.root)
+    edited = [edit.source.path for edit in rewrite.edits]
+    for path in dict.fromkeys([*edited, *rewrite.new_files]):
+        shown = index.model.show(path)
+        if not paths.is_within(paths.real(path), root):
+            raise Refusal(f"{shown} is outside the project, or a link that leads out of it")
+        if index.tree.is_ignored(path):
+            raise Refusal(f"{shown} is ignored by git, so it is not the project's own")
+
+
+def _check_templates(index: Index, rewrite: Rewrite) -> None:
+    """configure_file() would replace the variables of the new code before it runs."""
+    for edit in rewrite.edits:
+        if not edit.source.path.endswith(".in"):
+            continue
+        new_code = " ".join([edit.text, *edit.code])
+        used = set(REFERENCE.findall(new_code))
+        if not used.issubset(REFERENCE.findall(edit.source.text)):
+            raise Refusal(f"{index.model.show(edit.source.path)} is a template")
 
 
 def texts_after(
     rewrites: Sequence[Rewrite], formatter: edits.Formatter | None = None
 ) -> dict[str, bytes]:
     """The new content of each file, which is known to parse."""
+    all_edits = [edit for rewrite in rewrites for edit in rewrite.edits]
     try:
-        texts = edits.apply((edit for rewrite in rewrites for edit in rewrite.edits), formatter)
+        texts = edits.apply(all_edits, formatter)
         for path, text in texts.items():
             parse(Source(path, text))
     except (ValueError, ParseError) as error:
         raise Refusal(f"the result would not be valid CMake: {error}") from None
     for rewrite in rewrites:
         for path, text in rewrite.new_files.items():
-            texts[path] = f"{(formatter and formatter(path, text.rstrip(), 0)) or text.rstrip()}\n"
+            code = text.rstrip()
+            formatted = formatter(path, code, 0) if formatter else None
+            texts[path] = f"{formatted or code}\n"
     return {path: encode(text) for path, text in texts.items()}
+
+
+def describe_fixes(item: Diagnosis, root: str) -> None:
+    """Gives a finding its fix and, if its generator can move to build time, that alternative."""
+    finding = item.finding
+    if _is_too_large(item):
+        finding.advice += (
+            "\nThe rewrite is too large to work out here; "
+            "`buildguard fix --diff --unsafe` shows it."
+        )
+        return
+    try:
+        finding.fix = _describe(rewrite_for(item), root)
+        if finding.category == "waste":
+            alternative = rewrite_for(item, excluded=())
+            if MOVE in alternative.methods:
+                finding.alternative = _describe(alternative, root)
+    except Refusal as refusal:
+        if not finding.fix:
+            finding.advice += f"\nThere is no automatic fix: {refusal}."
 
 
 def _describe(rewrite: Rewrite, root: str) -> Fix:
     old = {edit.source.path: encode(edit.source.text) for edit in rewrite.edits}
-    changes = [
-        Change(paths.real(path), old.get(path), new) for path, new in texts_after([rewrite]).items()
-    ]
+    new = texts_after([rewrite])
+    changes = [Change(paths.real(path), old.get(path), new[path]) for path in new]
     return Fix(
-        "unsafe" if rewrite.doubts else "safe",
-        rewrite.title,
-        unified(changes, root),
-        rewrite.reason,
+        safety="unsafe" if rewrite.doubts else "safe",
+        title=rewrite.title,
+        diff=unified(changes, root),
+        reason=rewrite.reason,
     )
 
 
@@ -168,23 +226,6 @@ def _is_too_large(item: Diagnosis) -> bool:
     """Each file to repair is held against everything that the command does, in all its calls."""
     if not (item.project and item.fault):
         return False
-    files, events = (
-        len(item.fault.repairs),
-        index_of(item.project).by_command.get(item.fault.site.command, ()),
-    )
+    files = len(item.fault.repairs)
+    events = index_of(item.project).by_command.get(item.fault.site.command, ())
     return files * max(files, len(events)) > limits.REWRITE_SHOWN
-
-
-def describe_fixes(item: Diagnosis, root: str) -> None:
-    """Gives a finding its fix and, for a generator that can move to build time, that alternative."""
-    finding = item.finding
-    if _is_too_large(item):
-        finding.advice += "\nThe rewrite is too large to work out here; `buildguard fix --diff --unsafe` shows it."
-        return
-    try:
-        finding.fix = _describe(rewrite_for(item), root)
-        if finding.category == "waste" and MOVE in (moved := rewrite_for(item, ())).methods:
-            finding.alternative = _describe(moved, root)
-    except Refusal as refusal:
-        if not finding.fix:
-            finding.advice += f"\nThere is no automatic fix: {refusal}."

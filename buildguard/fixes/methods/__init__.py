@@ -1,4 +1,12 @@
 """One module a kind of rewrite. `fixes.choice` lists them in the order that they are tried.
 
+The modules that it does not list are parts of several rewrites, or of a large one:
+
+- `arguments` and `file_names`: where a command's sections end, and how new code names its files.
+- `generator_outputs`: which arguments tell a program where to write.
+- `move_obstacles` and `move_targets`: what stops `custom_command`, and who gets its outputs.
+- `staging_removals`: the removals that `staging_file` makes needless.
+- `hidden_dependencies` and `hidden_link_inputs`: what every repair of a rebuild has to bring along.
+
 May use `fixes.safety`, `fixes.text` and what `fixes` may.
 """

@@ -4,334 +4,195 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import Event, Target
-from buildguard.analysis.model.sites import Directory, Frame, Site
-from buildguard.analysis.model.values import is_known
+from buildguard.analysis.model.project_model import Event
+from buildguard.analysis.model.sites import Site
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.common import paths
-from buildguard.fixes.index import (
-    USES,
-    Index,
-    common_frame,
-    in_script,
-    position_in,
-    statement_of,
-    words_of,
-)
-from buildguard.fixes.methods.dependencies import check_declared, is_from_list, own_words, spell
-from buildguard.fixes.rewrite import Refusal, Rewrite, where
+from buildguard.fixes.index import Index, in_script, words_of
+from buildguard.fixes.methods import move_obstacles
+from buildguard.fixes.methods.dependencies import check_declared
+from buildguard.fixes.methods.file_names import is_from_list, own_words, spell
+from buildguard.fixes.methods.move_targets import attach, targets_to_attach
+from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.safety.generator_needs import needs_of
 from buildguard.fixes.text import edits
-from buildguard.fixes.text.edits import Edit, nested, only_if
-from buildguard.fixes.text.path_code import REFERENCE, Slot, base_of, could_be, label_for, quoted
-from buildguard.syntax.blocks import Block, Statement, walk
+from buildguard.fixes.text.path_code import Slot, base_of, could_be, quoted
 from buildguard.syntax.keywords import CUSTOM_COMMAND, EXECUTE_PROCESS, Keywords
 from buildguard.syntax.reader import Command
 
+_Runs: TypeAlias = dict[Site, list[Event]]  # each run of a process, with all that it does
+
+_DOUBT = (
+    "the generator runs again only when a file in DEPENDS changes, and in the build's environment"
+)
+_NOT_GENERATED = frozenset({Action.EDIT, Action.TOUCH, Action.RENAME, Action.REMOVE})
 _STREAMS = {"INPUT_FILE": "<", "OUTPUT_FILE": ">", "ERROR_FILE": "2>"}
 _RESULTS = ("RESULT_VARIABLE", "RESULTS_VARIABLE", "ERROR_VARIABLE", "OUTPUT_VARIABLE")
 _UNSTEADY = ("clock", "random", "commit")
 _SHELL_WORDS = frozenset({"<", ">", ">>", "<<", "|", "||", "&&", "&>", "1>", "2>", "2>&1", "1>&2"})
+_SPECIAL_IN_A_STEP = re.compile(r"\$<|\n|\\n|;|\$\(")
 
 
-def _process_of(site: Site) -> tuple[Command, Frame]:
-    """The command that starts the program, which for a write in a child script is not the write itself."""
-    command, frame = site.command, site.frame
-    for outer in site.frame.lineage():
-        if outer.kind == "script" and outer.parent and isinstance(outer.opener, Command):
-            command, frame = outer.opener, outer.parent
-    return command, frame
+class _Inputs(NamedTuple):
+    files: list[str]  # of all runs
+    spellings: list[str]  # the same in each run
 
 
-def _runs_of(index: Index, command: Command) -> dict[Site, list[Event]]:
-    """Each run of a process, with all that it does."""
-    runs: dict[Site, list[Event]] = {}
+def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
+    cause = renewals[0].cause
+    command, frame = move_obstacles.process_of(cause.site)
+    if command.name != "execute_process" or in_script(frame) or cause.job:
+        return None
+    if any(renewal.cause.action in _NOT_GENERATED for renewal in renewals):
+        return None
+    files = [renewal.path for renewal in renewals]
+    runs = _runs_of(index, command)
+    sites = list(runs)
+    outputs = _outputs(index, runs, renewals)
+    keywords = Keywords(words_of(command), EXECUTE_PROCESS)
+    reports = move_obstacles.failure_reports(index, sites[0], keywords.all(*_RESULTS))
+    inputs = _inputs(index, runs, files)
+    code = _custom_command(command, keywords, outputs, inputs.spellings)
+    users = targets_to_attach(index, files, frame.directory)
+    attachment = attach(index, users, sites, outputs)
+    changes = [
+        edits.instead(command, code + attachment.code),
+        *map(edits.drop, reports),
+        *attachment.edits,
+    ]
+    return Rewrite(
+        "generate at build time with add_custom_command",
+        changes,
+        doubts=[_DOUBT],
+        outputs=files,
+        inputs=inputs.files,
+    )
+
+
+def _runs_of(index: Index, command: Command) -> _Runs:
+    runs: _Runs = {}
     site = None
     for event in index.model.events:
-        site = event.site if event.site.command is command else site
-        if site and _process_of(event.site)[0] is command:
+        if event.site.command is command:
+            site = event.site
+        if site and move_obstacles.is_part_of(event, command):
             runs.setdefault(site, []).append(event)
     return runs
 
 
-def _output(index: Index, site: Site, path: str) -> str:
-    """A script is usually given its output as -DNAME=path."""
-    slots = (Slot.whole(site.command, argument).text for argument in site.command.arguments)
-    given = [text.partition("=")[2] for text in slots if text.startswith("-D")]
-    named = [
-        text for text in given if text.startswith("$") and "/" in text and could_be(text, path)
+def _outputs(index: Index, runs: _Runs, renewals: Sequence[Renewal]) -> list[str]:
+    """The spellings for OUTPUT, which have to be the same in each run."""
+    first, *others = [_outputs_of_run(index, site, runs[site], renewals) for site in runs]
+    directories = {site.frame.directory for site in runs}
+    written_twice = len({renewal.path for renewal in renewals}) < len(renewals)
+    if any(other != first for other in others) or len(directories) > 1 or written_twice:
+        raise Refusal("the calls of this command differ in ways that it does not name itself")
+    return first
+
+
+def _outputs_of_run(
+    index: Index, site: Site, events: list[Event], renewals: Sequence[Renewal]
+) -> list[str]:
+    spellings = [
+        _movable_output(index, site, renewal) for renewal in renewals if renewal.cause in events
     ]
-    return named[0] if len(named) == 1 else spell(index, site.command, site.frame, path)
+    written = {event.path for event in events if event.action in WRITES}
+    if not spellings or not written.issubset(renewal.path for renewal in renewals):
+        raise Refusal("the command also makes files that the build does not ask for")
+    return spellings
 
 
-def _check_outputs(index: Index, renewal: Renewal, site: Site) -> None:
-    path, shown = renewal.path, index.model.show(renewal.path)
-    if renewal.cause.path != path or renewal.cause.effect.folder or not is_known(paths.name(path)):
-        raise Refusal(
-            "CMake needs the files at configure time, since only the generator knows their names"
-        )
-    if renewal.cause.action is Action.APPEND:
-        raise Refusal(f"the program only appends to {shown}")
-    if index.tree.is_checked_in(path):
-        raise Refusal(f"{shown} is checked in, and `clean` would delete it")
-    for event in (*index.model.by_path[path], *index.copies_of(path), *index.listings_of(path)):
-        needs_it = event.action in USES or event.source or event.action is Action.LIST
-        if (
-            _process_of(event.site)[0] is site.command
-            or event.site.command.name == "install"
-            or event.site.excludes(site)
-        ):
-            continue
-        if not event.job or not needs_it:
-            raise Refusal(f"CMake needs {shown} at configure time, at {where(event.site.command)}")
-        if (
-            path not in event.job.depends
-            or event.job.site.frame.directory is not site.frame.directory
-        ):
-            raise Refusal(
-                f"the command at {where(event.site.command)} counts on {shown} being there already"
-            )
-    words = (paths.name(path), _output(index, site, path))
-    for command in (command for script in index.scripts for command in script.commands):
-        if command.name == "set" and command.text.partition("(")[2].lstrip().startswith("ENV{"):
-            raise Refusal(
-                f"the build would not have the environment that is set at {where(command)}"
-            )
-        probes = command.name.startswith(("check_", "try_")) or (
-            command.name == "if" and "EXISTS" in command.text
-        )
-        if probes and any(word in command.text for word in words):
-            raise Refusal(f"CMake needs {shown} at configure time, at {where(command)}")
-    for event in index.model.events:
-        if event.action is Action.RUN and not event.job and event.site.order > site.order:
-            if event.site.command is not site.command and paths.name(path) in index.tree.text(
-                event.path
-            ):
-                raise Refusal(
-                    f"the program at {where(event.site.command)} may need {shown} at configure time"
-                )
+def _movable_output(index: Index, site: Site, renewal: Renewal) -> str:
+    """The file's spelling. Refuses if something needs the file before the build would make it."""
+    path = renewal.path
+    move_obstacles.check_can_be_output(index, renewal)
+    move_obstacles.check_uses(index, site, path)
+    spelling = _defined_path(site.command, path) or spell(index, site, path)
+    move_obstacles.check_project_code(index, path, spelling)
+    move_obstacles.check_later_programs(index, site, path)
+    return spelling
 
 
-def _failure_checks(index: Index, site: Site, results: list[str]) -> list[Statement]:
-    """The if() blocks that only report a failure, which the build tool will now do."""
-    following = site.frame.body[position_in(site.frame, site.command) + 1 :]
-    mention = re.compile(
-        "|".join(rf"(?<![\w-]){re.escape(name)}(?![\w-])" for name in results) or "(?!)"
-    )
-    checks: list[Statement] = []
-    for statement in following:
-        commands = list(walk([statement]))
-        if (
-            not isinstance(statement, Block)
-            or statement.name != "if"
-            or not mention.search(commands[0].text)
-        ):
-            break
-        if any(command.name not in ("if", "else", "message") for command in commands):
-            break
-        checks.append(statement)
-    rest = (
-        c
-        for c in index.tree.scripts[site.command.source.path].commands
-        if c.start > (checks or [site.command])[-1].end
-    )
-    for command in rest:
-        if (found := mention.search(command.text)) and re.search(
-            rf"_VARIABLE\s+{re.escape(found[0])}\b", command.text
-        ):
-            break
-        if found and (command.name in ("if", "elseif") or f"${{{found[0]}}}" in command.text):
-            raise Refusal(
-                f"CMake needs the program's result at configure time, at {where(command)}"
-            )
-    return checks
+def _defined_path(command: Command, path: str) -> str | None:
+    """A script is usually given its output as -DNAME=path."""
+    fitting = []
+    for argument in command.arguments:
+        name, _, value = Slot.whole(command, argument).text.partition("=")
+        is_path = value.startswith("$") and "/" in value
+        if name.startswith("-D") and is_path and could_be(value, path):
+            fitting.append(value)
+    return fitting[0] if len(fitting) == 1 else None
 
 
-def _command_line(command: Command, keywords: Keywords) -> str:
-    def spelled(start: int, count: int) -> str:
-        return " ".join(
-            command.spelling(argument) for argument in command.arguments[start : start + count]
-        )
-
-    def stream(*names: str) -> str:
-        return "".join(
-            f" {_STREAMS[s.keyword]} {spelled(s.start, 1)}" for s in keywords.each(*names)
-        )
-
-    lines = keywords.each("COMMAND")
-    odd = (
-        w
-        for w in keywords.all("COMMAND")
-        if w in _SHELL_WORDS or w in CUSTOM_COMMAND or re.search(r"\$<|\n|\\n|;|\$\(|^$", w)
-    )
-    if keywords.all("") or any(odd):
-        raise Refusal("a build step would read the command line differently")
-    if len(lines) > 1:
-        raise Refusal("in a build step, a failure early in the pipeline would go unnoticed")
-    return spelled(lines[0].start, len(lines[0].values)) + stream(*_STREAMS)
-
-
-def _inputs(
-    index: Index, runs: dict[Site, list[Event]], outputs: Sequence[str]
-) -> tuple[list[str], list[str]]:
-    """The files that the generator reads, and their spellings."""
-    files, spellings = [], []
+def _inputs(index: Index, runs: _Runs, outputs: Sequence[str]) -> _Inputs:
+    files = []
+    spellings = []
     for site, events in runs.items():
-        needs = needs_of(index, events, [words_of(site.command)[1:]])
-        if needs.unlisted:
-            raise Refusal(
-                f"DEPENDS cannot say when the generator has to run again, as {needs.unlisted}"
-            )
-        own = [path for path in needs.files if path not in outputs]
-        if needs.unread and not own:
-            raise Refusal("the generator names no input, so nothing would make it run again")
-        if any(
-            hole.kind in _UNSTEADY
-            for hole in index.model.holes.origins(*(event.content for event in events))
-        ):
-            raise Refusal("what the generator writes changes with the time or the commit")
-        # Named one by one, the files of a list would stay as they are today.
-        if any(
-            is_from_list(e) and e.path in own and not own_words(index, site.command, e.path)
-            for e in events
-        ):
-            raise Refusal("its inputs are in a list that holds other arguments too")
-        for path in own:
+        read = _inputs_of_run(index, site, events, outputs)
+        for path in read:
             check_declared(index, path, site.frame)
-        files += own
-        spellings.append(
-            list(dict.fromkeys(spell(index, site.command, site.frame, path) for path in own))
-        )
+        files += read
+        spellings.append(list(dict.fromkeys(spell(index, site, path) for path in read)))
     if any(own != spellings[0] for own in spellings):
         raise Refusal(
             "the calls of this command read different files, which it does not name itself"
         )
-    return files, spellings[0]
+    return _Inputs(files, spellings[0])
 
 
-def _users(index: Index, renewals: Sequence[Renewal], home: Directory) -> list[Target]:
-    """The targets that do not get the command by listing its output among their sources."""
-    users: dict[Target, None] = {}
-    for renewal in renewals:
-        readers = index.project.readers.of(renewal.path)
-        if not all(reader.sure and (reader.target or reader.job) for reader in readers):
-            raise Refusal(f"not every target that uses {index.model.show(renewal.path)} is known")
-        listing = [
-            t for t in index.project.build.targets if renewal.path in index.project.build.listed(t)
-        ]
-        if any(target.directory is not home for target in listing):
-            raise Refusal(f"{index.model.show(renewal.path)} is a source in another directory")
-        own = dict.fromkeys([*listing, *(reader.target for reader in readers if reader.target)])
-        users |= own if list(own) != listing[:1] else {}
-    if not all(is_known(target.name) for target in users):
-        raise Refusal("the name of a target that uses the file is not known")
-    return list(users)
-
-
-def _place_after(site: Site, target: Target) -> tuple[Frame, Statement]:
-    """The first place where both the command and the target are there, and which runs only once."""
-    around = set(common_frame([site, target.site]).lineage())
-    frame = target.site.frame
-    for outer in target.site.frame.lineage():
-        if outer not in around and outer.kind in ("function", "macro", "round") and outer.parent:
-            frame = outer.parent
-    statement = statement_of(frame, target.site)
-    assert statement
-    return frame, statement
-
-
-def _attach(
-    index: Index, users: list[Target], sites: list[Site], outputs: list[str], code: list[str]
-) -> list[Edit]:
-    """Adds to the code of the command, and returns the edits for targets that are defined after it."""
-    site, first = sites[0], users[0]
-    direct = (
-        len(users) == 1 and first.directory is site.frame.directory and index.supports(site, 3, 1)
-    )
-    if direct and all(first.site.order < own.order and own.implies(first.site) for own in sites):
-        code.append(f"target_sources({first.name} PRIVATE {quoted(outputs)})")
-        return []
-    frame, statement = _place_after(site, first)
-    if direct and first.site.order > sites[-1].order and frame is first.site.frame:
-        fixed = all(
-            name.endswith("_BINARY_DIR") for output in outputs for name in REFERENCE.findall(output)
-        )
-        if fixed and first.site.implies(site):
-            return [
-                edits.after(statement, [f"target_sources({first.name} PRIVATE {quoted(outputs)})"])
-            ]
-        if len(sites) > 1:
-            name = index.fresh_name("generated_files", site.command)
-            code.append(f"set_property(DIRECTORY APPEND PROPERTY {name.upper()} {quoted(outputs)})")
-            fetch = f"get_property({name} DIRECTORY PROPERTY {name.upper()})"
-            return [
-                edits.after(statement, [fetch, f"target_sources({first.name} PRIVATE ${{{name}}})"])
-            ]
-    if len(sites) > 1:
+def _inputs_of_run(
+    index: Index, site: Site, events: list[Event], outputs: Sequence[str]
+) -> list[str]:
+    needs = needs_of(index, events, [words_of(site.command)[1:]])
+    if needs.unlisted:
         raise Refusal(
-            "the command runs several times, for several targets or for one in another directory"
+            f"DEPENDS cannot say when the generator has to run again, as {needs.unlisted}"
         )
-    # One target owns the command, or several would run it at the same time.
-    owner = index.fresh_name(f"generate_{label_for(outputs[0])}", site.command)
-    code.append(f"add_custom_target({owner} DEPENDS {quoted(outputs)})")
-    later = []
-    for target in users:
-        line = [f"add_dependencies({target.name} {owner})"]
-        if target.site.order < site.order:
-            code += line if site.implies(target.site) else only_if(f"TARGET {target.name}", line)
-        else:
-            frame, statement = _place_after(site, target)
-            needed = [owner] * (not target.site.implies(site)) + [target.name] * (
-                frame is not target.site.frame
-            )
-            condition = " AND ".join(f"TARGET {name}" for name in needed)
-            later.append(edits.after(statement, only_if(condition, line) if needed else line))
-    return later
+    files = [path for path in needs.files if path not in outputs]
+    if needs.unread and not files:
+        raise Refusal("the generator names no input, so nothing would make it run again")
+    if _writes_unsteady_text(index, events):
+        raise Refusal("what the generator writes changes with the time or the commit")
+    # Named one by one, the files of a list would stay as they are today.
+    for event in filter(is_from_list, events):
+        if event.path in files and not own_words(index, site.command, event.path):
+            raise Refusal("its inputs are in a list that holds other arguments too")
+    return files
 
 
-def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    command, frame = _process_of(renewals[0].cause.site)
-    if command.name != "execute_process" or in_script(frame) or renewals[0].cause.job:
-        return None
-    if any(
-        renewal.cause.action in (Action.EDIT, Action.TOUCH, Action.RENAME, Action.REMOVE)
-        for renewal in renewals
-    ):
-        return None
-    runs, files = _runs_of(index, command), [renewal.path for renewal in renewals]
-    spellings = []
-    for site, events in runs.items():
-        own = [renewal for renewal in renewals if renewal.cause in events]
-        for renewal in own:
-            _check_outputs(index, renewal, site)
-        if not own or any(event.action in WRITES and event.path not in files for event in events):
-            raise Refusal("the command also makes files that the build does not ask for")
-        spellings.append([_output(index, site, renewal.path) for renewal in own])
-    sites, outputs = list(runs), spellings[0]
-    if (
-        any(own != outputs for own in spellings)
-        or len({site.frame.directory for site in sites}) > 1
-        or len(set(files)) < len(files)
-    ):
-        raise Refusal("the calls of this command differ in ways that it does not name itself")
-    keywords = Keywords(words_of(command), EXECUTE_PROCESS)
-    checks = _failure_checks(index, sites[0], keywords.all(*_RESULTS))
-    inputs, depends = _inputs(index, runs, files)
+def _writes_unsteady_text(index: Index, events: list[Event]) -> bool:
+    contents = [event.content for event in events]
+    return any(hole.kind in _UNSTEADY for hole in index.model.holes.origins(*contents))
+
+
+def _custom_command(
+    command: Command, keywords: Keywords, outputs: list[str], depends: list[str]
+) -> list[str]:
     lines = [f"OUTPUT {quoted(outputs)}", f"COMMAND {_command_line(command, keywords)}"]
-    lines += [f"DEPENDS {quoted(depends)}"] * bool(depends)
+    if depends:
+        lines.append(f"DEPENDS {quoted(depends)}")
     if "WORKING_DIRECTORY" in keywords:
         lines.append(f'WORKING_DIRECTORY "{base_of(command)}"')
-    code = ["add_custom_command(", *nested([*lines, "VERBATIM)"])]
-    users = _users(index, renewals, frame.directory)
-    attached = _attach(index, users, sites, outputs, code) if users else []
-    return Rewrite(
-        "generate at build time with add_custom_command",
-        [edits.instead(command, code), *map(edits.drop, checks), *attached],
-        [
-            "the generator runs again only when a file in DEPENDS changes, and in the build's environment"
-        ],
-        files,
-        inputs,
-    )
+    return ["add_custom_command(", *edits.nested([*lines, "VERBATIM)"])]
+
+
+def _command_line(command: Command, keywords: Keywords) -> str:
+    if keywords.all("") or any(map(_is_read_differently, keywords.all("COMMAND"))):
+        raise Refusal("a build step would read the command line differently")
+    pipeline = keywords.each("COMMAND")
+    if len(pipeline) > 1:
+        raise Refusal("in a build step, a failure early in the pipeline would go unnoticed")
+    line = _as_written(command, pipeline[0].start, count=len(pipeline[0].values))
+    for stream in keywords.each(*_STREAMS):
+        line += f" {_STREAMS[stream.keyword]} {_as_written(command, stream.start, count=1)}"
+    return line
+
+
+def _is_read_differently(word: str) -> bool:
+    return word in _SHELL_WORDS or word in CUSTOM_COMMAND or bool(_SPECIAL_IN_A_STEP.search(word))
+
+
+def _as_written(command: Command, start: int, count: int) -> str:
+    return " ".join(map(command.spelling, command.arguments[start : start + count]))

@@ -1,9 +1,9 @@
-"""Sends writes to a staging file, and publishes that once, after the last of them, if the bytes differ."""
+"""Sends writes to a staging file, and publishes that after the last of them if the bytes differ."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from buildguard.analysis.model.actions import Action
@@ -11,23 +11,19 @@ from buildguard.analysis.model.project_model import BUILD, Event
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.fixes.index import Index, in_script, statement_of, words_of
+from buildguard.fixes.index import Index, frames_below, in_script, words_of
+from buildguard.fixes.methods.staging_removals import drop_needless_removals, is_always_removed
+from buildguard.fixes.methods.text_comparison import has_plain_text, if_different
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.safety.spans import Span
 from buildguard.fixes.safety.writers import Writers, can_be_staged
 from buildguard.fixes.text import edits
-from buildguard.fixes.text.edits import Edit, only_if
-from buildguard.fixes.text.path_code import (
-    REFERENCE,
-    Slot,
-    absolute,
-    is_relative,
-    label_for,
-    slot_of,
-)
-from buildguard.syntax.blocks import Block, Statement
+from buildguard.fixes.text.edits import Edit, nested, only_if
+from buildguard.fixes.text.path_code import Slot, absolute, is_relative, label_for, slot_of
+from buildguard.syntax.blocks import Statement
 
 SUFFIX = ".tmp"
+TITLE = "write a staging file and copy it if different"
 _PATH_LOST = "the path is no longer known where the last write ends"
 
 
@@ -35,358 +31,273 @@ def publish(staged: str, destination: str) -> str:
     return f'configure_file("{staged}" "{destination}" COPYONLY)'
 
 
-def _is_special(path: str) -> bool:
-    """configure_file() would replace the link, or drop the mode."""
-    return os.path.islink(path) or (os.path.isfile(path) and os.stat(path).st_mode & 0o311 != 0o200)
-
-
-def _has_plain_text(events: Sequence[Event]) -> bool:
-    """file(READ) drops carriage returns, and file(WRITE) stops at a zero byte."""
-    return all(not (event.effect.tool or event.source or "\r" in event.content) for event in events)
-
-
-def _if_different(index: Index, destination: str, new: str, may_be_missing: bool) -> list[str]:
-    """Reads the old text and opens an if(). `new` is an operand for it."""
-    old = index.fresh_name("old_content")
-    read = f'file(READ "{destination}" {old})'
-    if not may_be_missing:
-        return [read, f"if(NOT {old} STREQUAL {new})"]
-    exists = f'EXISTS "{destination}"'
-    return [*only_if(exists, [read]), f"if(NOT {exists} OR NOT {old} STREQUAL {new})"]
-
-
-def compare_first(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    """One variable written over a file of the project needs no staging file."""
-    command = renewals[0].cause.site.command
-    events, words = index.by_command[command], words_of(command)
-    if (
-        command.name != "file"
-        or words[0] != "WRITE"
-        or len(words) != 3
-        or command.arguments[2].kind != "quoted"
-    ):
+def stage(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
+    if not all(_can_be_redirected(renewal.cause) for renewal in renewals):
         return None
-    variable = REFERENCE.fullmatch(words[2])
-    others = [
-        e for w in events for e in index.model.by_path[w.path] if e.site.command is not command
-    ]
-    alone = all(e.action is Action.READ or index.project.guards.settles(e.site) for e in others)
-    in_macro = any(
-        frame.kind == "macro" for event in events for frame in event.site.frame.lineage()
-    )
-    if not variable or in_macro or not alone or not _has_plain_text(events):
-        return None
-    # A file that is read first is edited in place, and so it is there.
-    reads = [
-        event
-        for event in others
-        if event.action is Action.READ and event.site.command.name == "file"
-    ]
-    read_first = all(
-        any(
-            r.path == w.path and r.site.order < w.site.order and w.site.implies(r.site)
-            for r in reads
-        )
-        for w in events
-    )
-    if not read_first and not all(index.tree.is_checked_in(event.path) for event in events):
-        return None
-    opening = _if_different(index, absolute(index, slot_of(events[0])), variable[1], not read_first)
-    files = [event.path for event in events]
-    return Rewrite(
-        "write only if the text differs",
-        edits.wrap(command, opening),
-        outputs=files,
-        published=files,
-    )
+    writers = Writers(index, [renewal.path for renewal in renewals])
+    return _Staging(index, writers).finish()
+
+
+def _can_be_redirected(cause: Event) -> bool:
+    if not can_be_staged(cause) or cause.action is Action.RUN or cause.effect.guessed:
+        return False
+    return not cause.job or in_script(cause.site.frame)
 
 
 class _Staging:
     def __init__(self, index: Index, writers: Writers) -> None:
-        self.index, self.model, self.writers = index, index.model, writers
+        self.index = index
+        self.spans = writers.spans
         self.files = list(writers.events)
+        starts = {e.site.command for e in _events_in(self.spans) if _is_sure_to_start(e)}
+        dropped = drop_needless_removals(index, writers, starts)
+        self.slots = dropped.slots_left
         self.rewrite = Rewrite(
-            "write a staging file and copy it if different",
-            [],
-            writers.doubts,
-            self.files,
-            published=self.files,
+            TITLE, dropped.edits, doubts=writers.doubts, outputs=self.files, published=self.files
         )
-        self.starts = {
-            e.site.command for span in writers.spans for e in span.events if _is_sure_to_start(e)
-        }
-        self.slots = dict(writers.slots)
-        self._drop_removals()
-        self.certain = {span: span.starts_with(self.starts) for span in writers.spans}
-        exposed = any(map(self._is_exposed, self.files))
-        self.shared = self._shared_name() if exposed else None
-        self.stays_beside = not exposed
+        # The spans that write their file in every configuration that reaches them.
+        self.certain = {span for span in self.spans if span.starts_with(starts)}
+        # An exposed staging file is replaced by a shared one if it can be, and removed if not.
+        self.exposed = any(_is_exposed(index, path) for path in self.files)
+        self.shared = self._shared_file() if self.exposed else None
 
-    def _drop_removals(self) -> None:
-        """A removal does nothing for a file that the next statement of the span is sure to write."""
-        spans = self.writers.spans
-        for command in dict.fromkeys(
-            s.events[0].site.command for s in spans if s.events[0].action is Action.REMOVE
-        ):
-            own = [span for span in spans if span.events[0].site.command is command]
-            rests = [Span.around(span.events[1:], span.frame) for span in own]
-            if len(command.arguments) < 2 or command.name != "file" or self.writers.read_back:
-                continue
-            if not all(
-                rest.first > span.first and rest.starts_with(self.starts)
-                for span, rest in zip(own, rests, strict=True)
-            ):
-                continue
-            if any(
-                span.exits(self.index) != rest.exits(self.index)
-                for span, rest in zip(own, rests, strict=True)
-            ):
-                continue
-            self._drop(own[0].events[0])
-            for span, rest in zip(own, rests, strict=True):
-                span.events, span.first = rest.events, rest.first
+    def finish(self) -> Rewrite:
+        rewrite = self.rewrite
+        if rewrite.edits and all(map(_is_one_careful_write, self.spans)):
+            rewrite.title = "keep the old file to compare with"  # a removal was the whole fault
+            return rewrite
+        if any(map(self._comes_from_outside, self.files)):
+            rewrite.doubts.append("the path comes from outside the project, and has to be absolute")
+        rewrite.edits += map(self._redirect, self.slots)
+        places: dict[tuple[Statement, Statement], list[Span]] = {}
+        for span in self.spans:
+            places.setdefault((span.statements[0], span.statements[-1]), []).append(span)
+        for spans in places.values():
+            self._end(spans, is_only_place=len(places) == 1)
+        return rewrite
 
-    def _drop(self, removal: Event) -> None:
-        command, slot = removal.site.command, slot_of(removal)
-        del self.slots[slot]
-        if len(command.arguments) > 2:
-            at = command.arguments.index(slot.argument)
-            self.rewrite.edits.append(edits.drop_arguments(command, at, at))
-        else:
-            statement = _only_there_for(removal)
-            self.slots = {
-                other: None for other in self.slots if other.command is not edits.head_of(statement)
-            }
-            self.rewrite.edits.append(edits.drop(statement))
+    def _comes_from_outside(self, path: str) -> bool:
+        return not is_known(path[:1]) and not is_relative(self.index.model, path)
 
-    def _is_exposed(self, path: str) -> bool:
-        """Whether a staging file beside it would be litter, or be picked up with its neighbours."""
-        beside = path + SUFFIX
-        picked_up = any(self.index.listings_of(beside)) or self.index.copies_of(beside)
-        return not paths.is_within(path, BUILD) or bool(picked_up) or beside in self.model.by_path
-
-    def _shared_name(self) -> str | None:
+    def _shared_file(self) -> str | None:
         """One staging file under CMakeFiles, if it is never needed for two files at once."""
-        spans = sorted(self.writers.spans, key=lambda span: span.events[0].site.order)
-        overlap = any(
-            a.holds(b.events[0].site) and a.events[0].path != b.events[0].path
-            for a, b in pairwise(spans)
-        )
-        events = [event for span in spans for event in span.events]
-        if overlap or any(in_script(event.site.frame) for event in events):
+        spans = sorted(self.spans, key=lambda span: span.events[0].site.order)
+        events = _events_in(spans)
+        if _files_overlap(spans) or any(in_script(event.site.frame) for event in events):
             return None
-        if len(self.files) > 1 and not all(self.certain.values()):
+        if len(self.files) > 1 and not self.certain.issuperset(spans):
             return None
-        if len(self.files) == 1 and is_known(self.files[0]):
-            name = label_for(self.files[0])
-        else:
-            called = [call.name for call in events[0].site.callers[:1]]
-            name = "_".join([*called, label_for(slot_of(events[0]).text)])
-        name = self.index.claim(name + SUFFIX, events[0].site.command)
-        one_directory = all(
-            e.site.frame.directory is span.frame.directory for span in spans for e in span.events
-        )
-        same_code = len(self.slots) == len({slot_of(event) for event in events})
-        folder = (
-            "${CMAKE_CURRENT_BINARY_DIR}" if one_directory and same_code else "${CMAKE_BINARY_DIR}"
-        )
-        return f"{folder}/CMakeFiles/{name}"
+        name = self.index.claim(self._label(events[0]) + SUFFIX, events[0].site.command)
+        same_code = len(self.slots) == len(set(map(slot_of, events)))
+        if same_code and all(map(_stays_in_its_directory, spans)):
+            return f"${{CMAKE_CURRENT_BINARY_DIR}}/CMakeFiles/{name}"
+        return f"${{CMAKE_BINARY_DIR}}/CMakeFiles/{name}"
 
-    def _staged(self, spelling: str) -> str:
-        return self.shared or spelling + SUFFIX
+    def _label(self, first: Event) -> str:
+        if len(self.files) == 1 and is_known(self.files[0]):
+            return label_for(self.files[0])
+        label = label_for(slot_of(first).text)
+        callers = first.site.callers
+        return f"{callers[0].name}_{label}" if callers else label
+
+    def _staged(self, destination: str) -> str:
+        return self.shared or destination + SUFFIX
 
     def _redirect(self, slot: Slot) -> Edit:
-        events = (
-            e
-            for e in self.index.by_command[slot.command]
-            if e.argument is slot.argument and e.path in self.files
-        )
-        if any(
-            event.source and not event.path.endswith(paths.name(event.effect.written))
-            for event in events
-        ):
-            raise Refusal("a copy names only the folder of its destination")
+        for event in self.index.by_command[slot.command]:
+            if event.source and event.argument is slot.argument and event.path in self.files:
+                if not event.path.endswith(paths.name(event.effect.written)):
+                    raise Refusal("a copy names only the folder of its destination")
         return slot.becomes(self._staged(slot.text))
 
-    def _destination(self, peers: list[Span]) -> str | None:
-        """A spelling that is right at the end of every run of the same code."""
-        options = []
-        for span in peers:
-            sites = {slot_of(event): event.site for event in span.events}
-            carried = (
-                span.carry(self.index, absolute(self.index, slot), site)
-                for slot, site in sites.items()
-            )
-            options.append([spelling for spelling in carried if spelling])
-        if common := [
-            spelling for spelling in options[0] if all(spelling in own for own in options)
-        ]:
-            return common[0]
-        if not all(span.events[0].site.frame is span.frame for span in peers):
+    def _end(self, spans: list[Span], *, is_only_place: bool) -> None:
+        """Publishes the files of the spans that cover the same statements."""
+        code = self._ending_by_name(spans)
+        from_list = code is None
+        if code is None:
+            if not is_only_place:
+                raise Refusal(_PATH_LOST)
+            code = self._ending_from_list(spans)
+        for span in spans:
+            self.rewrite.edits += span.ending_with(self.index, code, whole=from_list)
+
+    def _ending_by_name(self, spans: list[Span]) -> list[str] | None:
+        """None if one of the files cannot be named where the spans end."""
+        variables: list[Edit] = []
+        groups = _by_file(spans)
+        destinations = []
+        for peers in groups:
+            destination = _common_spelling(self.index, peers)
+            if not destination and all(map(_starts_in_its_own_frame, peers)):
+                destination, assignment = _path_variable(self.index, peers[0].events[0])
+                variables.append(assignment)
+            destinations.append(destination)
+        if not all(destinations):
             return None
-        slot = slot_of(peers[0].events[0])
-        name = self.index.fresh_name(f"{label_for(slot.text)}_path", slot.command)
-        self.rewrite.edits.append(
-            edits.before(slot.command, [f'set({name} "{absolute(self.index, slot)}")'])
-        )
-        return f"${{{name}}}"
+        self.rewrite.edits += variables
+        code = []
+        for peers, destination in zip(groups, destinations, strict=True):
+            code += self._ending(peers, destination)
+        return code
+
+    def _ending(self, peers: list[Span], destination: str) -> list[str]:
+        staged = self._staged(destination)
+        events = _events_in(peers)
+        code = self._copy(staged, destination, events)
+        remove = f'file(REMOVE "{staged}")'
+        if self.certain.issuperset(peers):
+            return [*code, remove] if self.exposed and not self.shared else code
+        if not any(map(_may_continue_old_file, peers)):
+            # A staging file that outlives its run must not be published by a run that writes none.
+            code.append(remove)
+        elif self.exposed:
+            raise Refusal("some configurations append to what an earlier run left")
+        if not all(map(is_always_removed, peers)):
+            raise Refusal("the file is removed in some configurations only")
+        lines = [f'if(EXISTS "{staged}")', *nested(code)]
+        if _has_removal(events):
+            lines += ["else()", f'\tfile(REMOVE "{destination}")']
+        return [*lines, "endif()"]
 
     def _ending_from_list(self, spans: list[Span]) -> list[str]:
-        """Where no variable holds the paths any more, each write that starts a file notes it in a property."""
-        events = [event for span in spans for event in span.events]
-        if any(in_script(event.site.frame) != in_script(spans[0].frame) for event in events):
+        """No variable holds the paths any more, so each write that starts a file notes it."""
+        events = _events_in(spans)
+        if not _can_be_listed(spans):
             raise Refusal(_PATH_LOST)
-        if any(event.action is Action.REMOVE for event in events) or any(
-            map(_may_continue_old_file, spans)
-        ):
-            raise Refusal(_PATH_LOST)
-        starts = dict.fromkeys(
-            slot_of(event) for event in events if event.action is not Action.APPEND
-        )
-        files = self.index.fresh_name("staged_files", events[0].site.command)
-        name = self.index.fresh_name("staged_file")
-        noted = f"PROPERTY {files.upper()}"
+        starts = dict.fromkeys(slot_of(e) for e in events if e.action is not Action.APPEND)
+        list_name = self.index.fresh_name("staged_files", events[0].site.command)
+        item_name = self.index.fresh_name("staged_file")
+        noted = f"PROPERTY {list_name.upper()}"
         for slot in starts:
-            code = f'set_property(GLOBAL APPEND {noted} "{absolute(self.index, slot)}")'
-            self.rewrite.edits.append(edits.before(slot.command, [code]))
-        staged = self._staged(f"${{{name}}}")
-        copy = self._copy(staged, f"${{{name}}}", events)
-        if not self.shared and not self.stays_beside:
+            note = f'set_property(GLOBAL APPEND {noted} "{absolute(self.index, slot)}")'
+            self.rewrite.edits.append(edits.before(slot.command, [note]))
+        destination = f"${{{item_name}}}"
+        staged = self._staged(destination)
+        copy = self._copy(staged, destination, events)
+        if self.exposed and not self.shared:
             copy = only_if(f'EXISTS "{staged}"', [*copy, f'file(REMOVE "{staged}")'])
-        loop = [f"foreach({name} ${{{files}}})", *edits.nested(copy), "endforeach()"]
-        return [f"get_property({files} GLOBAL {noted})", *loop, f'set_property(GLOBAL {noted} "")']
+        return [
+            f"get_property({list_name} GLOBAL {noted})",
+            f"foreach({item_name} ${{{list_name}}})",
+            *nested(copy),
+            "endforeach()",
+            f'set_property(GLOBAL {noted} "")',
+        ]
 
     def _copy(self, staged: str, destination: str, events: list[Event]) -> list[str]:
         files = [event.path for event in events]
         special = any(map(_is_special, files))
-        if not _has_plain_text(events) or not (
-            special or any(map(self.index.tree.is_checked_in, files))
-        ):
-            if special:
-                self.rewrite.doubts.append("the file loses its mode, or stops being a link")
-            return [publish(staged, destination)]
-        new = self.index.fresh_name("new_content")
-        write = f'\tfile(WRITE "{destination}" "${{{new}}}")'
-        return [
-            f'file(READ "{staged}" {new})',
-            *_if_different(self.index, destination, new, True),
-            write,
-            "endif()",
-        ]
+        if has_plain_text(events) and (special or any(map(self.index.tree.is_checked_in, files))):
+            return _copy_text(self.index, staged, destination)
+        if special:
+            self.rewrite.doubts.append("the file loses its mode, or stops being a link")
+        return [publish(staged, destination)]
 
-    def _ending(self, peers: list[Span], destination: str) -> list[str]:
-        staged, events = (
-            self._staged(destination),
-            [event for span in peers for event in span.events],
-        )
-        code = self._copy(staged, destination, events)
-        certain = all(self.certain[span] for span in peers)
-        continued = not certain and any(map(_may_continue_old_file, peers))
-        if continued and not self.stays_beside:
-            raise Refusal("some configurations append to what an earlier run left")
-        # A staging file that outlives its run must not be published by a run that writes none.
-        if not continued and not (certain and (self.shared or self.stays_beside)):
-            code.append(f'file(REMOVE "{staged}")')
-        if certain:
-            return code
-        removals = [event for event in events if event.action is Action.REMOVE]
-        if not all(
-            _always_happens(span, e) for span in peers for e in span.events if e in removals
-        ):
-            raise Refusal("the file is removed in some configurations only")
-        gone = ["else()", f'\tfile(REMOVE "{destination}")'] if removals else []
-        return [*only_if(f'EXISTS "{staged}"', code)[:-1], *gone, "endif()"]
 
-    def _end(self, together: list[Span], alone: bool) -> None:
-        so_far = list(self.rewrite.edits)
-        named = [(peers, self._destination(peers)) for peers in _by_file(together)]
-        listed = not all(destination for _, destination in named)
-        if listed and not alone:
-            raise Refusal(_PATH_LOST)
-        if listed:
-            self.rewrite.edits = so_far
-            code = self._ending_from_list(together)
-        else:
-            code = [
-                line
-                for peers, destination in named
-                if destination
-                for line in self._ending(peers, destination)
-            ]
-        self.rewrite.edits += [
-            edit for span in together for edit in span.ending_with(self.index, code, listed)
-        ]
+def _copy_text(index: Index, staged: str, destination: str) -> list[str]:
+    new = index.fresh_name("new_content")
+    return [
+        f'file(READ "{staged}" {new})',
+        *if_different(index, destination, new, may_be_missing=True),
+        f'\tfile(WRITE "{destination}" "${{{new}}}")',
+        "endif()",
+    ]
 
-    def finish(self) -> Rewrite:
-        spans = self.writers.spans
-        only_careful = all(
-            [event.action for event in span.events] == [Action.UPDATE] for span in spans
-        )
-        if only_careful and self.rewrite.edits:  # a removal was the whole fault
-            self.rewrite.title = "keep the old file to compare with"
-            return self.rewrite
-        if any(not is_known(path[:1]) and not is_relative(self.model, path) for path in self.files):
-            self.rewrite.doubts.append(
-                "the path comes from outside the project, and has to be absolute"
-            )
-        self.rewrite.edits += map(self._redirect, self.slots)
-        places: dict[tuple[Statement, Statement], list[Span]] = {}
-        for span in spans:
-            places.setdefault((span.statements[0], span.statements[-1]), []).append(span)
-        for together in places.values():
-            self._end(together, alone=len(places) == 1)
-        return self.rewrite
+
+def _common_spelling(index: Index, peers: list[Span]) -> str:
+    """A spelling that is right at the end of every run of the same code, if there is one."""
+    first, *others = [_spellings_at_end(index, span) for span in peers]
+    for spelling in first:
+        if all(spelling in spellings for spellings in others):
+            return spelling
+    return ""
+
+
+def _spellings_at_end(index: Index, span: Span) -> list[str]:
+    sites = {slot_of(event): event.site for event in span.events}
+    carried = (span.carry(index, absolute(index, slot), site) for slot, site in sites.items())
+    return [spelling for spelling in carried if spelling]
+
+
+def _path_variable(index: Index, start: Event) -> tuple[str, Edit]:
+    """A reference to a new variable that holds the path, and the edit that sets it."""
+    slot = slot_of(start)
+    name = index.fresh_name(f"{label_for(slot.text)}_path", slot.command)
+    assignment = f'set({name} "{absolute(index, slot)}")'
+    return f"${{{name}}}", edits.before(slot.command, [assignment])
+
+
+def _by_file(spans: list[Span]) -> list[list[Span]]:
+    """One run of code can finish several files. Runs are peers if the same calls start theirs."""
+    groups: dict[tuple[object, ...], list[Span]] = {}
+    for span in spans:
+        start = span.events[0]
+        calls = [frame.opener for frame in frames_below(span.frame, start.site)]
+        groups.setdefault((slot_of(start), *calls), []).append(span)
+    return list(groups.values())
+
+
+def _events_in(spans: Iterable[Span]) -> list[Event]:
+    return [event for span in spans for event in span.events]
+
+
+def _has_removal(events: list[Event]) -> bool:
+    return any(event.action is Action.REMOVE for event in events)
+
+
+def _is_special(path: str) -> bool:
+    """configure_file() would replace the link, or drop the mode."""
+    if os.path.islink(path):
+        return True
+    return os.path.isfile(path) and os.stat(path).st_mode & 0o311 != 0o200
+
+
+def _is_exposed(index: Index, path: str) -> bool:
+    """Whether a staging file beside it would be litter, or be picked up with its neighbours."""
+    staged = path + SUFFIX
+    if not paths.is_within(path, BUILD) or staged in index.model.by_path:
+        return True
+    return any(index.listings_of(staged)) or any(index.copies_of(staged))
 
 
 def _is_sure_to_start(event: Event) -> bool:
     """A download or a program can fail and leave no file, and CMake goes on."""
-    fallible = event.effect.tool not in ("", "OUTPUT_FILE", "ERROR_FILE") or "DOWNLOAD" in words_of(
-        event.site.command
-    )
-    return event.action not in (Action.APPEND, Action.REMOVE) and not fallible
+    if event.action in (Action.APPEND, Action.REMOVE):
+        return False
+    by_cmake = event.effect.tool in ("", "OUTPUT_FILE", "ERROR_FILE")
+    return by_cmake and "DOWNLOAD" not in words_of(event.site.command)
 
 
-def _by_file(spans: list[Span]) -> list[list[Span]]:
-    """One run of some code can finish several files. Runs are peers if the same calls start their files."""
-    groups: dict[tuple[object, ...], list[Span]] = {}
-    for span in spans:
-        calls = (frame.opener for frame in Span(span.events[:1], span.frame, 0, 0).inner_frames())
-        groups.setdefault((slot_of(span.events[0]), *calls), []).append(span)
-    return list(groups.values())
+def _is_one_careful_write(span: Span) -> bool:
+    return [event.action for event in span.events] == [Action.UPDATE]
 
 
-def _only_there_for(removal: Event) -> Statement:
-    """The removal, with the `if(EXISTS)` around it if that holds nothing else."""
-    block, command = removal.site.frame.opener, removal.site.command
-    if (
-        isinstance(block, Block)
-        and block.name == "if"
-        and [c.body for c in block.clauses] == [[command]]
-    ):
-        if words_of(block.clauses[0].head) == ["EXISTS", slot_of(removal).text]:
-            if "#" not in command.source.text[block.start : block.end]:
-                return block
-    return command
+def _starts_in_its_own_frame(span: Span) -> bool:
+    return span.events[0].site.frame is span.frame
 
 
-def _always_happens(span: Span, removal: Event) -> bool:
-    statement = statement_of(span.frame, removal.site)
-    return statement is _only_there_for(removal) or span.starts_with([removal.site.command])
+def _stays_in_its_directory(span: Span) -> bool:
+    return all(event.site.frame.directory is span.frame.directory for event in span.events)
+
+
+def _files_overlap(spans_in_order: list[Span]) -> bool:
+    for earlier, later in pairwise(spans_in_order):
+        start = later.events[0]
+        if earlier.holds(start.site) and earlier.events[0].path != start.path:
+            return True
+    return False
+
+
+def _can_be_listed(spans: list[Span]) -> bool:
+    events = _events_in(spans)
+    ends_in_script = in_script(spans[0].frame)
+    if any(in_script(event.site.frame) != ends_in_script for event in events):
+        return False
+    return not _has_removal(events) and not any(map(_may_continue_old_file, spans))
 
 
 def _may_continue_old_file(span: Span) -> bool:
-    starts = [event for event in span.events if event.action is not Action.APPEND]
-    if any(event.action is Action.REMOVE for event in starts):
+    if _has_removal(span.events):
         return False
-    return not all(any(event.site.implies(start.site) for start in starts) for event in span.events)
-
-
-def stage(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    causes = [renewal.cause for renewal in renewals]
-    if not all(map(can_be_staged, causes)) or any(
-        c.action is Action.RUN or c.effect.guessed for c in causes
-    ):
-        return None
-    if any(cause.job and not in_script(cause.site.frame) for cause in causes):
-        return None
-    return _Staging(index, Writers(index, [renewal.path for renewal in renewals])).finish()
+    starts = [event.site for event in span.events if event.action is not Action.APPEND]
+    return not all(any(map(event.site.implies, starts)) for event in span.events)

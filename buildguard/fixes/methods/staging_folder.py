@@ -1,227 +1,179 @@
-"""Generators that are told where to write: they get a staging folder, under which their files keep their names."""
+"""Gives a generator a staging folder to write into, under which its files keep their names."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from buildguard.analysis.guesses import scripts
-from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import BUILD, Event
+from buildguard.analysis.model.project_model import Event
+from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, in_script, words_of
+from buildguard.fixes.index import USES, Index, in_script
 from buildguard.fixes.methods.copies import publish_folder
+from buildguard.fixes.methods.generator_outputs import (
+    OTHER_PATH_DOUBT,
+    Program,
+    named_outputs,
+    names_a_folder,
+)
 from buildguard.fixes.methods.staging_file import publish
-from buildguard.fixes.rewrite import Refusal, Rewrite
+from buildguard.fixes.rewrite import Rewrite
 from buildguard.fixes.safety.writers import STREAMS
 from buildguard.fixes.text import edits
-from buildguard.fixes.text.edits import Edit, only_if
+from buildguard.fixes.text.edits import only_if
 from buildguard.fixes.text.path_code import Slot, absolute, label_for, quoted, slot_of
-from buildguard.syntax.keywords import CUSTOM_COMMAND
-from buildguard.syntax.reader import Command
 
 _TITLE = "generate into a staging folder and copy what differs"
-_DOUBT = "the generator is given another path, which it may put into its output"
-# These write the path of their output into it.
-_PATH_AWARE = frozenset(
-    {"bison", "yacc", "byacc", "flex", "lex", "re2c", "moc", "swig", "cython", "gperf"}
-)
-# In a staging folder it would not see, or not clear away, what earlier runs left.
-_TENDS_ITS_FOLDER = re.compile(
-    r"rmtree|unlink|os\.remove|\brm\b|abspath|realpath|relpath|resolve\(|\.\./|pardir|[\"']a[bt+]*[\"']"
-)
-_DERIVES_PATHS = re.compile(
-    r"splitext|with_suffix|with_name|dirname|\.parent\b|\.replace\(|\[:-|\$\{\w+%|\+ *[\"']\.\w+[\"']"
-)
+_FOLDER_AND_NAME = re.compile(r"(?P<folder>.+)/(?P<name>(?:[^/${}]|\$\{\w+\})+)")
 
 
-def _is_folder(event: Event, files: Sequence[str]) -> bool:
-    return event.path not in files or event.effect.folder
+class _Output(NamedTuple):
+    """An argument that tells the generator where to write."""
+
+    slot: Slot
+    spelling: str  # absolute
+    is_folder: bool
 
 
-def _named_outputs(index: Index, renewals: Sequence[Renewal]) -> list[Event] | None:
-    """The arguments to redirect, if the program's files are all named by them and nothing else writes those."""
-    causes = list(dict.fromkeys(renewal.cause for renewal in renewals))
-    if any(
-        c.action not in (Action.WRITE, Action.MENTION) or not c.effect.tool or not c.argument
-        for c in causes
-    ):
-        return None
-    for renewal in renewals:
-        others = any(
-            event.site.command is not renewal.cause.site.command for event in renewal.writes
-        )
-        if others or index.project.guards.removal(renewal.path, renewal.cause.site):
-            return None
-        if index.tree.is_checked_in(renewal.path) or renewal.cause.effect.tool in _PATH_AWARE:
-            return None
-    return causes
+class _Layout(NamedTuple):
+    """How the staging folder stands in for the real one."""
 
-
-def _script_of(index: Index, event: Event) -> str:
-    return scripts.script_text(index.model, index.model.by_site[event.site])
-
-
-def _split(spelling: str) -> tuple[str, str] | None:
-    match = re.fullmatch(r"(.+)/((?:[^/${}]|\$\{\w+\})+)", spelling)
-    return (match[1], match[2]) if match else None
+    destination: str
+    suffixes: list[str]  # for each output, what follows the staging folder in its new path
+    setup: list[str]  # code that sets the variables in these
 
 
 def redirect(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    causes = _named_outputs(index, renewals)
-    if not causes or (causes[0].job and not in_script(causes[0].site.frame)):
+    causes = named_outputs(index, renewals)
+    if not causes or causes[0].job or in_script(causes[0].site.frame):
         return None
-    command, files = causes[0].site.command, [renewal.path for renewal in renewals]
-    text = _script_of(index, causes[0])
-    known = not any(event.action is Action.RUN for event in index.model.by_site[causes[0].site])
-    if (
-        in_script(causes[0].site.frame)
-        or _TENDS_ITS_FOLDER.search(text)
-        or any(c.effect.tool in STREAMS for c in causes)
-    ):
+    files = [renewal.path for renewal in renewals]
+    folders = [cause.path for cause in causes if names_a_folder(cause, files)]
+    program = Program.behind(index, causes[0])
+    if not _can_be_redirected(program, causes) or _needs_contents(index, causes, folders):
         return None
-    if not known and not text and not all(cause.effect.guessed for cause in causes):
+
+    command = causes[0].site.command
+    outputs = _outputs(index, causes, files)
+    name = index.claim(f"{_label(program, causes)}.staged", command)
+    layout = _layout(index, causes, outputs)
+    if layout is None:
         return None
-    folders = [cause.path for cause in causes if _is_folder(cause, files)]
-    prepared = (e.path for e in index.model.events if e.action is Action.MAKE_FOLDER)
-    used = (e.path for e in index.by_command[command] if e.action in USES and e not in causes)
-    if any(
-        paths.is_within(path, folder) and path != folder
-        for path in (*prepared, *used)
-        for folder in folders
-    ):
-        return None
-    slots = {slot_of(cause): _is_folder(cause, files) for cause in causes}
-    spelled = {slot: absolute(index, slot).removesuffix("/") for slot in slots}
-    name = index.claim(
-        f"{label_for(causes[0].path if len(causes) == 1 else paths.name(_program(causes[0], index)))}.staged",
-        command,
-    )
     variable = index.fresh_name("staging_folder")
-    staging, opening = (
-        f"${{{variable}}}",
-        [f'set({variable} "${{CMAKE_CURRENT_BINARY_DIR}}/CMakeFiles/{name}")'],
-    )
-    if list(slots.values()) == [True]:
-        (destination,) = spelled.values()
-        targets = {slot: staging + "/" * slot.text.endswith("/") for slot in slots}
-    elif (layout := _layout(index, causes, spelled, opening)) is not None:
-        destination, names = layout
-        targets = {slot: f"{staging}/{names[slot]}" for slot in slots}
+    staging = f"${{{variable}}}"
+    targets = {
+        output: staging + suffix for output, suffix in zip(outputs, layout.suffixes, strict=True)
+    }
+    opening = [
+        f'set({variable} "${{CMAKE_CURRENT_BINARY_DIR}}/CMakeFiles/{name}")',
+        *layout.setup,
+        *_fresh_folders(staging, targets),
+    ]
+    if folders or len(outputs) > 1 or program.may_write_siblings:
+        closing = publish_folder(index, staging, layout.destination)
     else:
-        return None
-    made = [staging, *(targets[slot].removesuffix("/") for slot, folder in slots.items() if folder)]
-    opening += [f'file(REMOVE_RECURSE "{staging}")', f"file(MAKE_DIRECTORY {quoted(made)})"]
-    if folders or len(slots) > 1 or not (known or text) or _DERIVES_PATHS.search(text):
-        closing = publish_folder(index, staging, destination)
-    else:
-        ((slot, staged),) = targets.items()
-        closing = only_if(f'EXISTS "{staged}"', [publish(staged, spelled[slot])])
+        staged = targets[outputs[0]]
+        closing = only_if(f'EXISTS "{staged}"', [publish(staged, outputs[0].spelling)])
     changes = [
         edits.before(command, opening),
-        *(slot.becomes(target) for slot, target in targets.items()),
+        *(output.slot.becomes(target) for output, target in targets.items()),
+        edits.after(command, closing),
     ]
-    return Rewrite(_TITLE, [*changes, edits.after(command, closing)], [_DOUBT], files)
+    return Rewrite(_TITLE, changes, doubts=[OTHER_PATH_DOUBT], outputs=files)
 
 
-def _program(event: Event, index: Index) -> str:
-    runs = (
-        e.path
-        for e in index.model.by_site[event.site]
-        if e.action is Action.RUN and is_known(e.path)
+def _can_be_redirected(program: Program, causes: list[Event]) -> bool:
+    if program.tends_its_folder or any(cause.effect.tool in STREAMS for cause in causes):
+        return False
+    return not program.is_opaque or all(cause.effect.guessed for cause in causes)
+
+
+def _needs_contents(index: Index, causes: list[Event], folders: list[str]) -> bool:
+    """Whether the program counts on something in its folders, which a staging folder would lack."""
+    events = index.by_command[causes[0].site.command]
+    used = [event.path for event in events if event.action in USES and event not in causes]
+    return any(
+        path != folder and paths.is_within(path, folder)
+        for path in (*index.model.made_folders, *used)
+        for folder in folders
     )
-    return next(runs, "") or event.effect.tool
 
 
-def _layout(
-    index: Index, causes: list[Event], spelled: dict[Slot, str], opening: list[str]
-) -> tuple[str, dict[Slot, str]] | None:
-    """The one folder that the outputs are in, and their names."""
-    parts = {slot: _split(spelling) for slot, spelling in spelled.items()}
-    found = {slot: part for slot, part in parts.items() if part}
-    one_level = all(_is_one_name(found[slot_of(c)][1], c) for c in causes if slot_of(c) in found)
-    if (
-        len(found) == len(parts)
-        and one_level
-        and len({folder for folder, _ in found.values()}) == 1
-    ):
-        return next(iter(found.values()))[0], {slot: name for slot, (_, name) in found.items()}
-    by_run = {
-        event.site: {paths.parent(e.path) for e in causes if e.site is event.site}
-        for event in causes
-    }
-    if any(len(folders) > 1 for folders in by_run.values()):
+def _outputs(index: Index, causes: list[Event], files: list[str]) -> list[_Output]:
+    slots = {slot_of(cause): names_a_folder(cause, files) for cause in causes}
+    return [
+        _Output(slot, absolute(index, slot).removesuffix("/"), is_folder)
+        for slot, is_folder in slots.items()
+    ]
+
+
+def _label(program: Program, causes: list[Event]) -> str:
+    """From the one output, or else from the program."""
+    if len(causes) == 1:
+        return label_for(causes[0].path)
+    script = next((run.path for run in program.runs if is_known(run.path)), "")
+    return label_for(paths.name(script or causes[0].effect.tool))
+
+
+def _fresh_folders(staging: str, targets: dict[_Output, str]) -> list[str]:
+    inner = [target.removesuffix("/") for output, target in targets.items() if output.is_folder]
+    return [
+        f'file(REMOVE_RECURSE "{staging}")',
+        f"file(MAKE_DIRECTORY {quoted([staging, *inner])})",
+    ]
+
+
+def _layout(index: Index, causes: list[Event], outputs: list[_Output]) -> _Layout | None:
+    """None unless the outputs are one folder, or are in one."""
+    first = outputs[0]
+    if len(outputs) == 1 and first.is_folder:
+        slash = "/" if first.slot.text.endswith("/") else ""
+        return _Layout(first.spelling, [slash], setup=[])
+    if layout := _layout_as_spelled(causes, outputs):
+        return layout
+    if _each_run_has_one_folder(causes):
+        return _layout_at_run_time(index, outputs)
+    return None
+
+
+def _layout_as_spelled(causes: list[Event], outputs: list[_Output]) -> _Layout | None:
+    folders = set()
+    names = {}
+    for output in outputs:
+        parts = _FOLDER_AND_NAME.fullmatch(output.spelling)
+        if not parts:
+            return None
+        folders.add(parts["folder"])
+        names[output.slot] = parts["name"]
+    if len(folders) > 1 or not all(_is_one_name(names[slot_of(c)], c) for c in causes):
         return None
-    folder, names = index.fresh_name("output_folder"), {}
-    opening.append(f'get_filename_component({folder} "{next(iter(spelled.values()))}" PATH)')
-    for number, (slot, spelling) in enumerate(spelled.items(), 1):
-        variable = index.fresh_name("output_name" + f"_{number}" * (len(spelled) > 1))
-        opening.append(f'get_filename_component({variable} "{spelling}" NAME)')
-        names[slot] = f"${{{variable}}}"
-    return f"${{{folder}}}", names
+    return _Layout(folders.pop(), [f"/{name}" for name in names.values()], setup=[])
 
 
 def _is_one_name(spelling: str, event: Event) -> bool:
     """A variable in the last part may hold folders too."""
-    return "$" not in spelling or (
-        not spelling.startswith("$")
-        and paths.name(event.path).startswith(spelling.partition("$")[0])
-    )
+    if "$" not in spelling:
+        return True
+    fixed_start = spelling.partition("$")[0]
+    return bool(fixed_start) and paths.name(event.path).startswith(fixed_start)
 
 
-def _command_end(command: Command, slot: Slot) -> int:
-    words, at = words_of(command), command.arguments.index(slot.argument)
-    end = next((i for i in range(at, len(words)) if words[i] in CUSTOM_COMMAND), len(words))
-    return command.arguments[end - 1].end
-
-
-def redirect_step(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    """In a custom target, one more COMMAND does the publishing."""
-    causes = _named_outputs(index, renewals)
-    if not causes or not causes[0].job or in_script(causes[0].site.frame):
-        return None
-    files = [renewal.path for renewal in renewals]
-    rewrite = Rewrite(
-        "write a staging file and copy it if different", outputs=files, published=files
-    )
+def _each_run_has_one_folder(causes: list[Event]) -> bool:
+    folders: dict[Site, set[str]] = {}
     for cause in causes:
-        assert cause.job
-        command, slot, text = cause.site.command, slot_of(cause), _script_of(index, cause)
-        later = [
-            e
-            for e in cause.job.events
-            if e.site is cause.site and e is not cause and cause.path in (e.path, e.source)
-        ]
-        if (
-            _is_folder(cause, files)
-            or later
-            or sum(e.action in WRITES for e in cause.job.events if e.path == cause.path) > 1
-        ):
-            return None
-        if cause.effect.tool not in STREAMS:
-            opaque = any(event.action is Action.RUN for event in index.model.by_site[cause.site])
-            if (
-                (opaque and not text)
-                or _DERIVES_PATHS.search(text)
-                or _TENDS_ITS_FOLDER.search(text)
-            ):
-                raise Refusal(
-                    "the generator may write further files beside the one that it is given"
-                )
-            rewrite.doubts.append(_DOUBT)
-        if "cd" in words_of(command):
-            raise Refusal("the commands change their working directory")
-        staged = f"{slot.text}.tmp"
-        if not paths.is_within(cause.path, BUILD) or any(index.listings_of(f"{cause.path}.tmp")):
-            staged = "${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/" + index.claim(
-                f"{label_for(cause.path)}.tmp", command
-            )
-        end = _command_end(command, slot)
-        step = f"COMMAND ${{CMAKE_COMMAND}} -E copy_if_different {quoted([staged, slot.text])}"
-        rewrite.edits += [
-            slot.becomes(staged),
-            Edit(command, end, end, edits.next_keyword(command, end) + step),
-        ]
-    return rewrite
+        folders.setdefault(cause.site, set()).add(paths.parent(cause.path))
+    return all(len(own) == 1 for own in folders.values())
+
+
+def _layout_at_run_time(index: Index, outputs: list[_Output]) -> _Layout:
+    folder = index.fresh_name("output_folder")
+    setup = [f'get_filename_component({folder} "{outputs[0].spelling}" PATH)']
+    suffixes = []
+    for number, output in enumerate(outputs, 1):
+        name = index.fresh_name(f"output_name_{number}" if len(outputs) > 1 else "output_name")
+        setup.append(f'get_filename_component({name} "{output.spelling}" NAME)')
+        suffixes.append(f"/${{{name}}}")
+    return _Layout(f"${{{folder}}}", suffixes, setup)

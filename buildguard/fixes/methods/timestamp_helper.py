@@ -1,10 +1,11 @@
-"""For writes that cannot be redirected: a helper module gives unchanged files their timestamps back."""
+"""For writes that cannot be redirected: a helper module gives unchanged files their times back."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib.resources import files as package_files
+from typing import NamedTuple
 
 from buildguard.analysis.effects.table import KEEP_TIMESTAMPS
 from buildguard.analysis.model.actions import Action
@@ -16,6 +17,7 @@ from buildguard.fixes.index import Index, in_script
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.safety.spans import Span
 from buildguard.fixes.text import edits
+from buildguard.fixes.text.edits import Edit
 from buildguard.fixes.text.path_code import absolute, escape, literal, quoted, slot_of
 from buildguard.syntax.blocks import Statement
 
@@ -23,156 +25,189 @@ _MODULE = "KeepTimestamps.cmake"
 _MOST_NAMES = 4
 
 
-def _module(index: Index) -> tuple[str, dict[str, str]]:
-    """Where the module is, and its text if it has yet to be added."""
-    root = index.model.root
-    folder = next(
-        (f"{root}/{name}" for name in ("cmake", "CMake") if index.tree.is_folder(f"{root}/{name}")),
-        root,
-    )
-    path = f"{folder}/{_MODULE}"
-    if not index.tree.is_file(path):
-        return path, {
-            path: package_files(__package__).joinpath(_MODULE).read_text(encoding="utf-8")
-        }
-    if KEEP_TIMESTAMPS not in index.tree.text(path):
-        raise Refusal(f"{index.model.show(path)} is already there, and is something else")
-    return path, {}
+@dataclass
+class _Batch:
+    """Files that are set aside together, and all that happens to them."""
+
+    events: list[Event]
+    renewals: list[Renewal]
+
+    def ends_before(self, event: Event) -> bool:
+        return all(own.site.order < event.site.order for own in self.events)
+
+    def absorb(self, other: _Batch) -> None:
+        self.events += [event for event in other.events if event not in self.events]
+        self.renewals += other.renewals
 
 
-def _spelled(index: Index, span: Span, renewal: Renewal) -> str | None:
-    """From the project's own words for the file or for its folder, if they are good where the span starts."""
-    first = span.events[0]
-    for event in (
-        e for e in (renewal.cause, first) if e.site is first.site and e.site.frame is span.frame
-    ):
-        if event.action is not Action.RUN and paths.is_within(renewal.path, event.path):
-            try:
-                named = absolute(index, slot_of(event)).removesuffix("/")
-            except Refusal:
-                continue
-            rest = renewal.path[len(event.path) :]
-            wiped = event.action is Action.REMOVE and rest
-            directory = event.site.frame.directory
-            if not wiped and event.path in (
-                BUILD,
-                index.model.root,
-                directory.binary,
-                directory.source,
-            ):
-                return named + HOLE.sub("*", escape(rest))  # a folder that holds much else
-            return named + ("/*" if wiped else f"/*{paths.suffix(rest)}" if rest else "")
-    return None
+class _Stretch(NamedTuple):
+    """The code between the helper's two calls, and the files that it looks after."""
 
-
-def _patterns(index: Index, span: Span, renewals: Sequence[Renewal]) -> list[str]:
-    model, patterns = index.model, []
-    unnamed: dict[tuple[str, str], list[str]] = {}
-    for renewal in renewals:
-        if not paths.is_within(renewal.path, BUILD) and not paths.is_within(
-            renewal.path, model.root
-        ):
-            raise Refusal(f"{model.show(renewal.path)} is outside the source and build trees")
-        if spelled := _spelled(index, span, renewal):
-            patterns.append(spelled)
-        else:
-            folder = literal(model, paths.parent(renewal.path), span.frame)
-            unnamed.setdefault((folder, paths.suffix(renewal.path)), []).append(
-                paths.name(renewal.path)
-            )
-    for (folder, suffix), names in unnamed.items():
-        many = len(names) > _MOST_NAMES and "/" in folder and is_known(suffix)
-        patterns += [
-            f"{folder}/{HOLE.sub('*', escape(name))}"
-            for name in ([f"*{suffix}"] if many else names)
-        ]
-    return list(dict.fromkeys(patterns))
-
-
-def _events_of(index: Index, renewal: Renewal) -> list[Event]:
-    """All that happens to the file, with the programs that may start it before CMake adds to it."""
-    first = renewal.writes[0]
-    removal = index.project.guards.removal(renewal.path, first.site)
-    named = [
-        e
-        for e in index.model.by_path.get(renewal.path, ())
-        if e.action is Action.MENTION and not e.job
-    ]
-    earlier = [
-        event
-        for event in named
-        if event.site.order < first.site.order and first.action is Action.APPEND
-    ]
-    return sorted(
-        {*filter(None, [removal]), *earlier, renewal.cause, *renewal.writes},
-        key=lambda e: e.site.order,
-    )
-
-
-def _runs(index: Index, renewals: Sequence[Renewal]) -> list[tuple[Span, list[Renewal]]]:
-    """Files whose writing overlaps in time are set aside together."""
-    runs: list[tuple[list[Event], list[Renewal]]] = []
-    for events, renewal in sorted(
-        ((_events_of(index, r), r) for r in renewals), key=lambda p: p[0][0].site.order
-    ):
-        if not runs or events[0].site.order > max(event.site.order for event in runs[-1][0]):
-            runs.append(([], []))
-        runs[-1][0].extend(event for event in events if event not in runs[-1][0])
-        runs[-1][1].append(renewal)
-    return [(Span.around(events), own) for events, own in runs]
+    span: Span
+    patterns: list[str]
 
 
 def keep_timestamps(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
-    cause = renewals[0].cause
-    starts = [_events_of(index, renewal)[0] for renewal in renewals]
-    if (
-        cause.job
-        or in_script(cause.site.frame)
-        or any(e.action in (Action.APPEND, Action.TOUCH) for e in starts)
-    ):
+    one_a_file = [_Batch(_history(index, renewal), [renewal]) for renewal in renewals]
+    starts = [batch.events[0] for batch in one_a_file]
+    if not _applies(renewals[0].cause, starts):
         return None
-    if not all(e.effect.tool or e.effect.folder for e in starts) and not (
-        cause.effect.tool or cause.effect.folder
-    ):
-        return None
-    if any(
-        e.site.command.arguments[0].text == "GENERATE"
-        for renewal in renewals
-        for e in renewal.writes
-    ):
+    if any(map(_is_written_at_generate_time, renewals)):
         raise Refusal("file(GENERATE) writes only after all other commands have run")
-    places: dict[tuple[Statement, Statement], tuple[Span, list[str]]] = {}
-    for span, own in _runs(index, renewals):
-        _, patterns = places.setdefault((span.statements[0], span.statements[-1]), (span, []))
-        patterns += _patterns(index, span, own)
-    if len({last for _, last in places}) < len(places):
-        raise Refusal("the calls of this command start their files in different places")
-    module, new_files = _module(index)
+    stretches = _stretches(index, _merged(one_a_file))
+    module = _module_path(index)
+    doubt = (
+        f"it adds {index.model.show(module)}, which sets the old files aside while they are written"
+    )
     rewrite = Rewrite(
         "give unchanged files their timestamps back",
-        doubts=[
-            f"it adds {index.model.show(module)}, which sets the old files aside while they are written"
-        ],
+        doubts=[doubt],
         outputs=[renewal.path for renewal in renewals],
-        new_files=new_files,
+        new_files=_files_to_add(index, module),
     )
-    for (first, _), (span, patterns) in places.items():
-        in_call = any(frame.kind in ("function", "macro") for frame in span.frame.lineage())
-        include = f"${{CMAKE_CURRENT_LIST_DIR}}/{paths.relative(module, paths.parent(edits.head_of(first).source.path))}"
-        if in_call:  # there, the list directory is the caller's
-            top = index.tree.scripts[edits.head_of(first).source.path].body
-            definition = next(s for s in top if s.start <= first.start < s.end)
-            rewrite.edits.append(
-                replace(
-                    edits.before(definition, [f'include("{include}")'], edits.ANY_COMMENT),
-                    shared=True,
-                )
-            )
-        opening = [f'include("{include}")'] * (not in_call) + [
-            f"{KEEP_TIMESTAMPS}({quoted(patterns)})"
-        ]
-        rewrite.edits += [
-            edits.before(first, opening),
-            *span.ending_with(index, ["keep_timestamps_end()"], whole=True),
-        ]
+    for stretch in stretches:
+        rewrite.edits += _opening(index, stretch, module)
+        rewrite.edits += stretch.span.ending_with(index, ["keep_timestamps_end()"], whole=True)
     return rewrite
+
+
+def _applies(cause: Event, starts: list[Event]) -> bool:
+    if cause.job or in_script(cause.site.frame):
+        return False
+    if any(start.action in (Action.APPEND, Action.TOUCH) for start in starts):
+        return False
+    return _is_program_or_folder(cause) or all(map(_is_program_or_folder, starts))
+
+
+def _is_program_or_folder(event: Event) -> bool:
+    return bool(event.effect.tool or event.effect.folder)
+
+
+def _is_written_at_generate_time(renewal: Renewal) -> bool:
+    return any(write.site.command.arguments[0].text == "GENERATE" for write in renewal.writes)
+
+
+def _history(index: Index, renewal: Renewal) -> list[Event]:
+    """All that happens to the file, with the programs that may start it before CMake adds to it."""
+    first = renewal.writes[0]
+    events = []
+    if removal := index.project.guards.removal(renewal.path, first.site):
+        events.append(removal)
+    if first.action is Action.APPEND:
+        for event in index.model.by_path.get(renewal.path, ()):
+            is_earlier = event.site.order < first.site.order
+            if is_earlier and event.action is Action.MENTION and not event.job:
+                events.append(event)
+    return sorted({*events, renewal.cause, *renewal.writes}, key=lambda event: event.site.order)
+
+
+def _merged(batches: list[_Batch]) -> list[_Batch]:
+    """Batches whose writing overlaps in time become one."""
+    merged: list[_Batch] = []
+    for batch in sorted(batches, key=lambda batch: batch.events[0].site.order):
+        if merged and not merged[-1].ends_before(batch.events[0]):
+            merged[-1].absorb(batch)
+        else:
+            merged.append(batch)
+    return merged
+
+
+def _stretches(index: Index, batches: list[_Batch]) -> list[_Stretch]:
+    """Batches that are runs of the same statements share one."""
+    spans = [Span.around(batch.events) for batch in batches]
+    stretches: dict[tuple[Statement, Statement], _Stretch] = {}
+    for span, batch in zip(spans, batches, strict=True):
+        ends = (span.statements[0], span.statements[-1])
+        stretch = stretches.setdefault(ends, _Stretch(span, []))
+        stretch.patterns.extend(_patterns(index, span, batch.renewals))
+    if len({last for _, last in stretches}) < len(stretches):
+        raise Refusal("the calls of this command start their files in different places")
+    return list(stretches.values())
+
+
+def _patterns(index: Index, span: Span, renewals: Sequence[Renewal]) -> list[str]:
+    model = index.model
+    patterns = []
+    unnamed: dict[tuple[str, str], list[str]] = {}  # by folder and suffix
+    for renewal in renewals:
+        path = renewal.path
+        if not paths.is_within(path, BUILD) and not paths.is_within(path, model.root):
+            raise Refusal(f"{model.show(path)} is outside the source and build trees")
+        if pattern := _pattern_in_own_words(index, span, renewal):
+            patterns.append(pattern)
+        else:
+            folder = literal(model, paths.parent(path), span.frame)
+            unnamed.setdefault((folder, paths.suffix(path)), []).append(paths.name(path))
+    for (folder, suffix), names in unnamed.items():
+        patterns += _patterns_in_folder(folder, suffix, names)
+    return list(dict.fromkeys(patterns))
+
+
+def _patterns_in_folder(folder: str, suffix: str, names: list[str]) -> list[str]:
+    if len(names) > _MOST_NAMES and "/" in folder and is_known(suffix):
+        names = [f"*{suffix}"]
+    return [f"{folder}/{_with_wildcards(name)}" for name in names]
+
+
+def _pattern_in_own_words(index: Index, span: Span, renewal: Renewal) -> str | None:
+    """From the project's words for the file or its folder, if they hold where the span starts."""
+    first = span.events[0]
+    if first.site.frame is not span.frame:
+        return None
+    for event in (renewal.cause, first):
+        if event.site is not first.site or event.action is Action.RUN:
+            continue
+        if not paths.is_within(renewal.path, event.path):
+            continue
+        try:
+            spelling = absolute(index, slot_of(event)).removesuffix("/")
+        except Refusal:
+            continue
+        return spelling + _pattern_below(index, event, rest=renewal.path[len(event.path) :])
+    return None
+
+
+def _pattern_below(index: Index, event: Event, rest: str) -> str:
+    """`rest` leads from the path of the event to the file."""
+    if not rest:
+        return ""
+    if event.action is Action.REMOVE:
+        return "/*"
+    directory = event.site.frame.directory
+    holds_much_else = event.path in (BUILD, index.model.root, directory.binary, directory.source)
+    return _with_wildcards(rest) if holds_much_else else f"/*{paths.suffix(rest)}"
+
+
+def _with_wildcards(name: str) -> str:
+    return HOLE.sub("*", escape(name))
+
+
+def _module_path(index: Index) -> str:
+    root = index.model.root
+    for folder in (f"{root}/cmake", f"{root}/CMake"):
+        if index.tree.is_folder(folder):
+            return f"{folder}/{_MODULE}"
+    return f"{root}/{_MODULE}"
+
+
+def _files_to_add(index: Index, module: str) -> dict[str, str]:
+    if not index.tree.is_file(module):
+        return {module: package_files(__package__).joinpath(_MODULE).read_text(encoding="utf-8")}
+    if KEEP_TIMESTAMPS not in index.tree.text(module):
+        raise Refusal(f"{index.model.show(module)} is already there, and is something else")
+    return {}
+
+
+def _opening(index: Index, stretch: _Stretch, module: str) -> list[Edit]:
+    first = stretch.span.statements[0]
+    path = edits.head_of(first).source.path
+    relative = paths.relative(module, paths.parent(path))
+    include = f'include("${{CMAKE_CURRENT_LIST_DIR}}/{relative}")'
+    begin = f"{KEEP_TIMESTAMPS}({quoted(stretch.patterns)})"
+    if not any(frame.kind in ("function", "macro") for frame in stretch.span.frame.lineage()):
+        return [edits.before(first, [include, begin])]
+    # In a call, the list directory is the caller's.
+    top_level = index.tree.scripts[path].body
+    definition = next(outer for outer in top_level if outer.start <= first.start < outer.end)
+    include_above = edits.before(definition, [include], edits.ANY_COMMENT)
+    return [replace(include_above, shared=True), edits.before(first, [begin])]
