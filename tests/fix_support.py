@@ -1,4 +1,7 @@
-"""Shared by the tests of `buildguard fix`. In their CMake code, `@B` and `@S` are the build and source folders."""
+"""Shared by the tests of `buildguard fix`.
+
+In their CMake code, `@B` and `@S` are the build and source folders.
+"""
 
 import re
 import shutil
@@ -19,17 +22,17 @@ _seeds = []
 
 
 def expand(text):
-    return re.sub(r"@S\b", "${CMAKE_SOURCE_DIR}", re.sub(r"@B\b", "${CMAKE_BINARY_DIR}", text))
+    text = re.sub(r"@B\b", "${CMAKE_BINARY_DIR}", text)
+    return re.sub(r"@S\b", "${CMAKE_SOURCE_DIR}", text)
 
 
 def make(project, case, name="src"):
-    code, files = (case, {}) if isinstance(case, str) else (*case, {})[:2]
-    code = code.replace("\n        ", "\n")
-    return project(
-        expand(code),
-        {"size.txt": "41", **{path: expand(text) for path, text in files.items()}},
-        name,
-    )
+    """A case is the project's code, or a sequence of that and perhaps its further files."""
+    code, *rest = [case] if isinstance(case, str) else case
+    given = rest[0] if rest else {}
+    files = {path: expand(text) for path, text in given.items()}
+    unindented = code.replace("\n        ", "\n")
+    return project(expand(unindented), {"size.txt": "41", **files}, name)
 
 
 def run_fix(made, **options):

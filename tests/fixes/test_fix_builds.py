@@ -24,13 +24,15 @@ FIXED = {
     ),
     "target copies twice": (
         "in.h",
-        f"add_custom_target(step\n  COMMAND {COPY} @S/fixed.h other.h\n  COMMAND {COPY} @S/in.h config.h)\n"
-        + STEP,
+        "add_custom_target(step\n"
+        f"  COMMAND {COPY} @S/fixed.h other.h\n"
+        f"  COMMAND {COPY} @S/in.h config.h)\n" + STEP,
         {**HEADER, "other.c": '#include "other.h"\nint other(void) { return 0; }\n'},
     ),
     "script runs at both times": (
         "size.txt",
-        "set(run ${CMAKE_COMMAND} -DIN=@S/size.txt -DOUT=@B/config.h -P @S/e.cmake)\nexecute_process(COMMAND ${run})\n"
+        "set(run ${CMAKE_COMMAND} -DIN=@S/size.txt -DOUT=@B/config.h -P @S/e.cmake)\n"
+        "execute_process(COMMAND ${run})\n"
         "add_custom_target(step COMMAND ${run} BYPRODUCTS config.h)\n" + STEP,
         {"e.cmake": 'file(READ ${IN} size)\nfile(WRITE ${OUT} "#define SIZE ${size}")\n'},
     ),
@@ -62,22 +64,22 @@ FIXED = {
     ),
     "input of a script": (
         "size.txt",
-        "add_custom_command(OUTPUT config.h COMMAND ${CMAKE_COMMAND} -DIN=@S/size.txt -P @S/e.cmake)\n"
-        + USES,
+        "add_custom_command(OUTPUT config.h "
+        "COMMAND ${CMAKE_COMMAND} -DIN=@S/size.txt -P @S/e.cmake)\n" + USES,
         {"e.cmake": 'file(READ ${IN} size)\nfile(WRITE config.h "#define SIZE ${size}")\n'},
     ),
     "rebuild hid a missing input": (
         "size.txt",
         'file(WRITE @B/mode.txt "fast")\n'
-        "add_custom_command(OUTPUT config.h COMMAND python3 @S/r.py config.h mode.txt DEPENDS r.py @B/mode.txt)\n"
-        + USES,
+        "add_custom_command(OUTPUT config.h COMMAND python3 @S/r.py config.h mode.txt "
+        "DEPENDS r.py @B/mode.txt)\n" + USES,
         {"r.py": READER},
     ),
     "missing input is itself renewed": (
         "CMakeLists.txt",
         'file(WRITE @B/n.txt "41")\n'
-        "add_custom_command(OUTPUT config.h COMMAND python3 @S/generate.py n.txt -o config.h DEPENDS generate.py)\n"
-        + USES,
+        "add_custom_command(OUTPUT config.h "
+        "COMMAND python3 @S/generate.py n.txt -o config.h DEPENDS generate.py)\n" + USES,
     ),
     "read under two spellings": (
         "size.txt",
@@ -128,24 +130,28 @@ MOVED = {
         "execute_process(COMMAND python3 @S/r.py @B/config.h)\n",
         {"r.py": READER},
     ),
-    "two targets": TOP
-    + RUN
-    + "add_library(part size.c)\nadd_executable(app main.c other.c)\ntarget_link_libraries(app part)\n",
+    "two targets": TOP + RUN + "add_library(part size.c)\n"
+    "add_executable(app main.c other.c)\n"
+    "target_link_libraries(app part)\n",
     "in a subdirectory": (TOP + "add_subdirectory(gen)\n" + APP, {"gen/CMakeLists.txt": RUN}),
     "under a condition": TOP + "if(NOT OFFLINE)\n  " + RUN + "endif()\n" + APP,
     "in a function": TOP
     + f"function(generate out)\n  execute_process(COMMAND {GENERATE} -o ${{out}})\nendfunction()\n"
     + "generate(@B/config.h)\n"
     + APP,
-    "in a loop": TOP
-    + f"foreach(name config other)\n  execute_process(COMMAND {GENERATE} -o @B/${{name}}.h)\nendforeach()\n"
-    + APP
-    + "target_compile_options(app PRIVATE -include @B/other.h)\n",
+    "in a loop": TOP + "foreach(name config other)\n"
+    f"  execute_process(COMMAND {GENERATE} -o @B/${{name}}.h)\n"
+    "endforeach()\n" + APP + "target_compile_options(app PRIVATE -include @B/other.h)\n",
     "shell line": f'execute_process(COMMAND sh -c "{GENERATE} > @B/config.h")\n',
     "cmake script": (
-        "execute_process(COMMAND ${CMAKE_COMMAND} -DIN=@S/size.txt -DOUT=@B/config.h -P @S/e.cmake)\n",
+        "execute_process(COMMAND ${CMAKE_COMMAND} -DIN=@S/size.txt -DOUT=@B/config.h "
+        "-P @S/e.cmake)\n",
         {
-            "e.cmake": 'file(READ ${IN} size)\nfile(WRITE ${OUT} "#define SIZE ")\nfile(APPEND ${OUT} ${size})\n'
+            "e.cmake": (
+                "file(READ ${IN} size)\n"
+                'file(WRITE ${OUT} "#define SIZE ")\n'
+                "file(APPEND ${OUT} ${size})\n"
+            )
         },
     ),
     "a source": (
@@ -182,9 +188,8 @@ def check_builds(made, generator, changing):
     assert made.output() == "41"
     assert made.configure(generator).build() == 0
     assert made.build() == 0
-    time.sleep(
-        1.1 if "COPY " in made.read("CMakeLists.txt") else 0.05
-    )  # file(COPY) counts in whole seconds
+    # file(COPY) counts in whole seconds.
+    time.sleep(1.1 if "COPY " in made.read("CMakeLists.txt") else 0.05)
     made.write({changing: made.read(changing).replace("41", "57")}).build()
     assert made.output() == "57"
 
@@ -234,13 +239,13 @@ def test_generator_stays_where_cmake_needs_it(project, name):
 
 
 def test_moved_generator_depends_on_a_file_that_joins_its_list(project):
-    code = "file(GLOB parts @S/*.part)\nexecute_process(COMMAND python3 @S/sum.py @B/config.h ${parts})\n"
+    code = "file(GLOB parts @S/*.part)\n"
+    code += "execute_process(COMMAND python3 @S/sum.py @B/config.h ${parts})\n"
     script = "import sys\nsize = sum(int(open(name).read()) for name in sys.argv[2:])\n"
     script += "open(sys.argv[1], 'w').write('#define SIZE %d' % size)\n"
     made = make(project, (code, {"sum.py": script, "a.part": "1", "b.part": "2"}))
-    assert [
-        applied.rewrite.methods for applied in run_fix(made, unsafe=True, move=True).applied
-    ] == [["move"]]
+    plan = run_fix(made, unsafe=True, move=True)
+    assert [applied.rewrite.methods for applied in plan.applied] == [["move"]]
     configure(made.write({"c.part": "3"})).build()
     made.write({"c.part": "38"}).build()
     assert made.output() == "41"
@@ -269,7 +274,9 @@ CACHES = {
         {"tune/CMakeLists.txt": GROW + "add_library(part ../other.c)\n"},
     ),
     "collected": (
-        'add_subdirectory(part)\nstring(REPLACE ";" " " text "${LINES}")\nset(CMAKE_C_FLAGS "${text}")\n',
+        "add_subdirectory(part)\n"
+        'string(REPLACE ";" " " text "${LINES}")\n'
+        'set(CMAKE_C_FLAGS "${text}")\n',
         {"part/CMakeLists.txt": 'set(LINES ${LINES} -DSIZE=41 CACHE INTERNAL "")\n'},
     ),
 }

@@ -1,7 +1,8 @@
-"""Random CMake programs give the same files before and after a fix, through a series of changing configurations."""
+"""Random CMake programs give the same files before and after a fix, as configurations change."""
 
 import os
 import random
+from typing import NamedTuple
 
 import pytest
 from fix_support import configure, make, run_fix
@@ -18,81 +19,99 @@ CONFIGURATIONS = [
 ]
 
 
+class Scope(NamedTuple):
+    """What the code at one place may name and do."""
+
+    paths: list[str]
+    depth: int = 0
+    in_loop: bool = False
+    may_return: bool = False
+
+
 class Program:
     def __init__(self, seed):
-        self.rng, self.count, self.functions, self.files = random.Random(seed), 0, [], {}
+        self.rng = random.Random(seed)
+        self.count = 0
+        self.functions = []
+        self.files = {}
 
-    def simple(self, names, in_loop, may_return):
+    def simple(self, scope):
         self.count += 1
-        path, text = self.rng.choice(names), f'"{self.count} ${{A}}\\n"'
+        path = self.rng.choice(scope.paths)
+        text = f'"{self.count} ${{A}}\\n"'
+        # A line is repeated to make it likelier.
         lines = [f"file(APPEND {path} {text})"] * 6 + [f"file(WRITE {path} {text})"] * 4
         lines += [f"{name}({path})" for name in self.functions] * 2
         lines += [
             f"file(REMOVE {path})",
             f"set(out {self.rng.choice(FILES)})",
             f"configure_file(@S/fixed.h {path})",
+            f'if(EXISTS {path})\nfile(MD5 {path} sum)\nfile(APPEND {path} "${{sum}}")\nendif()',
         ]
-        lines += [
-            f'if(EXISTS {path})\nfile(MD5 {path} sum)\nfile(APPEND {path} "${{sum}}")\nendif()'
-        ]
-        exits = ["return()"] * may_return + ["continue()", "break()"] * in_loop
-        return self.rng.choice(
-            lines + [f"if({self.rng.choice('AB')})\n{word}\nendif()" for word in exits]
-        )
+        exits = ["return()"] if scope.may_return else []
+        if scope.in_loop:
+            exits += ["continue()", "break()"]
+        lines += [f"if({self.rng.choice('AB')})\n{word}\nendif()" for word in exits]
+        return self.rng.choice(lines)
 
-    def statement(self, names, depth, in_loop, may_return):
-        kind = self.rng.choice(
-            ["simple"] * 7 + ["if", "else", "loop", "each", "folder"] * (depth < 2)
-        )
+    def statement(self, scope):
+        kinds = ["simple"] * 7
+        if scope.depth < 2:
+            kinds += ["if", "else", "loop", "each", "folder"]
+        kind = self.rng.choice(kinds)
         test = self.rng.choice(["A", "B", "NOT A", "NOT B"])
+        inner = scope._replace(depth=scope.depth + 1)
+        if kind == "folder" and scope.paths[-1] != "${path}" and not scope.depth:
+            return self.subdirectory(inner._replace(in_loop=False, may_return=True))
+        if kind == "if":
+            return f"if({test})\n{self.body(inner)}endif()"
+        if kind == "else":
+            return f"if({test})\n{self.body(inner)}else()\n{self.body(inner)}endif()"
+        in_loop = inner._replace(in_loop=True)
+        if kind == "loop":
+            return f"foreach(n 1 2)\n{self.body(in_loop)}endforeach()"
+        if kind == "each":
+            with_item = in_loop._replace(paths=["${item}", scope.paths[-1]])
+            return f"foreach(item @B/a.c @B/b.c)\n{self.body(with_item)}endforeach()"
+        return self.simple(scope)
 
-        def body(names=names, in_loop=in_loop, may_return=may_return):
-            return self.body(names, depth + 1, in_loop, may_return)
+    def subdirectory(self, scope):
+        self.count += 1
+        name = f"d{self.count}"
+        self.files[f"{name}/CMakeLists.txt"] = self.body(scope)
+        return f"add_subdirectory({name})"
 
-        if kind == "folder" and names[-1] != "${path}" and not depth:
-            self.count += 1
-            name = f"d{self.count}"
-            self.files[f"{name}/CMakeLists.txt"] = body(in_loop=False, may_return=True)
-            return f"add_subdirectory({name})"
-        if kind in ("if", "else"):
-            return (
-                f"if({test})\n{body()}"
-                + (f"else()\n{body()}" if kind == "else" else "")
-                + "endif()"
-            )
-        if kind in ("loop", "each"):
-            head, own = (
-                ("n 1 2", names)
-                if kind == "loop"
-                else ("item @B/a.c @B/b.c", ["${item}", names[-1]])
-            )
-            return f"foreach({head})\n{body(own, True)}endforeach()"
-        return self.simple(names, in_loop, may_return)
+    def body(self, scope):
+        count = self.rng.randint(1, 3) if scope.depth else self.rng.randint(3, 6)
+        return "".join(self.statement(scope) + "\n" for _ in range(count))
 
-    def body(self, names, depth=0, in_loop=False, may_return=False):
-        count = self.rng.randint(1, 3) if depth else self.rng.randint(3, 6)
-        return "".join(
-            self.statement(names, depth, in_loop, may_return) + "\n" for _ in range(count)
-        )
+    def definition(self, name):
+        kind = self.rng.choice(["function", "macro"])
+        body = self.body(Scope(["${path}"], depth=1, may_return=kind == "function"))
+        self.functions.append(name)
+        return f"{kind}({name} path)\n{body}end{kind}()\n"
 
     def case(self):
-        code = f"set(out @B/a.c)\nset_source_files_properties({' '.join(FILES)} PROPERTIES GENERATED ON)\n"
-        code += f"target_sources(app PRIVATE {' '.join(FILES)})\n"
+        sources = " ".join(FILES)
+        code = "set(out @B/a.c)\n"
+        code += f"set_source_files_properties({sources} PROPERTIES GENERATED ON)\n"
+        code += f"target_sources(app PRIVATE {sources})\n"
         for number in range(self.rng.randrange(3)):
-            kind = self.rng.choice(["function", "macro"])
-            code += f"{kind}(f{number} path)\n{self.body(['${path}'], 1, False, kind == 'function')}end{kind}()\n"
-            self.functions.append(f"f{number}")
-        names = self.rng.sample([*FILES, "${out}"], 2)
-        code += "".join(
-            f'file(WRITE {name} "start")\n' for name in names if self.rng.random() < 0.8
-        )
-        return code + self.body(names), self.files
+            code += self.definition(f"f{number}")
+        paths = self.rng.sample([*FILES, "${out}"], 2)
+        for path in paths:
+            if self.rng.random() < 0.8:
+                code += f'file(WRITE {path} "start")\n'
+        return code + self.body(Scope(paths)), self.files
 
 
 def history(made):
     found = []
     for a, b in CONFIGURATIONS:
-        made.configure("Ninja", f"-DA={a}", f"-DB={b}") if found else configure(made)
+        if found:
+            made.configure("Ninja", f"-DA={a}", f"-DB={b}")
+        else:
+            configure(made)
         files = (made.binary / "a.c", made.binary / "b.c", made.source / "c.c")
         found.append([path.read_bytes() if path.exists() else None for path in files])
         assert not list(made.source.rglob("*.tmp"))

@@ -8,8 +8,12 @@ import os
 import pytest
 from fix_support import GEN, GENERATE, MORE, OPEN, USES, WRITER, configure, left_of, make, run_fix
 
-FOLDER = "import os, sys\nos.makedirs(sys.argv[2], exist_ok=True)\n"
-FOLDER += "for name in ('config.h', 'more.h'):\n    open(sys.argv[2] + '/' + name, 'w').write('#define SIZE 41\\n')\n"
+FOLDER = """\
+import os, sys
+os.makedirs(sys.argv[2], exist_ok=True)
+for name in ('config.h', 'more.h'):
+    open(sys.argv[2] + '/' + name, 'w').write('#define SIZE 41\\n')
+"""
 
 SAFE = {
     "loop": OPEN + 'foreach(n 1 2 3)\n  file(APPEND @B/config.h "// ${n}\\n")\nendforeach()\n',
@@ -46,7 +50,9 @@ SAFE = {
     "removed first": "file(REMOVE @B/config.h)\n" + OPEN + MORE,
     "removed with others": "file(REMOVE @B/old.txt @B/config.h)\n" + OPEN,
     "removed if there": "if(EXISTS @B/config.h)\n  file(REMOVE @B/config.h)\nendif()\n" + OPEN,
-    "removed, then appended": 'file(REMOVE @B/config.h)\nfile(APPEND @B/config.h "#define SIZE 41\\n")\n',
+    "removed, then appended": (
+        'file(REMOVE @B/config.h)\nfile(APPEND @B/config.h "#define SIZE 41\\n")\n'
+    ),
     "removed if there, then appended": """
         if(EXISTS @B/config.h)
           file(REMOVE @B/config.h)
@@ -54,7 +60,9 @@ SAFE = {
         foreach(n 41)
           file(APPEND @B/config.h "#define SIZE ${n}\\n")
         endforeach()""",
-    "removed before configure_file": "set(SIZE 41)\nfile(REMOVE @B/config.h)\nconfigure_file(config.h.in config.h)\n",
+    "removed before configure_file": (
+        "set(SIZE 41)\nfile(REMOVE @B/config.h)\nconfigure_file(config.h.in config.h)\n"
+    ),
     "removed by a process": "execute_process(COMMAND ${CMAKE_COMMAND} -E remove @B/config.h)\n"
     + OPEN,
     "caller appends": """
@@ -96,8 +104,12 @@ SAFE = {
     "started in a subdirectory": (
         "add_subdirectory(a)\nadd_subdirectory(b)\n",
         {
-            "a/CMakeLists.txt": 'set(H @B/config.h CACHE INTERNAL "")\nfile(WRITE ${H} "#pragma once\\n")\n',
-            "b/CMakeLists.txt": 'if(SKIP)\n  return()\nendif()\nfile(APPEND ${H} "#define SIZE 41\\n")\n',
+            "a/CMakeLists.txt": (
+                'set(H @B/config.h CACHE INTERNAL "")\nfile(WRITE ${H} "#pragma once\\n")\n'
+            ),
+            "b/CMakeLists.txt": (
+                'if(SKIP)\n  return()\nendif()\nfile(APPEND ${H} "#define SIZE 41\\n")\n'
+            ),
         },
     ),
     "appended in an included file": (OPEN + "include(more.cmake)\n", {"more.cmake": MORE}),
@@ -144,26 +156,38 @@ SAFE = {
           endif()
         endforeach()""",
     "same function in two directories": (
-        'function(stub)\n  file(WRITE ${CMAKE_CURRENT_SOURCE_DIR}/${ARGV0} "#define SIZE 41")\nendfunction()\n'
+        "function(stub)\n"
+        '  file(WRITE ${CMAKE_CURRENT_SOURCE_DIR}/${ARGV0} "#define SIZE 41")\n'
+        "endfunction()\n"
         "stub(config.h)\nadd_subdirectory(part)\n",
         {"part/CMakeLists.txt": "stub(part.c)\nadd_library(part part.c)\n"},
     ),
     "file(CONFIGURE), then more": 'file(CONFIGURE OUTPUT config.h CONTENT "#define SIZE 41\\n")\n'
     + MORE,
     "input read from two directories": (
-        'add_subdirectory(part)\nfile(READ size.txt n)\nfile(WRITE @B/config.h "#define SIZE ${n}")\n',
+        "add_subdirectory(part)\n"
+        "file(READ size.txt n)\n"
+        'file(WRITE @B/config.h "#define SIZE ${n}")\n',
         {
             "part/CMakeLists.txt": "if(NOT LEAN)\n  file(READ ../size.txt n)\n"
             '  file(WRITE @B/part.c "int part = ${n};")\n  add_library(part @B/part.c)\nendif()\n'
         },
     ),
     "bracket path": 'file(WRITE [[config.h]] "#define SIZE 41")\n',
-    "folder with a space": 'file(WRITE "@B/my gen/config.h" "#define SIZE 41")\ninclude_directories("@B/my gen")\n',
-    "output file": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE config.h WORKING_DIRECTORY @B)\n",
+    "folder with a space": (
+        'file(WRITE "@B/my gen/config.h" "#define SIZE 41")\ninclude_directories("@B/my gen")\n'
+    ),
+    "output file": (
+        f"execute_process(COMMAND {GENERATE} OUTPUT_FILE config.h WORKING_DIRECTORY @B)\n"
+    ),
     "output file, then more": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE @B/config.h)\n"
     + MORE,
-    "output file in the source tree": f"execute_process(COMMAND {GENERATE} OUTPUT_FILE @S/config.h)\n",
-    "shell redirect": f'execute_process(COMMAND sh -c "{GENERATE} > config.h" WORKING_DIRECTORY @B)\n',
+    "output file in the source tree": (
+        f"execute_process(COMMAND {GENERATE} OUTPUT_FILE @S/config.h)\n"
+    ),
+    "shell redirect": (
+        f'execute_process(COMMAND sh -c "{GENERATE} > config.h" WORKING_DIRECTORY @B)\n'
+    ),
     "copy into a folder": (
         "execute_process(COMMAND ${CMAKE_COMMAND} -E copy @S/in/config.h @B/)\n",
         {"in/config.h": "#define SIZE 41\n"},
@@ -174,12 +198,13 @@ SAFE = {
     ),
     "cp": ("execute_process(COMMAND cp @S/in.h @B/config.h)\n", {"in.h": "#define SIZE 41\n"}),
     "copy_directory": (
-        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory in @B/gen WORKING_DIRECTORY @S)\n"
-        + GEN,
+        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory in @B/gen "
+        "WORKING_DIRECTORY @S)\n" + GEN,
         {"in/config.h": "#define SIZE 41 // @x@\n", "in/deep/.hidden": "x"},
     ),
     "copy_directory with a result": (
-        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory @S/in @B RESULT_VARIABLE status)\n"
+        "execute_process(COMMAND ${CMAKE_COMMAND} -E copy_directory @S/in @B "
+        "RESULT_VARIABLE status)\n"
         "if(NOT status EQUAL 0)\n  message(FATAL_ERROR no)\nendif()\n",
         {"in/config.h": "#define SIZE 41\n"},
     ),
@@ -188,7 +213,10 @@ SAFE = {
     "script in the source folder": (
         "execute_process(COMMAND ${CMAKE_COMMAND} -P emit.cmake WORKING_DIRECTORY @S)\n",
         {
-            "emit.cmake": 'file(WRITE config.h "#pragma once\\n")\nfile(APPEND config.h "#define SIZE 41\\n")\n'
+            "emit.cmake": (
+                'file(WRITE config.h "#pragma once\\n")\n'
+                'file(APPEND config.h "#define SIZE 41\\n")\n'
+            )
         },
     ),
     "configured script": (
@@ -235,11 +263,13 @@ UNSAFE = {
         {"w.py": WRITER + "open(sys.argv[1][:-1] + 'txt', 'w').write('41')\n"},
     ),
     "two outputs": (
-        "execute_process(COMMAND python3 @S/w.py @B/config.h @B/more.c)\ntarget_sources(app PRIVATE @B/more.c)\n",
+        "execute_process(COMMAND python3 @S/w.py @B/config.h @B/more.c)\n"
+        "target_sources(app PRIVATE @B/more.c)\n",
         {"w.py": WRITER + "open(sys.argv[2], 'w').write('int more = 41;')\n"},
     ),
     "outputs in two folders": (
-        "execute_process(COMMAND python3 @S/w.py @B/config.h @S/more.c)\ntarget_sources(app PRIVATE @S/more.c)\n",
+        "execute_process(COMMAND python3 @S/w.py @B/config.h @S/more.c)\n"
+        "target_sources(app PRIVATE @S/more.c)\n",
         {"w.py": WRITER + "open(sys.argv[2], 'w').write('int more = 41;')\n"},
     ),
     "generated, then more": (
@@ -292,12 +322,16 @@ LEFT = {
     ),
     "trigger for a compile": (
         "force a rebuild",
-        'file(WRITE @B/again "")\nset_source_files_properties(other.c PROPERTIES OBJECT_DEPENDS @B/again)\n',
+        'file(WRITE @B/again "")\n'
+        "set_source_files_properties(other.c PROPERTIES OBJECT_DEPENDS @B/again)\n",
     ),
     "archive merged after the link": (
         "other targets",
-        'file(WRITE @B/stub.c "")\nadd_library(all STATIC @B/stub.c)\nadd_library(part STATIC other.c)\n'
-        "add_custom_command(TARGET all POST_BUILD COMMAND ar qL $<TARGET_FILE:all> $<TARGET_FILE:part>)\n",
+        'file(WRITE @B/stub.c "")\n'
+        "add_library(all STATIC @B/stub.c)\n"
+        "add_library(part STATIC other.c)\n"
+        "add_custom_command(TARGET all POST_BUILD "
+        "COMMAND ar qL $<TARGET_FILE:all> $<TARGET_FILE:part>)\n",
     ),
     "helper serves another project": (
         "never be published",
@@ -310,12 +344,14 @@ LEFT = {
     "touch forces a rebuild": ("force a rebuild", "file(TOUCH @S/size.c)\n"),
     "trigger for a command": (
         "there to make it run",
-        f'file(WRITE @B/again "")\nadd_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h\n'
+        'file(WRITE @B/again "")\n'
+        f"add_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h\n"
         "  DEPENDS @B/again generate.py size.txt)\n" + USES,
     ),
     "command lists a folder": (
         "listdir",
-        'file(WRITE @B/n.txt "1")\nadd_custom_command(OUTPUT config.h COMMAND python3 @S/w.py config.h n.txt\n'
+        'file(WRITE @B/n.txt "1")\n'
+        "add_custom_command(OUTPUT config.h COMMAND python3 @S/w.py config.h n.txt\n"
         "  DEPENDS @B/n.txt w.py)\n" + USES,
         {"w.py": WRITER + "import os\nos.listdir('data')\n"},
     ),
@@ -326,7 +362,8 @@ LEFT = {
     ),
     "input that a target writes": (
         "without declaring",
-        "add_custom_target(step ALL COMMAND ${CMAKE_COMMAND} -E copy_if_different @S/fixed.h @S/size.txt)\n"
+        "add_custom_target(step ALL "
+        "COMMAND ${CMAKE_COMMAND} -E copy_if_different @S/fixed.h @S/size.txt)\n"
         f"add_custom_command(OUTPUT config.h COMMAND {GENERATE} -o config.h DEPENDS generate.py)\n"
         + USES,
     ),
@@ -338,11 +375,8 @@ def generated(made):
     found = {}
     for path in (*made.source.rglob("*"), *made.binary.rglob("*")):
         own = "CMakeFiles" in path.parts or "cmake" in path.name.lower() or "ninja" in path.name
-        if (
-            path.is_file()
-            and not own
-            and not (path.suffix == ".tmp" and made.binary in path.parents)
-        ):
+        staged = path.suffix == ".tmp" and made.binary in path.parents
+        if path.is_file() and not own and not staged:
             found[path] = path.read_bytes()
     return found
 
@@ -385,9 +419,9 @@ def check(project, case, unsafe):
     change_value(made, b"41", b"57", spare=outputs)
     made.configure()
     assert header.stat().st_mtime_ns > 10**18 + 1
-    assert not [
-        path for path in outputs if b" 41" in path.read_bytes() or path.read_bytes() == b"41"
-    ]
+    for path in outputs:
+        assert b" 41" not in path.read_bytes()
+        assert path.read_bytes() != b"41"
 
 
 @pytest.mark.parametrize("name", SAFE)
@@ -404,7 +438,6 @@ def test_unsafe_rewrite(project, name):
 def test_left_alone(project, name):
     reason, *case = LEFT[name]
     plan = run_fix(make(project, case), unsafe=True)
-    assert [
-        applied.rewrite.title for applied in plan.applied if applied.finding.category == "waste"
-    ] == []
+    of_waste = [applied for applied in plan.applied if applied.finding.category == "waste"]
+    assert [applied.rewrite.title for applied in of_waste] == []
     assert any(reason in why for _, why in left_of(plan)), left_of(plan)
