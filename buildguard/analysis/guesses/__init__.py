@@ -1,4 +1,5 @@
 """What a script or an unknown program probably does. Hints, never proof.
 
-May use `analysis.model` and `analysis.effects`.
+`scripts` tells what a script writes, `script_inputs` what it reads, and `mentions` whether it
+names a given path. May use `analysis.model` and `analysis.effects`.
 """

@@ -1,55 +1,64 @@
-"""What the text of a generator script suggests. These are hints: they lower or support a finding, never prove one."""
+"""What the text of a generator script suggests about the files that it writes.
+
+These are hints: they lower or support a finding, never prove one.
+"""
 
 from __future__ import annotations
 
 import re
 from functools import cached_property, lru_cache
 
+from buildguard.analysis.guesses.script_inputs import modules_beside
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.expansion import TARGET_FILE
 from buildguard.analysis.model.project_model import Event, Model
 from buildguard.common import paths
 
 _CAREFUL = re.compile(
-    r"filecmp|file::compare|getmtime|st_mtime|\bcmp\b[ \t]+[-\"$\w]|\bdiff[ \t]+-q| -[no]t |compare_files|memcmp"
+    r"filecmp|file::compare|getmtime|st_mtime"
+    r"|\bcmp\b[ \t]+[-\"$\w]|\bdiff[ \t]+-q| -[no]t |compare_files|memcmp"
     r"|(?:if|when)[-_ ]?(?:chang|differ|modif|need|newer)|unchanged|up[-_ ]to[-_ ]date"
 )
 _COMPARES_OLD = re.compile(
-    r"read(?:_text|_bytes|filesync)?\([^()\n]*\)\)?\s*[!=]=|[!=]=\s*[^\n]{0,60}\.read(?:_text|_bytes)?\("
-    r"|\b(?:old|existing|current|previous)\w*\s*(?:[!=]=|\bne\b|\beq\b)|[!=]=\s*(?:old|existing|current|previous)"
+    r"read(?:_text|_bytes|filesync)?\([^()\n]*\)\)?\s*[!=]="  # f.read() == new
+    r"|[!=]=\s*[^\n]{0,60}\.read(?:_text|_bytes)?\("  # new == f.read()
+    r"|\b(?:old|existing|current|previous)\w*\s*(?:[!=]=|\bne\b|\beq\b)"  # old == new
+    r"|[!=]=\s*(?:old|existing|current|previous)"  # new == old
 )
 _WRITES = re.compile(
-    r"""open\s*\([^\n]{0,200}["'][wa][bt+]*["']|write_text|write_bytes|writeFile|shutil\.copy|ofstream"""
-    r"""|open\b[^\n]{0,200}["']>|[^-=>&\d]>>?[ \t]*["'$\w./{}]+[ \t]*(?:$|<<)|^[ \t]*(?:cp|mv|tee|touch)\s""",
+    r"""open\s*\([^\n]{0,200}["'][wa][bt+]*["']"""  # open(name, "w")
+    r"|write_text|write_bytes|writeFile|shutil\.copy|ofstream"
+    r"""|open\b[^\n]{0,200}["']>"""  # Perl's open
+    r"""|[^-=>&\d]>>?[ \t]*["'$\w./{}]+[ \t]*(?:$|<<)"""  # a shell's redirection
+    r"|^[ \t]*(?:cp|mv|tee|touch)\s",
     re.M,
 )
 _WRITES_ARGUMENT = re.compile(
-    r"""argv\[(\d)\]\s*(?:,\s*(?:mode\s*=\s*)?["']w|\)\.write_(?:text|bytes))"""
-    r"""|[^-=>&\d]>[ \t]*"?\$\{?(\d)\}?(?![\w/.])"""
+    r"""argv\[(\d)\]\s*(?:,\s*(?:mode\s*=\s*)?["']w|\)\.write_(?:text|bytes))"""  # Python
+    r"""|[^-=>&\d]>[ \t]*"?\$\{?(\d)\}?(?![\w/.])"""  # shell
 )
 _ASKS_FOR_COMMIT = re.compile(
     r"git\W{1,4}(?:log\W+(?:n ?)?1|rev-parse\W+(?:short\S*\W+)?HEAD|describe(?!.*=0))"
 )
-_INCLUDE = re.compile(r"""#[ \t]*include[ \t]*\\?["<]([\w./-]+)""")
+# Not a directive, but text in one of the script's strings: mid-line, perhaps with escaped quotes.
+_PRINTED_INCLUDE = re.compile(r"""#[ \t]*include[ \t]*\\?["<]([\w./-]+)""")
 _COMMENT = re.compile(r"^[ \t]*#(?!include).*", re.M)
-_LOCAL_IMPORT = re.compile(r"^(?:from|import)[ \t]+(\w+)", re.M)
-_LONGEST = 300_000
+
+_LONGEST_SCRIPT = 300_000
+_LONGEST_COMPARISON = 300
+_SHORT_SCRIPT = 2000
+_MOST_TOOL_SOURCES = 5
 
 
 class Hints:
     def __init__(self, text: str) -> None:
-        self.text = _COMMENT.sub("", text[:_LONGEST])
+        self.text = _COMMENT.sub("", text[:_LONGEST_SCRIPT])
 
     @cached_property
     def careful(self) -> bool:
         """Whether the script seems to leave an unchanged file alone."""
         text = self.text.lower()
-        comparing = (
-            line for line in text.splitlines() if "==" in line or "!=" in line or " ne " in line
-        )
-        return bool(_CAREFUL.search(text)) or any(
-            _COMPARES_OLD.search(line[:300]) for line in comparing
-        )
+        return bool(_CAREFUL.search(text)) or any(map(_compares_old_content, text.splitlines()))
 
     @cached_property
     def writes_files(self) -> int:
@@ -64,45 +73,41 @@ class Hints:
     @cached_property
     def prints_commit(self) -> bool:
         """A short script that asks git for the commit is there to pass it on."""
-        return len(self.text) < 2000 and bool(_ASKS_FOR_COMMIT.search(self.text))
+        return len(self.text) < _SHORT_SCRIPT and bool(_ASKS_FOR_COMMIT.search(self.text))
 
     @cached_property
     def includes(self) -> list[str]:
         """The headers that the code which it prints may include."""
-        return _INCLUDE.findall(self.text)
+        return _PRINTED_INCLUDE.findall(self.text)
 
     @cached_property
     def file_names(self) -> list[str]:
         """The code files that it names, other than in an #include."""
-        names = dict.fromkeys(re.findall(r"[\w./-]+", _INCLUDE.sub("", self.text)))
-        return [
-            name
-            for name in names
-            if paths.suffix(name) in paths.CODE_SUFFIXES and paths.name(name)[0] != "."
-        ]
+        names = dict.fromkeys(re.findall(r"[\w./-]+", self._without_includes()))
+        return [name for name in names if _is_code_file(name)]
 
     @cached_property
     def words(self) -> frozenset[str]:
-        return frozenset(re.findall(r"[\w-]+", _INCLUDE.sub("", self.text)))
+        return frozenset(re.findall(r"[\w-]+", self._without_includes()))
+
+    def _without_includes(self) -> str:
+        return _PRINTED_INCLUDE.sub("", self.text)
 
 
-_hints = lru_cache(maxsize=256)(Hints)
+def _compares_old_content(line: str) -> bool:
+    compares = "==" in line or "!=" in line or " ne " in line
+    return compares and bool(_COMPARES_OLD.search(line[:_LONGEST_COMPARISON]))
+
+
+def _is_code_file(name: str) -> bool:
+    return paths.suffix(name) in paths.CODE_SUFFIXES and not paths.name(name).startswith(".")
+
+
+_cached_hints = lru_cache(maxsize=256)(Hints)
 
 
 def hints_of(model: Model, events: list[Event]) -> Hints:
-    return _hints(script_text(model, events))
-
-
-def writes_files(text: str) -> bool:
-    return bool(_hints(text).writes_files)
-
-
-def has_word(text: str, word: str) -> bool:
-    return (
-        bool(word)
-        and word in text
-        and bool(re.search(rf"(?<![\w-]){re.escape(word)}(?![\w-])", text))
-    )
+    return _cached_hints(script_text(model, events))
 
 
 def script_text(model: Model, events: list[Event]) -> str:
@@ -110,19 +115,26 @@ def script_text(model: Model, events: list[Event]) -> str:
     texts = []
     for event in events:
         if event.action is Action.RUN:
-            argv = event.effect.argv
-            if event.job and argv and (tool := model.target(argv[0].removeprefix(TARGET_FILE))):
-                texts += [_with_modules(model, path) for path in tool.properties["SOURCES"][:5]]
-            else:
-                texts.append(_with_modules(model, event.path) if event.path else " ".join(argv))
+            texts += _code_of(model, event)
     return "\n".join(dict.fromkeys(texts))
 
 
-def _with_modules(model: Model, path: str) -> str:
-    if path not in model.script_texts:
-        text = model.tree.text(path)
-        modules = (f"{paths.parent(path)}/{name}.py" for name in _LOCAL_IMPORT.findall(text))
-        model.script_texts[path] = (
-            "" if "\0" in text else "\n".join([text, *map(model.tree.text, modules)]).strip()
-        )
-    return model.script_texts[path]
+def _code_of(model: Model, run: Event) -> list[str]:
+    argv = run.effect.argv
+    if run.job and argv:
+        own_tool = model.target(argv[0].removeprefix(TARGET_FILE))
+        if own_tool:
+            sources = own_tool.properties["SOURCES"][:_MOST_TOOL_SOURCES]
+            return [_with_modules(model, source) for source in sources]
+    if run.path:
+        return [_with_modules(model, run.path)]
+    return [" ".join(argv)]
+
+
+def _with_modules(model: Model, script: str) -> str:
+    if script not in model.script_texts:
+        text = model.tree.text(script)
+        is_binary = "\0" in text
+        texts = [] if is_binary else [text, *map(model.tree.text, modules_beside(script, text))]
+        model.script_texts[script] = "\n".join(texts).strip()
+    return model.script_texts[script]
