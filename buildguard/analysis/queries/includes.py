@@ -14,32 +14,32 @@ from buildguard.common.regexes import possessive
 from buildguard.syntax import preprocessor
 from buildguard.syntax.preprocessor import BLANKS, GAP, HASH, LINE_START
 
-_C = re.compile(
+_C_DIRECTIVE = re.compile(
     rf"{LINE_START}(?P<start>{HASH}){GAP}(?:include(?P<next>_next)?|import){GAP}"
     r'(?:(?P<quote>[<"])(?P<name>[^>"\n]+)|(?P<macro>[A-Z]\w*+)(?!\())',
     re.M,
 )
-_OTHER = re.compile(  # Fortran and assemblers
+_OTHER_DIRECTIVE = re.compile(  # Fortran and assemblers
     rf"{LINE_START}(?P<start>[#%.]?){GAP}include{GAP}"
     r"""(?P<quote>["'<])(?P<name>[^"'>\n]+)""",
     re.I | re.M,
 )
 _REST_OF_LINE = possessive(r"(?:[^/\n]++|/\*.*?(?:\*/|\Z)|/)*+", re.S)
-_NEAR = 40
+_LOOK_BEHIND = 40
+_SYSTEM_HEADER_STEMS = """
+    assert complex ctype dirent dlfcn errno fcntl fenv float immintrin intrin inttypes io limits
+    locale malloc math memory omp pthread setjmp signal stdalign stdarg stdatomic stdbool stddef
+    stdint stdio stdlib string strings threads time unistd wchar wctype windows
+"""
 # Projects sometimes include these in quotes.
-SYSTEM_HEADERS = frozenset(
-    f"{name}.h"
-    for name in "assert complex ctype dirent dlfcn errno fcntl fenv float immintrin intrin inttypes io limits locale "
-    "malloc math memory omp pthread setjmp signal stdalign stdarg stdatomic stdbool stddef stdint stdio stdlib string "
-    "strings threads time unistd wchar wctype windows".split()
-)
+SYSTEM_HEADERS = frozenset(f"{stem}.h" for stem in _SYSTEM_HEADER_STEMS.split())
 _OTHER_SUFFIXES = frozenset({".f", ".for", ".f90", ".f95", ".f03", ".fi", ".asm", ".s"})
 
 
 class Directive(NamedTuple):
     includer: str
     spelled: str
-    quoted: bool
+    quoted: bool  # so that the search starts beside the includer
     offset: int | None  # None in a file that does not exist yet
 
 
@@ -51,7 +51,7 @@ def _last_keyword(text: str, keyword: str) -> int:
     """Where it last stands as the name of a directive, judged by what comes just before."""
     position = len(text)
     while (position := text.rfind(keyword, 0, position)) >= 0:
-        before = text[max(position - _NEAR, 0) : position].rstrip(BLANKS)
+        before = text[max(position - _LOOK_BEHIND, 0) : position].rstrip(BLANKS)
         if not before or before.endswith(("#", "%:", "*/")):
             break
     return position
@@ -67,7 +67,7 @@ def _head(text: str) -> str:
 def _c_directives(path: str, text: str) -> Iterator[Directive]:
     joined = preprocessor.Joined(text)
     code = preprocessor.blank_comments(_head(joined.text))
-    for match in _C.finditer(preprocessor.blank_disabled(code)):
+    for match in _C_DIRECTIVE.finditer(preprocessor.blank_disabled(code)):
         looks_beside = match["quote"] == '"' and not match["next"]
         offset = joined.written_offset(match.start("start"))
         yield Directive(path, match["name"] or match["macro"], looks_beside, offset)
@@ -77,8 +77,9 @@ def _other_directives(path: str, text: str) -> Iterator[Directive]:
     code = preprocessor.with_plain_lines(text)
     if paths.suffix(path) == ".s":  # the GNU assembler has the comments of C
         code = preprocessor.blank_comments(code)
-    for match in _OTHER.finditer(preprocessor.blank_disabled(code)):
-        yield Directive(path, match["name"], match["quote"] != "<", match.start("start"))
+    for match in _OTHER_DIRECTIVE.finditer(preprocessor.blank_disabled(code)):
+        looks_beside = match["quote"] != "<"
+        yield Directive(path, match["name"], looks_beside, match.start("start"))
 
 
 def directives(path: str, text: str, on_disk: bool = True) -> Iterator[Directive]:
@@ -87,21 +88,24 @@ def directives(path: str, text: str, on_disk: bool = True) -> Iterator[Directive
     return found if on_disk else (directive._replace(offset=None) for directive in found)
 
 
+def index_of(tree: Tree) -> Index:
+    """The directives of the tree's sources and headers, by the name of the included file."""
+    if tree not in _INDEXES:
+        index: Index = defaultdict(list)
+        _scan(tree, tree.code_files, index)
+        _scan(tree, _included_tables(tree, index), index)
+        _INDEXES[tree] = index
+    return _INDEXES[tree]
+
+
 def _scan(tree: Tree, files: list[str], index: Index) -> None:
     for path in files:
         for directive in directives(path, tree.text(path)):
-            index[directive.spelled.rpartition("/")[2]].append(directive)
+            index[paths.name(directive.spelled)].append(directive)
 
 
-def index_of(tree: Tree) -> Index:
-    """The directives of every source and header in the tree, by the name of the file that they include."""
-    if tree not in _INDEXES:
-        index = _INDEXES[tree] = defaultdict(list)
-        _scan(tree, tree.code_files, index)
-        tables = (
-            path for path in tree.files if "." in (name := paths.name(path)) and name in index
-        )
-        _scan(
-            tree, [path for path in tables if paths.suffix(path) not in paths.CODE_SUFFIXES], index
-        )
-    return _INDEXES[tree]
+def _included_tables(tree: Tree, index: Index) -> list[str]:
+    """The files that code includes although their suffix is not that of code."""
+    names = {name for name in index if "." in name}
+    included = (path for path in tree.files if paths.name(path) in names)
+    return [path for path in included if paths.suffix(path) not in paths.CODE_SUFFIXES]

@@ -15,6 +15,9 @@ from buildguard.analysis.queries.generated_files import Generators
 from buildguard.analysis.queries.guards import Guards
 from buildguard.common import paths
 
+_PLAIN_FILE_ACTIONS = frozenset({Action.COPY, Action.RENAME, Action.TOUCH, Action.REMOVE})
+_MOST_RIVAL_WRITES = 50
+
 
 @dataclass(eq=False)
 class Renewal:
@@ -27,153 +30,175 @@ class Renewal:
 
     @property
     def by_program(self) -> bool:
-        cause = self.cause
-        plain = cause.action in (Action.COPY, Action.RENAME, Action.TOUCH, Action.REMOVE)
-        return bool(cause.effect.tool) and not plain and not self.defeated
+        is_plain = self.cause.action in _PLAIN_FILE_ACTIONS
+        return bool(self.cause.effect.tool) and not is_plain and not self.defeated
 
 
 class Renewals:
     def __init__(self, generators: Generators, guards: Guards) -> None:
-        self.generators, self.guards = generators, guards
-        self.build, self.model = generators.build, generators.model
+        self.generators = generators
+        self.guards = guards
+        self.build = generators.build
+        self.model = generators.model
 
     @cached_property
     def by_job(self) -> dict[Job | None, list[Renewal]]:
-        writes: dict[tuple[Job | None, str], list[Event]] = {}
-        for path, pairs in self.build.written.items():
-            for event, _ in pairs:
-                writes.setdefault((event.job, path), []).append(event)
-        for path, event in self.generators.outputs.items():
-            writes.setdefault((event.job, path), []).append(event)
         found: dict[Job | None, list[Renewal]] = {}
-        for (job, path), events in writes.items():
-            if (not job or job.kind != "event") and (renewal := self._of(path, events)):
+        for (job, path), writes in self._writes_by_job_and_path().items():
+            if job and job.kind == "event":
+                continue
+            if renewal := self._renewal(path, writes):
                 found.setdefault(job, []).append(renewal)
         return found
 
-    @cached_property
-    def _preserved(self) -> list[Event]:
-        return [event for event in self.model.events if event.action is Action.PRESERVE]
+    def _writes_by_job_and_path(self) -> dict[tuple[Job | None, str], list[Event]]:
+        found: dict[tuple[Job | None, str], list[Event]] = {}
+        for path, writes in self.build.written.items():
+            for event, _ in writes:
+                found.setdefault((event.job, path), []).append(event)
+        for path, event in self.generators.outputs.items():
+            found.setdefault((event.job, path), []).append(event)
+        return found
+
+    def _renewal(self, path: str, writes: list[Event]) -> Renewal | None:
+        careless = []
+        careful = []
+        for write in writes:
+            if self._always_renews(path, write):
+                careless.append(write)
+            elif write.action is not Action.MIRROR and not write.effect.folder:
+                careful.append(write)
+        if careless:
+            return self._by_careless_write(path, writes, careless, careful)
+        for write in careful:
+            if renewal := self._despite_care(path, writes, write):
+                return renewal
+        return self._by_second_writer(path, careful)
+
+    # A write that takes no care
+
+    def _always_renews(self, path: str, write: Event) -> bool:
+        if write.action in (Action.UPDATE, Action.MIRROR):
+            return False
+        if self.guards.settles(write.site, removals=False):
+            return False
+        if write.action is Action.RENAME and self._is_made_once(write.source):
+            return False
+        return not self._is_put_back(path, write)
+
+    def _is_made_once(self, path: str) -> bool:
+        if self.model.tree.is_file(path):
+            return True
+        writes = self.model.writes(path)
+        return bool(writes) and all(self.guards.settles(write.site) for write in writes)
+
+    def _by_careless_write(
+        self, path: str, writes: list[Event], careless: list[Event], careful: list[Event]
+    ) -> Renewal:
+        whole_writes = (write for write in careless if write.action is not Action.APPEND)
+        cause = next(whole_writes, careless[0])
+        renewal = Renewal(path, cause, writes, defeated=_defeated_by(cause, careful))
+        if _is_inferred(cause):
+            renewal.inferred = True
+            renewal.careful = hints_of(self.model, self.model.by_site[cause.site]).careful
+        return renewal
+
+    # A careful write that finds its file removed
+
+    def _despite_care(self, path: str, writes: list[Event], write: Event) -> Renewal | None:
+        removal = self.guards.removal(path, write.site)
+        if not removal and write.action is Action.UPDATE:
+            return None
+        # A guard that does not look at this file holds whether the file is there or not.
+        if self.guards.settles(write.site):
+            return None
+        if removal and not self._is_put_back(path, removal):
+            return Renewal(path, removal, writes, defeated=write)
+        if write.action is not Action.UPDATE and not self._is_put_back(path, write):
+            return Renewal(path, write, writes, inferred=write.action not in RENEWS)
+        return None
+
+    # Two careful writes that undo each other
+
+    def _by_second_writer(self, path: str, careful: list[Event]) -> Renewal | None:
+        updates = [write for write in careful if write.action in (Action.UPDATE, Action.WRITE)]
+        rivals = list(filter(self._compares_each_run, updates[:_MOST_RIVAL_WRITES]))
+        for first, second in pairwise(rivals):
+            if first.site is second.site or not self.guards.go_together(first.site, second.site):
+                continue
+            if self._differ(first, second):
+                return Renewal(path, second, rivals, defeated=first)
+        return None
+
+    def _compares_each_run(self, write: Event) -> bool:
+        if not is_known(write.effect.written):
+            return False
+        return not self.guards.settles(write.site, comparisons=False)
+
+    def _differ(self, first: Event, second: Event) -> bool:
+        """Only where the known parts show it."""
+        first_text = first.content or self.model.tree.text(first.source)
+        second_text = second.content or self.model.tree.text(second.source)
+        if not first_text or not second_text:
+            return False
+        first_lines = first_text.splitlines()
+        second_lines = second_text.splitlines()
+        if len(first_lines) != len(second_lines):
+            both_known = is_known(first_text) and is_known(second_text)
+            return both_known or first.source != second.source
+        return any(map(self._lines_differ, first_lines, second_lines))
+
+    def _lines_differ(self, first: str, second: str) -> bool:
+        if first == second or not is_known(second):
+            return False
+        as_written = HOLE.sub(self._blank_if_unset, first)
+        return as_written != second and is_known(as_written)
+
+    def _blank_if_unset(self, mark: re.Match[str]) -> str:
+        """A variable that only the second write has a value for, and no cache entry keeps."""
+        hole = self.model.holes[mark[0]]
+        is_unset = hole.kind == "unset" and hole.name not in self.guards.cache_writes
+        return "" if is_unset else mark[0]
+
+    # An old file that returns
 
     def _is_put_back(self, path: str, write: Event) -> bool:
         """The old file is set aside first, and restored if nothing changed."""
-        for event in self._preserved:
-            pattern = f"{paths.parent(event.path)}/**/{paths.name(event.path)}"
-            if (
-                event.site.order < write.site.order
-                and event.site.frame in write.site.frame.lineage()
-            ):
-                if event.path == path or paths.glob_pattern(pattern).match(path):
-                    return True
+        if any(_preserves(event, path, write) for event in self._preserving):
+            return True
         return write.site.order < self._restored.get(path, 0)
+
+    @cached_property
+    def _preserving(self) -> list[Event]:
+        return [event for event in self.model.events if event.action is Action.PRESERVE]
 
     @cached_property
     def _restored(self) -> dict[str, int]:
         """When each file that was set aside last returns to its place."""
-        returns = (
-            event for event in self.model.events if event.action in (Action.RENAME, Action.MIRROR)
-        )
-        return {
-            event.path: event.site.order
-            for event in returns
-            if any(aside.source == event.path for aside in self.model.writes(event.source))
-        }
+        found = {}
+        for event in self.model.events:
+            if event.action not in (Action.RENAME, Action.MIRROR):
+                continue
+            if any(aside.source == event.path for aside in self.model.writes(event.source)):
+                found[event.path] = event.site.order
+        return found
 
-    def _renews(self, path: str, event: Event) -> bool:
-        if event.action in (Action.UPDATE, Action.MIRROR) or self.guards.settles(
-            event.site, removals=False
-        ):
-            return False
-        if event.action is Action.RENAME:
-            made = self.model.writes(event.source)
-            if self.model.tree.is_file(event.source) or (
-                made and all(self.guards.settles(e.site) for e in made)
-            ):
-                return False
-        return not self._is_put_back(path, event)
 
-    def _of(self, path: str, writes: list[Event]) -> Renewal | None:
-        always = [event for event in writes if self._renews(path, event)]
-        renewing = set(always)
-        careful = [
-            e
-            for e in writes
-            if e not in renewing and e.action is not Action.MIRROR and not e.effect.folder
-        ]
-        if always:
-            cause = next(
-                (event for event in always if event.action is not Action.APPEND), always[0]
-            )
-            defeated = next(
-                (
-                    e
-                    for e in careful
-                    if e.action is Action.UPDATE and e.site.accompanies(cause.site)
-                ),
-                None,
-            )
-            if (
-                defeated
-                and cause.action is not Action.APPEND
-                and cause.site.order < defeated.site.order
-            ):
-                defeated = None
-            inferred = (
-                cause.effect.guessed
-                or cause.action not in RENEWS
-                or (cause.effect.folder and not cause.source)
-            )
-            compares = inferred and hints_of(self.model, self.model.by_site[cause.site]).careful
-            return Renewal(path, cause, writes, defeated, inferred, compares)
-        for event in careful:
-            removal = self.guards.removal(path, event.site)
-            # A guard that does not look at this file holds whether the file is there or not.
-            if (
-                removal
-                and not self.guards.settles(event.site)
-                and not self._is_put_back(path, removal)
-            ):
-                return Renewal(path, removal, writes, event)
-            if event.action is not Action.UPDATE and not self.guards.settles(event.site):
-                if not self._is_put_back(path, event):
-                    return Renewal(path, event, writes, inferred=event.action not in RENEWS)
-        return self._second_writer(
-            path, [event for event in careful if event.action in (Action.UPDATE, Action.WRITE)]
-        )
+def _preserves(event: Event, path: str, write: Event) -> bool:
+    if event.site.order >= write.site.order or event.site.frame not in write.site.frame.lineage():
+        return False
+    pattern = f"{paths.parent(event.path)}/**/{paths.name(event.path)}"
+    return event.path == path or bool(paths.glob_pattern(pattern).match(path))
 
-    def _second_writer(self, path: str, updates: list[Event]) -> Renewal | None:
-        settles = self.guards.settles
-        updates = [
-            e
-            for e in updates[:50]
-            if is_known(e.effect.written) and not settles(e.site, comparisons=False)
-        ]
-        for first, second in pairwise(updates):
-            together = first.site is not second.site and self.guards.go_together(
-                first.site, second.site
-            )
-            if together and self._differ(first, second):
-                return Renewal(path, second, updates, first)
-        return None
 
-    def _differ(self, first: Event, second: Event) -> bool:
-        """Only where the known parts show it."""
-        texts = [event.content or self.model.tree.text(event.source) for event in (first, second)]
-        if not all(texts):
-            return False
-        lines = [text.splitlines() for text in texts]
-        if len(lines[0]) != len(lines[1]):
-            return all(map(is_known, texts)) or first.source != second.source
-        pairs = (
-            (HOLE.sub(self._if_unset, a), b)
-            for a, b in zip(*lines, strict=True)
-            if a != b and is_known(b)
-        )
-        return any(a != b and is_known(a) for a, b in pairs)
+def _defeated_by(cause: Event, careful: list[Event]) -> Event | None:
+    for write in careful:
+        if write.action is Action.UPDATE and write.site.accompanies(cause.site):
+            spoils = cause.action is Action.APPEND or cause.site.order >= write.site.order
+            return write if spoils else None
+    return None
 
-    def _if_unset(self, match: re.Match[str]) -> str:
-        """A variable that only the second write has a value for, and that no cache entry carries over."""
-        hole = self.model.holes[match[0]]
-        return (
-            "" if hole.kind == "unset" and hole.name not in self.guards.cache_writes else match[0]
-        )
+
+def _is_inferred(cause: Event) -> bool:
+    fills_folder = cause.effect.folder and not cause.source
+    return cause.effect.guessed or cause.action not in RENEWS or fills_folder
