@@ -1,4 +1,6 @@
 """Questions to a finished model: who reads a file, what guards a line, what is renewed.
 
-May use every other part of `analysis`.
+Start with `declared_build`, `readers`, `guards`, `generated_files`, `renewals` and `value_flow`,
+which `Project` joins; the other modules serve these. May use every other part of `analysis` but
+`project`.
 """

@@ -1,8 +1,10 @@
-"""The outputs of programs that we do not know, inferred from what the build reads and nothing else provides."""
+"""The outputs of programs that we do not know.
+
+They are inferred from what the build reads and nothing else provides.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -10,14 +12,14 @@ from typing import NamedTuple
 from buildguard.analysis.effects.tools import is_query
 from buildguard.analysis.guesses.scripts import Hints, hints_of
 from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import BUILD, Event
+from buildguard.analysis.model.project_model import BUILD, Event, Model
 from buildguard.analysis.model.values import HOLE, is_known
-from buildguard.analysis.queries.includes import SYSTEM_HEADERS, index_of
 from buildguard.analysis.queries.readers import Readers
+from buildguard.analysis.queries.unprovided import MissingHeader, Unprovided, looks_generated
 from buildguard.common import paths
 
 _MOST_CANDIDATES = 300
-_GENERATED = re.compile(r"(?:^|[-_.]|auto|code)gen(?:erated)?(?:$|[-_.])", re.I)
+_DERIVED_ENDINGS = (".pb", ".grpc", "_generated", "_types")
 
 
 class Output(NamedTuple):
@@ -25,242 +27,234 @@ class Output(NamedTuple):
     event: Event  # the argument that names the file or its folder, or else the run itself
 
 
-def _fills_folder(event: Event) -> bool:
-    return event.action in WRITES and event.effect.folder and not event.source
+class _Call:
+    """What one command's arguments and scripts suggest about the files that it writes."""
 
+    def __init__(self, model: Model, events: list[Event]) -> None:
+        self.model = model
+        self.events = events
+        self.hints = hints_of(model, events)
+        self.run = next((event for event in events if event.action is Action.RUN), None)
 
-def _closeness(path: str, event: Event) -> int:
-    return len(event.path) if paths.is_within(path, event.path) else len(paths.parent(path))
+    def opens_for_writing(self, argument: Event) -> bool:
+        if not self.run:
+            return False
+        argv = self.run.effect.argv
+        script = self.run.effect.written
+        if script not in argv:
+            return False
+        own_argv = argv[argv.index(script) :]
+        positions = (each for each in self.hints.written_arguments if each < len(own_argv))
+        return any(own_argv[position] == argument.effect.written for position in positions)
+
+    def hints_at(self, path: str) -> bool:
+        """Whether the script has the file's stem, or an argument's stem begins it."""
+        stem = _stem(path)
+        return stem in self.hints.words or stem.startswith(self._argument_stems)
+
+    def may_write(self, header: MissingHeader, has_folder_to_itself: bool) -> bool:
+        if header.quoted:
+            return has_folder_to_itself or self.hints_at(header.spelled)
+        # A header in angle brackets is most often the system's, unless all speaks for this program.
+        name = paths.name(header.spelled)
+        return name.startswith(self._derived_stems) or name in self._file_names
+
+    def precedes_glob_of(self, path: str) -> bool:
+        first = self.events[0]
+        if first.job:
+            return False
+        globs = (hole.site for hole in self.model.holes.origins(path) if hole.kind == "glob")
+        return any(site and site.order > first.site.order for site in globs)
+
+    @cached_property
+    def _argument_stems(self) -> tuple[str, ...]:
+        arguments = (each for each in self.events if each.action in (Action.READ, Action.MENTION))
+        return tuple(filter(None, (_stem(argument.path) for argument in arguments)))
+
+    @cached_property
+    def _derived_stems(self) -> tuple[str, ...]:
+        return tuple(stem + ending for stem in self._argument_stems for ending in _DERIVED_ENDINGS)
+
+    @cached_property
+    def _file_names(self) -> set[str]:
+        return set(map(paths.name, self.hints.file_names))
 
 
 class Generators:
     def __init__(self, readers: Readers) -> None:
-        self.readers, self.build, self.model = readers, readers.build, readers.model
+        self.readers = readers
+        self.build = readers.build
+        self.model = readers.model
+        self._unprovided = Unprovided(readers.headers)
 
     @cached_property
     def outputs(self) -> dict[str, Event]:
-        """Of the programs that may have written a file, the first of those that name it most closely is its writer."""
+        """Each file's writer: of those that may be, the first that names it most closely."""
         found: dict[str, Event] = {}
         for events in self.model.by_site.values():
-            if any(
-                not is_query(event.effect.argv)
-                if event.action is Action.RUN
-                else _fills_folder(event)
-                for event in events
-            ):
-                for path, event in self._of(events):
-                    if path not in found or _closeness(path, event) > _closeness(path, found[path]):
-                        found[path] = event
+            if not any(map(_may_write_unnamed_files, events)):
+                continue
+            for path, event in self._outputs_of(events):
+                if path not in found or _closeness(path, event) > _closeness(path, found[path]):
+                    found[path] = event
         return found
 
-    def _is_unexplained(self, path: str) -> bool:
-        """Where a pattern of a glob stands for files, it is always unexplained."""
-        return (
-            path not in self.build.written
-            and path not in self.build.declared
-            and not self._is_source(path)
-        )
-
-    def _is_source(self, path: str) -> bool:
-        """Checked in, or part of a submodule that is not checked out."""
-        tree = self.model.tree
-        if tree.is_file(path) or not paths.is_within(path, tree.root):
-            return tree.is_checked_in(path)
-        nearest = next(filter(tree.is_folder, paths.parents(path)), tree.root)
-        return paths.suffix(path) in paths.SCRIPT_SUFFIXES or (
-            nearest != paths.parent(path) and not tree.listing(nearest)
-        )
-
-    def _of(self, events: list[Event]) -> Iterator[Output]:
+    def _outputs_of(self, events: list[Event]) -> Iterator[Output]:
         job = events[0].job
         if job and job.kind in ("command", "event") and not self.build.always_runs(job):
-            # It runs only when it must, so all that matters is that no other program gets the blame.
-            named = (
-                event
-                for event in events
-                if event.action is Action.MENTION and paths.suffix(event.path)
-            )
-            yield from (
-                Output(event.path, event) for event in named if self._is_unexplained(event.path)
-            )
-            return
-        hints = hints_of(self.model, events)
-        run = next((event for event in events if event.action is Action.RUN), None)
-        opened = self._opened(run, hints) if run else []
-        folders = []
-        for event in events:
-            if (
-                event.action is Action.MENTION
-                and paths.suffix(event.path)
-                and not self._is_folder(event.path)
-            ):
-                if self._is_unexplained(event.path) or event.effect.written in opened:
+            # It runs only when it must, so all that matters is that no other program is blamed.
+            for event in events:
+                if _looks_like_file_argument(event) and self._unprovided.is_unexplained(event.path):
                     yield Output(event.path, event)
-            elif event.action is Action.MENTION or _fills_folder(event):
-                folders.append(event)
-                if event.action is not Action.MENTION or self._is_dedicated(event.path):
-                    yield from (
-                        Output(path, event) for path in self._read_under(event.path, hints, events)
-                    )
-        if run and hints.writes_files:
-            if run.job and run.job.kind == "target":
-                unwritten = [path for path in run.job.byproducts if path not in self.build.written]
-                # Libraries come from nested builds, which leave alone what is up to date.
-                yield from (
-                    Output(path, run)
-                    for path in unwritten
-                    if paths.suffix(path) in paths.CODE_SUFFIXES
-                )
-            yield from (Output(path, run) for path in self._named_in_script(hints, run, folders))
+            return
+        call = _Call(self.model, events)
+        yield from self._shown_by_arguments(call)
+        if call.run and call.hints.writes_files:
+            for path in self._shown_by_script(call, call.run):
+                yield Output(path, call.run)
 
-    def _opened(self, run: Event, hints: Hints) -> list[str]:
-        """The arguments that the script opens for writing."""
-        argv = run.effect.argv
-        own = argv[argv.index(run.effect.written) :] if run.effect.written in argv else ()
-        return [own[position] for position in hints.written_arguments if position < len(own)]
+    # What the arguments show
 
-    def _is_folder(self, path: str) -> bool:
-        return self.model.tree.is_folder(path) or path in self.model.written_under
+    def _shown_by_arguments(self, call: _Call) -> Iterator[Output]:
+        for event in call.events:
+            if self._names_file(event):
+                if self._unprovided.is_unexplained(event.path) or call.opens_for_writing(event):
+                    yield Output(event.path, event)
+            elif _fills_folder(event) or self._names_dedicated_folder(event):
+                for path in self._read_under(event.path, call):
+                    yield Output(path, event)
 
-    @cached_property
-    def _project_folders(self) -> set[str]:
-        directories = {target.directory for target in self.model.targets.values()}
-        return {BUILD, self.model.root} | {
-            f for d in directories for up in d.lineage() for f in (up.source, up.binary)
-        }
+    def _names_file(self, event: Event) -> bool:
+        if not _looks_like_file_argument(event):
+            return False
+        path = event.path
+        return not self.model.tree.is_folder(path) and path not in self.model.written_under
 
-    def _is_dedicated(self, folder: str) -> bool:
+    def _names_dedicated_folder(self, event: Event) -> bool:
         """A folder with no other purpose, so that naming it says something."""
-        tree = self.model.tree
+        if event.action is not Action.MENTION:
+            return False
+        folder = event.path
         if folder in self._project_folders or not is_known(folder[:1]):
             return False
+        tree = self.model.tree
         return (
             paths.is_within(folder, BUILD)
-            or self._looks_generated(folder)
+            or looks_generated(tree, folder)
             or not tree.is_folder(folder)
         )
 
-    def _looks_generated(self, folder: str) -> bool:
-        return bool(_GENERATED.search(paths.name(folder))) or self.model.tree.is_ignored(folder)
-
     @cached_property
-    def _unprovided(self) -> list[str]:
-        """Sources and command inputs that no known write provides."""
-        needed = [
-            *self.build.compiling,
-            *(p for job in self.model.jobs for p in job.depends if "/" in p),
-        ]
-        needed = [path for path in dict.fromkeys(needed) if not self.model.target(paths.name(path))]
-        own = (p for p in needed if p not in self.build.written and p not in self.build.declared)
-        return [
-            p
-            for p in own
-            if not self.model.tree.is_checked_in(p) or self._looks_generated(paths.parent(p))
-        ]
+    def _project_folders(self) -> set[str]:
+        folders = {BUILD, self.model.root}
+        for directory in {target.directory for target in self.model.targets.values()}:
+            for outer in directory.lineage():
+                folders.update((outer.source, outer.binary))
+        return folders
 
-    @cached_property
-    def _unprovided_under(self) -> dict[str, list[str]]:
-        return paths.by_folder(self._unprovided)
+    def _read_under(self, folder: str, call: _Call) -> Iterator[str]:
+        """What the build expects to find in a folder that the command may fill."""
+        is_shared = folder in self._project_folders or folder in self.model.written_under
+        for path in self._unprovided.files_under.get(folder, ()):
+            if not is_shared or call.hints_at(path) or call.precedes_glob_of(path):
+                yield path
+        yield from self._included_under(folder, call, has_folder_to_itself=not is_shared)
+
+    def _included_under(
+        self, folder: str, call: _Call, has_folder_to_itself: bool
+    ) -> Iterator[str]:
+        searched_inside = self._searched_under.get(folder)
+        base_by_prefix = self._searched_above(folder)
+        if not searched_inside and not base_by_prefix:
+            return
+        prefixes = tuple(base_by_prefix)
+        for header in self._unprovided.headers:
+            spelled = header.spelled
+            if spelled.startswith(prefixes):
+                # The #include names the folder, so a weaker hint will do.
+                is_hinted = has_folder_to_itself and call.hints_at(spelled)
+                if is_hinted or call.may_write(header, has_folder_to_itself):
+                    prefix = next(filter(spelled.startswith, prefixes))
+                    yield paths.join(base_by_prefix[prefix], spelled)
+            elif searched_inside and "../" not in spelled:
+                if call.may_write(header, has_folder_to_itself):
+                    yield paths.join(searched_inside[0], spelled)
 
     @cached_property
     def _searched_under(self) -> dict[str, list[str]]:
-        return paths.by_folder(self.readers.searching)
+        return paths.by_folder(self.readers.headers.searching)
 
-    @cached_property
-    def _unanswered(self) -> list[tuple[str, bool]]:
-        """The includes that no file of the project answers, and whether each is quoted."""
-        index = index_of(self.model.tree)
-        missing = (
-            index[n]
-            for n in index
-            if n not in SYSTEM_HEADERS and not self.readers.exists_somewhere(n)
-        )
-        return sorted(
-            {
-                (directive.spelled, directive.quoted)
-                for directives in missing
-                for directive in directives
-            }
-        )
+    def _searched_above(self, folder: str) -> dict[str, str]:
+        """The include folders above this one, by how an #include leads from there to here."""
+        searching = self.readers.headers.searching
+        above = (base for base in paths.parents(folder) if base in searching)
+        return {folder[len(base) + 1 :] + "/": base for base in above}
 
-    @cached_property
-    def _globbed(self) -> list[tuple[str, int]]:
-        """The unprovided files that a glob may have found, and when it last looked."""
-        last = {
-            event.path: event.site.order
-            for event in self.model.events
-            if event.action is Action.LIST
-        }
-        return [
-            (path, last[paths.parent(path)])
-            for path in self._unprovided
-            if paths.parent(path) in last
-        ]
+    # What the script shows
 
-    def _read_under(self, folder: str, hints: Hints, events: list[Event]) -> Iterator[str]:
-        named = (
-            paths.name(e.path).partition(".")[0]
-            for e in events
-            if e.action in (Action.READ, Action.MENTION)
-        )
-        stems = tuple(filter(None, named))
+    def _shown_by_script(self, call: _Call, run: Event) -> Iterator[str]:
+        yield from self._code_byproducts(run)
+        places = [run.effect.base]
+        if run.path:
+            places.append(paths.parent(run.path))
+        places += [event.path for event in call.events if self._names_folder(event)]
+        yield from self._named_in_script(call.hints, places)
+        yield from self._globbed_later(call.hints, run, places)
 
-        def is_hinted(path: str) -> bool:
-            stem = paths.name(path).partition(".")[0]
-            return stem in hints.words or stem.startswith(stems)
+    def _names_folder(self, event: Event) -> bool:
+        if event.action is Action.MENTION:
+            return not self._names_file(event)
+        return _fills_folder(event)
 
-        def is_globbed_later(path: str) -> bool:
-            found = (hole.site for hole in self.model.holes.origins(path) if hole.kind == "glob")
-            return not events[0].job and any(
-                site and site.order > events[0].site.order for site in found
-            )
+    def _code_byproducts(self, run: Event) -> list[str]:
+        """Not libraries: they come from nested builds, which leave alone what is up to date."""
+        if not run.job or run.job.kind != "target":
+            return []
+        unwritten = [path for path in run.job.byproducts if path not in self.build.written]
+        return [path for path in unwritten if paths.suffix(path) in paths.CODE_SUFFIXES]
 
-        shared = folder in self._project_folders or folder in self.model.written_under
-        for path in self._unprovided_under.get(folder, ()):
-            if not shared or is_hinted(path) or is_globbed_later(path):
-                yield path
-        inside = self._searched_under.get(folder, [])
-        above = [base for base in paths.parents(folder) if base in self.readers.searching]
-        prefixes = {folder[len(base) + 1 :] + "/": base for base in above}
-        starts, named_in_full = tuple(prefixes), set(map(paths.name, hints.file_names))
-        derived = tuple(
-            stem + ending for stem in stems for ending in (".pb", ".grpc", "_generated", "_types")
-        )
-        for spelled, quoted in self._unanswered if inside or above else ():
-            # A header in angle brackets is most often the system's, unless all speaks for this program.
-            name = paths.name(spelled)
-            hinted = (
-                is_hinted(spelled) if quoted else name.startswith(derived) or name in named_in_full
-            )
-            if spelled.startswith(starts):
-                if hinted or (not shared and (quoted or is_hinted(spelled))):
-                    yield next(
-                        paths.join(base, spelled)
-                        for at, base in prefixes.items()
-                        if spelled.startswith(at)
-                    )
-            elif inside and (hinted or (quoted and not shared)) and "../" not in spelled:
-                yield paths.join(inside[0], spelled)
-
-    def _named_in_script(self, hints: Hints, run: Event, folders: list[Event]) -> Iterator[str]:
-        places = [
-            run.effect.base,
-            *([paths.parent(run.path)] if run.path else []),
-            *(event.path for event in folders),
-        ]
+    def _named_in_script(self, hints: Hints, places: list[str]) -> Iterator[str]:
         for name in hints.file_names[:_MOST_CANDIDATES]:
-            if not self.readers.exists_somewhere(paths.name(name)):
-                candidates = [name, *(paths.join(place, name.lstrip("/")) for place in places)]
-                yield from [
-                    path
-                    for path in candidates
-                    if any(reader.sure for reader in self.readers.of(path))
-                ][:1]
-        for path, order in self._globbed:
+            if self.readers.headers.exists_somewhere(paths.name(name)):
+                continue
+            candidates = [name, *(paths.join(place, name.lstrip("/")) for place in places)]
+            if read := list(filter(self._is_surely_read, candidates)):
+                yield read[0]
+
+    def _is_surely_read(self, path: str) -> bool:
+        return any(reader.sure for reader in self.readers.of(path))
+
+    def _globbed_later(self, hints: Hints, run: Event, places: list[str]) -> Iterator[str]:
+        for path, order in self._unprovided.globbed:
+            if order <= run.site.order or paths.suffix(path)[1:] not in hints.words:
+                continue
             folder = paths.parent(path)
-            named = HOLE.sub("", paths.name(folder)) in hints.words or (
-                folder == run.effect.base and not is_known(path)
-            )
-            if order > run.site.order and named and paths.suffix(path)[1:] in hints.words:
-                if any(paths.is_within(folder, paths.parent(place)) for place in places):
-                    yield path
+            is_named = HOLE.sub("", paths.name(folder)) in hints.words
+            is_working_folder = folder == run.effect.base and not is_known(path)
+            if not is_named and not is_working_folder:
+                continue
+            if any(paths.is_within(folder, paths.parent(place)) for place in places):
+                yield path
+
+
+def _may_write_unnamed_files(event: Event) -> bool:
+    if event.action is Action.RUN:
+        return not is_query(event.effect.argv)
+    return _fills_folder(event)
+
+
+def _fills_folder(event: Event) -> bool:
+    return event.action in WRITES and event.effect.folder and not event.source
+
+
+def _looks_like_file_argument(event: Event) -> bool:
+    return event.action is Action.MENTION and bool(paths.suffix(event.path))
+
+
+def _closeness(path: str, event: Event) -> int:
+    """The length of the folder, or whole path, by which the event names the file."""
+    return len(event.path) if paths.is_within(path, event.path) else len(paths.parent(path))
+
+
+def _stem(path: str) -> str:
+    return paths.name(path).partition(".")[0]
