@@ -88,11 +88,13 @@ class Build:
         return found
 
     def listed(self, target: Target) -> list[str]:
-        return [self._located(path) for path in self.effective(target, "SOURCES")]
+        relative = self.model.either_tree
+        sources = self.effective(target, "SOURCES")
+        return [self._located(path) if path in relative else path for path in sources]
 
     def _located(self, path: str) -> str:
         """A relative source that turns out to be generated into the source tree is found there."""
-        in_source_tree = self.model.either_tree.get(path)
+        in_source_tree = self.model.either_tree[path]
         if in_source_tree in self.model.by_path and path not in self.declared:
             return in_source_tree
         return path
@@ -278,8 +280,8 @@ class Build:
             return item.depends + [tool.name for tool in self.tools_of(item)]
         needs: list[str] = []
         listed = self.listed(item)
-        for source in listed:
-            needs += self.model.source_properties.get(source, {}).get("OBJECT_DEPENDS", ())
+        for properties in filter(None, map(self.model.source_properties.get, listed)):
+            needs += properties.get("OBJECT_DEPENDS", ())
         needs += listed
         for name in _DEPENDENCY_PROPERTIES:
             needs += item.properties[name]

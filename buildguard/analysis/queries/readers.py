@@ -152,13 +152,16 @@ class Readers:
         return sure or list(self._probable(path))
 
     def _upwards(self, steps: list[_Step]) -> Iterator[Reader]:
+        compiled = self.build.compiling
+        forced = self.build.forced
         reached: dict[str, TargetMask] = {}
         for path, targets, include in steps:  # grows as includers are found
             targets &= ~reached.get(path, NO_TARGET)
             if not targets:
                 continue
             reached[path] = reached.get(path, NO_TARGET) | targets
-            yield from self._compiles_at(path, targets, include)
+            if path in compiled or path in forced:
+                yield from self._compiles_at(path, targets, include)
             for directive, seeing in self.headers.inclusions_of(path):
                 onward = targets & seeing & ~reached.get(directive.includer, NO_TARGET)
                 if not onward:
