@@ -9,7 +9,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
 
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.model.actions import Action
@@ -22,10 +21,8 @@ TargetMask = int
 NO_TARGET: TargetMask = 0
 EVERY_TARGET: TargetMask = -1
 
-
-class Inclusion(NamedTuple):
-    directive: Directive
-    targets: TargetMask  # those in which it can mean the file
+# A directive, and the targets in which it can mean a file. Too many are made to afford a class.
+Inclusion = tuple[Directive, TargetMask]
 
 
 class HeaderSearch:
@@ -96,7 +93,7 @@ class HeaderSearch:
             found = []
             for directive in self.naming(paths.name(path)):
                 if targets := self.seeing(path, directive):
-                    found.append(Inclusion(directive, targets))
+                    found.append((directive, targets))
             self._inclusions[path] = found
         return self._inclusions[path]
 

@@ -48,12 +48,9 @@ def _link(target: Target) -> Reader:
     return Reader(ReaderKind.LINK, target, "", target.site)
 
 
-class _Step(NamedTuple):
-    """A file on the way up from a header to the sources that include it."""
-
-    path: str
-    targets: TargetMask  # those in which the way holds so far
-    include: Directive | None  # the one that names the header; None at the header itself
+# A file on the way up from a header, the targets in which the way holds so far, and the #include
+# that names the header (None at the header itself). Too many are made to afford a class.
+_Step = tuple[str, TargetMask, Directive | None]
 
 
 class Readers:
@@ -148,7 +145,7 @@ class Readers:
     def _through_includes(self, path: str) -> list[Reader]:
         if not self.build.targets:
             return []
-        sure = list(self._upwards([_Step(path, EVERY_TARGET, include=None)]))
+        sure = list(self._upwards([(path, EVERY_TARGET, None)]))
         return sure or list(self._probable(path))
 
     def _upwards(self, steps: list[_Step]) -> Iterator[Reader]:
@@ -168,7 +165,7 @@ class Readers:
                     continue
                 if not include:
                     onward = self.headers.unshadowed(path, directive, onward)
-                steps.append(_Step(directive.includer, onward, include or directive))
+                steps.append((directive.includer, onward, include or directive))
 
     def _compiles_at(
         self, path: str, targets: TargetMask, include: Directive | None
@@ -195,7 +192,7 @@ class Readers:
         if not asking or any(self.headers.other_answers(path, each) for each in spellings):
             return
         vague = self._with_vague_path if is_known(path[:1]) else EVERY_TARGET
-        steps = [_Step(directive.includer, vague, directive) for directive in asking]
+        steps: list[_Step] = [(directive.includer, vague, directive) for directive in asking]
         for reader in self._upwards(steps):
             yield reader._replace(sure=False)
         if self._has_vague_sources:
