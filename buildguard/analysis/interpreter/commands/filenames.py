@@ -11,102 +11,131 @@ from buildguard.analysis.model.values import UNKNOWN, Hole
 from buildguard.common import paths
 
 
+def _directory(path: str) -> str:
+    return paths.parent(path.rstrip("/"))
+
+
 def _stem(path: str) -> str:
     name = paths.name(path)
     return name[:1] + name[1:].partition(".")[0]
 
 
+def _extension(path: str) -> str:
+    return paths.name(path).removeprefix(_stem(path))
+
+
+def _longest_stem(path: str) -> str:
+    return posixpath.splitext(paths.name(path))[0]
+
+
+def _last_extension(path: str) -> str:
+    return posixpath.splitext(path)[1]
+
+
+# For cmake_path(GET), without and with LAST_ONLY, and for get_filename_component().
 _PARTS: dict[str, Callable[[str], str]] = {
-    "DIRECTORY": lambda path: paths.parent(path.rstrip("/")),
+    "PATH": _directory,
+    "PARENT_PATH": _directory,
+    "FILENAME": paths.name,
+    "STEM": _stem,
+    "EXTENSION": _extension,
+}
+_LAST_ONLY_PARTS = _PARTS | {"STEM": _longest_stem, "EXTENSION": _last_extension}
+_COMPONENTS = _PARTS | {
+    "DIRECTORY": _directory,
     "NAME": paths.name,
     "NAME_WE": _stem,
-    "EXT": lambda path: paths.name(path)[len(_stem(path)) :],
-    "NAME_WLE": lambda path: posixpath.splitext(paths.name(path))[0],
-    "LAST_EXT": lambda path: posixpath.splitext(path)[1],
-}
-_SAME = {
-    "PATH": "DIRECTORY",
-    "PARENT_PATH": "DIRECTORY",
-    "FILENAME": "NAME",
-    "STEM": "NAME_WE",
-    "EXTENSION": "EXT",
+    "EXT": _extension,
+    "NAME_WLE": _longest_stem,
+    "LAST_EXT": _last_extension,
 }
 
 
-def map_path(ev: Evaluator, function: Callable[[str], str], path: str) -> str:
+def _map_path(ev: Evaluator, function: Callable[[str], str], path: str) -> str:
     """Path functions work around unknown parts, unless the whole path is unknown."""
-    variants = ev.holes.variants(path)
-    results = [ev.holes.derived(v) if ev.holes.lone(v) else function(v) for v in variants]
+    holes = ev.holes
+    variants = holes.variants(path)
+    results = [holes.derived(text) if holes.lone(text) else function(text) for text in variants]
     if variants == [path]:
         return results[0]
-    return ev.holes.add(Hole("derived", options=tuple(dict.fromkeys(results)), inputs=(path,)))
+    return holes.add(Hole("derived", options=tuple(dict.fromkeys(results)), inputs=(path,)))
 
 
-def absolute(ev: Evaluator, path: str, args: list[str], keyword: str) -> str:
-    base = args[args.index(keyword) + 1] if keyword in args else ev.frame.directory.source
+def absolute(ev: Evaluator, path: str, args: list[str], base_keyword: str) -> str:
+    base = ev.frame.directory.source
+    if base_keyword in args:
+        base = args[args.index(base_keyword) + 1]
     hole = ev.holes.lone(path)
-    return (
-        path if hole and not hole.options else map_path(ev, lambda text: resolve(base, text), path)
-    )
+    if hole and not hole.options:
+        return path
+    return _map_path(ev, lambda text: resolve(base, text), path)
 
 
 def relative(ev: Evaluator, path: str, folder: str) -> str:
     folder = ev.holes.variants(folder)[0]
 
-    def one(text: str) -> str:
-        if text[:1] == folder[:1] and text and (text[0] >= UNKNOWN or paths.is_absolute(text)):
-            return "" if text == folder else paths.relative("/" + text, "/" + folder)
-        return ev.holes.derived(text, folder)
+    def from_folder(text: str) -> str:
+        is_rooted = text[:1] >= UNKNOWN or paths.is_absolute(text)
+        if not is_rooted or text[:1] != folder[:1]:
+            return ev.holes.derived(text, folder)
+        return "" if text == folder else paths.relative("/" + text, "/" + folder)
 
-    return map_path(ev, one, path)
+    return _map_path(ev, from_folder, path)
 
 
 def _get_filename_component(ev: Evaluator, args: list[str]) -> None:
-    name, path, mode = args[:3]
+    output, path, mode = args[:3]
     if mode in ("ABSOLUTE", "REALPATH"):
-        ev.variables.set(name, absolute(ev, path, args, "BASE_DIR"))
+        result = absolute(ev, path, args, "BASE_DIR")
     else:
-        ev.variables.set(
-            name, map_path(ev, _PARTS.get(_SAME.get(mode, mode), ev.holes.derived), path)
-        )
+        result = _map_path(ev, _COMPONENTS.get(mode, ev.holes.derived), path)
+    ev.variables.set(output, result)
 
 
 def _cmake_path(ev: Evaluator, args: list[str]) -> None:
-    mode, name, rest = args[0], args[1], args[2:]
-    path, output = ev.variables.get(name), name
+    mode, name, *rest = args
+    path = ev.variables.get(name)
+    output = name
     if "OUTPUT_VARIABLE" in rest:
-        at = rest.index("OUTPUT_VARIABLE")
-        output, rest = rest[at + 1], rest[:at] + rest[at + 2 :]
-    if mode == "SET":
-        result = rest[-1]
-    elif mode == "GET":
-        part = _SAME.get(rest[0], "")
-        part = (
-            {"NAME_WE": "NAME_WLE", "EXT": "LAST_EXT"}.get(part, part)
-            if "LAST_ONLY" in rest
-            else part
-        )
-        output, result = rest[-1], map_path(ev, _PARTS.get(part, ev.holes.derived), path)
+        index = rest.index("OUTPUT_VARIABLE")
+        output = rest[index + 1]
+        del rest[index : index + 2]
+    if mode == "GET":
+        parts = _LAST_ONLY_PARTS if "LAST_ONLY" in rest else _PARTS
+        part = _map_path(ev, parts.get(rest[0], ev.holes.derived), path)
+        ev.variables.set(rest[-1], part)
     elif mode in ("APPEND", "APPEND_STRING"):
         start = ev.variables.find(name) or ""
-        result = posixpath.join(start, *rest) if mode == "APPEND" else start + "".join(rest)
-    elif mode == "ABSOLUTE_PATH":
-        result = absolute(ev, path, rest, "BASE_DIRECTORY")
-    elif mode == "RELATIVE_PATH":
-        result = relative(ev, path, rest[1] if rest else ev.frame.directory.source)
-    elif mode in ("REPLACE_EXTENSION", "REMOVE_EXTENSION"):
-        ending = "." + rest[-1].lstrip(".") if mode == "REPLACE_EXTENSION" else ""
-        cut = _PARTS["LAST_EXT" if "LAST_ONLY" in rest else "EXT"]
-        result = map_path(ev, lambda text: text.removesuffix(cut(text)) + ending, path)
-    elif mode in ("REPLACE_FILENAME", "REMOVE_FILENAME"):
-        result = map_path(
-            ev, lambda text: text.removesuffix(paths.name(text)) + "".join(rest), path
-        )
-    elif mode == "NORMAL_PATH":
-        result = map_path(ev, posixpath.normpath, path)
+        joined = posixpath.join(start, *rest) if mode == "APPEND" else start + "".join(rest)
+        ev.variables.set(output, joined)
+    elif (edited := _edited_path(ev, mode, path, rest)) is not None:
+        ev.variables.set(output, edited)
     else:
-        output, result = args[-1], path if mode == "NATIVE_PATH" else ev.holes.derived(path)
-    ev.variables.set(output, result)
+        ev.variables.set(args[-1], path if mode == "NATIVE_PATH" else ev.holes.derived(path))
+
+
+def _edited_path(ev: Evaluator, mode: str, path: str, args: list[str]) -> str | None:
+    """None for the modes of cmake_path() that do not edit."""
+    match mode:
+        case "SET":
+            return args[-1]
+        case "ABSOLUTE_PATH":
+            return absolute(ev, path, args, "BASE_DIRECTORY")
+        case "RELATIVE_PATH":
+            return relative(ev, path, args[1] if args else ev.frame.directory.source)
+        case "REPLACE_EXTENSION" | "REMOVE_EXTENSION":
+            old = _last_extension if "LAST_ONLY" in args else _extension
+            new = "." + args[-1].lstrip(".") if mode == "REPLACE_EXTENSION" else ""
+            return _with_ending(ev, path, old, new)
+        case "REPLACE_FILENAME" | "REMOVE_FILENAME":
+            return _with_ending(ev, path, paths.name, "".join(args))
+        case "NORMAL_PATH":
+            return _map_path(ev, posixpath.normpath, path)
+    return None
+
+
+def _with_ending(ev: Evaluator, path: str, old_ending: Callable[[str], str], new: str) -> str:
+    return _map_path(ev, lambda text: text.removesuffix(old_ending(text)) + new, path)
 
 
 HANDLERS: dict[str, Handler] = {

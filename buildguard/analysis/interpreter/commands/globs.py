@@ -8,77 +8,91 @@ from buildguard.analysis.interpreter.commands.filenames import relative
 from buildguard.analysis.interpreter.evaluator import Evaluator
 from buildguard.analysis.model.actions import Action, Effect, resolve
 from buildguard.analysis.model.project_model import BUILD, Event
+from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import Hole, is_known
 from buildguard.common import paths
 
-_WILDCARD = re.compile(r"[*?\[]")
+_WILDCARD_START = re.compile(r"[*?\[]")
+_WILDCARD = re.compile(r"[*?]+|\[.*?\]")
+_MOST_STARS = 8
 
 
-def _on_disk(ev: Evaluator, folder: str, rest: str, recursive: bool) -> list[str]:
+def glob(ev: Evaluator, args: list[str]) -> None:
+    mode, output, *rest = args
+    base = ""
+    found = []
+    remaining = iter(ev.holes.spread(rest))
+    for arg in remaining:
+        if arg == "RELATIVE":
+            base = next(remaining, "")
+        elif arg == "LIST_DIRECTORIES":
+            next(remaining, "")
+        elif arg not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS"):
+            for variant in ev.holes.variants(arg):
+                pattern = resolve(ev.frame.directory.source, variant)
+                found += _matches(ev, pattern, recursive=mode == "GLOB_RECURSE")
+    if base:
+        found = [relative(ev, path, base) for path in ev.holes.spread(found)]
+    ev.variables.set(output, ";".join(found))
+
+
+def aux_source_directory(ev: Evaluator, args: list[str]) -> None:
+    folder = resolve(ev.frame.directory.source, ev.holes.variants(args[0])[0])
+    found = _matches(ev, f"{folder}/*.c*", recursive=False)
+    output = args[1]
+    earlier = ev.variables.find(output)
+    ev.variables.set(output, ";".join(filter(None, [earlier, *found])))
+
+
+def _matches(ev: Evaluator, pattern: str, *, recursive: bool) -> list[str]:
+    wildcard = _first_wildcard(pattern, ev.tree.root)
+    slash = pattern.rfind("/", 0, wildcard)
+    folder = pattern[:slash]
+    below = pattern[slash + 1 :]
+    if recursive:
+        parent, _, name = below.rpartition("/")
+        below = f"{parent}/**/{name}".lstrip("/")
+    if below.count("*") > _MOST_STARS:
+        return [ev.holes.derived()]
+
+    regex = paths.glob_pattern(below)
+    candidates = _on_disk(ev, folder, below, recursive=recursive)
+    candidates += ev.model.written_under.get(folder, ())
+    ev.work += len(candidates) >> 3
+    found = sorted({path for path in candidates if regex.match(path, slash + 1)})
+
+    site = ev.site()
+    effect = Effect(Action.LIST, folder, "", content=below, folder=recursive)
+    ev.model.add(Event(effect, Action.LIST, folder, site, ev.job))
+    may_be_generated = paths.is_within(folder, BUILD) or not is_known(folder) or not found
+    if may_be_generated and wildcard is not None:
+        found.append(_unknown_match(ev, folder, below, site))
+    return found
+
+
+def _first_wildcard(pattern: str, root: str) -> int | None:
+    """Where it is. The name of the project's own folder holds none, whatever its characters."""
+    start = len(root) if paths.is_within(pattern, root) else 0
+    match = _WILDCARD_START.search(pattern, start)
+    return match.start() if match else None
+
+
+def _on_disk(ev: Evaluator, folder: str, pattern: str, *, recursive: bool) -> list[str]:
     if not is_known(folder) or not paths.is_within(folder, ev.tree.root):
         return []
     if recursive:
         return list(ev.tree.walk(folder))
     found = [folder]
-    for _ in rest.split("/"):
+    for _ in pattern.split("/"):
         found = [f"{parent}/{name}" for parent in found for name in ev.tree.listing(parent)]
     return found
 
 
-def _matches(ev: Evaluator, pattern: str, recursive: bool) -> list[str]:
-    wildcard = _WILDCARD.search(
-        pattern, len(ev.tree.root) if paths.is_within(pattern, ev.tree.root) else 0
-    )
-    cut = pattern.rfind("/", 0, wildcard.start() if wildcard else None)
-    folder, rest = pattern[:cut], pattern[cut + 1 :]
-    if recursive:
-        rest = "/**/".join(rest.rpartition("/")[::2]).lstrip("/")
-    if rest.count("*") > 8:
-        return [ev.holes.derived()]
-    regex = paths.glob_pattern(rest)
-    candidates = _on_disk(ev, folder, rest, recursive) + list(
-        ev.model.written_under.get(folder, ())
-    )
-    ev.work += len(candidates) >> 3
-    found = sorted({path for path in candidates if regex.match(path, cut + 1)})
-    site = ev.site()
-    effect = Effect(Action.LIST, folder, "", content=rest, folder=recursive)
-    ev.model.add(Event(effect, Action.LIST, folder, site, ev.job))
-    generated = paths.is_within(folder, BUILD) or not is_known(folder) or not found
-    if generated and wildcard:
-        # A program may have put files there whose names we cannot know.
-        name = re.sub(
-            r"[*?]+|\[.*?\]",
-            lambda _: ev.holes.add(Hole("glob", f"{folder}/{rest}", site=site)),
-            paths.name(rest),
-        )
-        found.append(ev.holes.choice(["", f"{folder}/{name}"]))
-    return found
+def _unknown_match(ev: Evaluator, folder: str, pattern: str, site: Site) -> str:
+    """A program may have put files there whose names we cannot know."""
 
+    def unknown_part(_: re.Match[str]) -> str:
+        return ev.holes.add(Hole("glob", f"{folder}/{pattern}", site=site))
 
-def glob(ev: Evaluator, args: list[str]) -> None:
-    mode, output, *rest = args
-    base, found = "", []
-    remaining = iter(ev.holes.spread(rest))
-    for arg in remaining:
-        if arg in ("RELATIVE", "LIST_DIRECTORIES"):
-            value = next(remaining, "")
-            base = value if arg == "RELATIVE" else base
-        elif arg not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS"):
-            for pattern in ev.holes.variants(arg):
-                found += _matches(
-                    ev, resolve(ev.frame.directory.source, pattern), mode == "GLOB_RECURSE"
-                )
-    ev.variables.set(
-        output,
-        ";".join(relative(ev, path, base) for path in ev.holes.spread(found))
-        if base
-        else ";".join(found),
-    )
-
-
-def aux_source_directory(ev: Evaluator, args: list[str]) -> None:
-    found = _matches(
-        ev, resolve(ev.frame.directory.source, ev.holes.variants(args[0])[0]) + "/*.c*", False
-    )
-    ev.variables.set(args[1], ";".join(filter(None, [ev.variables.find(args[1]), *found])))
+    name = _WILDCARD.sub(unknown_part, paths.name(pattern))
+    return ev.holes.choice(["", f"{folder}/{name}"])

@@ -1,26 +1,78 @@
-"""list() and math()."""
+"""list()."""
 
 from __future__ import annotations
 
-import ast
-import operator
 from collections.abc import Callable, Container
 
 from buildguard.analysis.interpreter.commands.strings import regex_replace, to_lower, to_upper
-from buildguard.analysis.interpreter.commands.variables import assign, current
+from buildguard.analysis.interpreter.commands.variables import assign, value_to_extend
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
-from buildguard.analysis.model.values import COUNTED_UP, HOLE, UNKNOWN, Hole, is_known, split_list
+from buildguard.analysis.model.values import UNKNOWN, is_known, split_list
 from buildguard.common import limits
 from buildguard.syntax.cmake_regex import Undecided, regex
 from buildguard.syntax.words import SPACE
 
+_TRANSFORM_VALUE_COUNTS = {"APPEND": 1, "PREPEND": 1, "REPLACE": 2}
+
+
+def _list(ev: Evaluator, args: list[str]) -> None:
+    mode, name, *rest = args
+    if mode in ("APPEND", "PREPEND"):
+        if rest:
+            _add_items(ev, mode, name, rest)
+        return
+    value = ev.variables.get(name)
+    ev.work += len(value) >> 7
+    if mode in _QUERIES:
+        *query_args, output = rest
+        ev.variables.set(output, _query(ev, mode, value, query_args))
+        return
+    items = split_list(value, keep_empty=True)
+    if mode in ("JOIN", "TRANSFORM") and len(items) * len("".join(rest)) > limits.VALUE_LENGTH:
+        raise Undecided
+    if mode == "JOIN":
+        glue, output = rest[:2]
+        ev.variables.set(output, glue.join(items))
+    elif mode == "TRANSFORM":
+        output = rest[rest.index("OUTPUT_VARIABLE") + 1] if "OUTPUT_VARIABLE" in rest else name
+        ev.variables.set(output, ";".join(_transform(ev, items, rest)))
+    else:
+        ev.variables.set(name, ";".join(_edit(ev, mode, items, rest)))
+
+
+def _add_items(ev: Evaluator, mode: str, name: str, items: list[str]) -> None:
+    old = value_to_extend(ev, name)
+    ev.work += len(old) >> 13
+    if old:
+        items = [old, *items] if mode == "APPEND" else [*items, old]
+    assign(ev, name, ";".join(items))
+
+
+# Queries
+
+
+def _length(items: list[str]) -> str:
+    return str(len(items))
+
+
+def _get(items: list[str], *indexes: str) -> str:
+    return ";".join(items[int(index)] for index in indexes)
+
+
+def _find(items: list[str], wanted: str) -> str:
+    return str(items.index(wanted)) if wanted in items else "-1"
+
+
+def _sublist(items: list[str], start: str, count: str) -> str:
+    rest = items[int(start) :]
+    return ";".join(rest if count == "-1" else rest[: int(count)])
+
+
 _QUERIES: dict[str, Callable[..., str]] = {
-    "LENGTH": lambda items: str(len(items)),
-    "GET": lambda items, *indexes: ";".join(items[int(index)] for index in indexes),
-    "FIND": lambda items, wanted: str(items.index(wanted) if wanted in items else -1),
-    "SUBLIST": lambda items, start, count: ";".join(
-        items[int(start) :][: None if count == "-1" else int(count)]
-    ),
+    "LENGTH": _length,
+    "GET": _get,
+    "FIND": _find,
+    "SUBLIST": _sublist,
 }
 
 
@@ -28,146 +80,114 @@ def _query(ev: Evaluator, mode: str, value: str, args: list[str]) -> str:
     def answer(text: str, *rest: str) -> str:
         return _QUERIES[mode](split_list(text, keep_empty=True), *rest)
 
+    # An item that is partly known is still one item.
+    needs_only_positions = mode != "FIND" and all(map(is_known, args))
     try:
-        # An item that is partly known is still one item.
-        if (
-            all(map(is_known, args))
-            and mode != "FIND"
-            and not any(map(ev.holes.lone, value.split(";")))
-        ):
+        if needs_only_positions and not any(map(ev.holes.lone, value.split(";"))):
             return answer(value, *args)
         return ev.holes.compute(answer, value, *args)
     except (IndexError, ValueError, TypeError):
         return ev.holes.derived(value)
 
 
-def _transform(item: str, action: str, args: list[str]) -> str:
-    if action in ("APPEND", "PREPEND"):
-        return item + args[0] if action == "APPEND" else args[0] + item
-    if action == "REPLACE":
-        return regex_replace(args[0], args[1], item)
-    if action in ("TOLOWER", "TOUPPER"):
-        return to_lower(item) if action == "TOLOWER" else to_upper(item)
-    return item.strip(SPACE) if action == "STRIP" else item
+# list(TRANSFORM)
 
 
-def _selected(items: list[str], selector: list[str]) -> Container[int]:
+def _transform(ev: Evaluator, items: list[str], args: list[str]) -> list[str]:
+    items = ev.holes.spread(items)
+    ev.work += len(items) >> 2
+    action, *rest = args
+    selector = rest[_TRANSFORM_VALUE_COUNTS.get(action, 0) :]
+    selected = _selected_indexes(items, selector)
+    return [
+        _transform_item(item, action, rest) if index in selected else item
+        for index, item in enumerate(items)
+    ]
+
+
+def _selected_indexes(items: list[str], selector: list[str]) -> Container[int]:
     if selector[:1] == ["AT"] and items:
         return {int(word) % len(items) for word in selector[1:] if word.lstrip("-").isdigit()}
     if selector[:1] == ["REGEX"]:
-        return {at for at, item in enumerate(items) if regex(selector[1], item).search(item)}
+        return {index for index, item in enumerate(items) if regex(selector[1], item).search(item)}
     return range(len(items))
 
 
-def _filtered(ev: Evaluator, items: list[str]) -> list[str]:
+def _transform_item(item: str, action: str, args: list[str]) -> str:
+    match action:
+        case "APPEND":
+            return item + args[0]
+        case "PREPEND":
+            return args[0] + item
+        case "REPLACE":
+            return regex_replace(args[0], args[1], item)
+        case "TOLOWER":
+            return to_lower(item)
+        case "TOUPPER":
+            return to_upper(item)
+        case "STRIP":
+            return item.strip(SPACE)
+    return item
+
+
+# Edits in place
+
+
+def _edit(ev: Evaluator, mode: str, items: list[str], args: list[str]) -> list[str]:
+    match mode:
+        case "INSERT":
+            index = int(args[0]) if is_known(args[0]) else len(items)
+            return [*items[:index], *args[1:], *items[index:]]
+        case "REMOVE_ITEM":
+            unwanted = set(args)
+            return _mark_filtered(ev, [item for item in items if item not in unwanted])
+        case "REMOVE_AT":
+            return _remove_at(items, args)
+        case "REMOVE_DUPLICATES":
+            return _mark_filtered(ev, list(dict.fromkeys(items)))
+        case "FILTER":
+            return _mark_filtered(ev, _filter(items, args))
+        case "POP_FRONT":
+            return _pop(ev, items, args, index=0)
+        case "POP_BACK":
+            return _pop(ev, items, args, index=-1)
+        case "SORT":
+            return sorted(items, reverse="DESCENDING" in args)
+        case "REVERSE":
+            return items[::-1]
+    return items
+
+
+def _mark_filtered(ev: Evaluator, items: list[str]) -> list[str]:
+    """An unknown item may be a list, and have lost items too."""
     return [
         ev.holes.filtered(item) if len(item) == 1 and item >= UNKNOWN else item for item in items
     ]
 
 
-def _edit(ev: Evaluator, mode: str, items: list[str], args: list[str]) -> list[str]:
-    if mode == "INSERT":
-        at = int(args[0]) if is_known(args[0]) else len(items)
-        return [*items[:at], *args[1:], *items[at:]]
-    if mode == "REMOVE_ITEM":
-        unwanted = set(args)
-        return _filtered(ev, [item for item in items if item not in unwanted])
-    if mode == "REMOVE_AT":
-        dropped = {int(arg) % len(items) for arg in args if is_known(arg)} if items else set()
-        return [item for index, item in enumerate(items) if index not in dropped]
-    if mode == "REMOVE_DUPLICATES":
-        return _filtered(ev, list(dict.fromkeys(items)))
-    if mode == "FILTER":
-        keep = args[0] == "INCLUDE"
-        kept = (
-            i
-            for i in items
-            if not is_known(i + args[2]) or bool(regex(args[2], i).search(i)) == keep
-        )
-        return _filtered(ev, list(kept))
-    if mode in ("POP_FRONT", "POP_BACK"):
-        for name in args or [""]:
-            item = items.pop(0 if mode == "POP_FRONT" else -1) if items else ""
-            if name:
-                ev.variables.set(name, item)
+def _remove_at(items: list[str], indexes: list[str]) -> list[str]:
+    if not items:
         return items
-    return (
-        sorted(items, reverse="DESCENDING" in args)
-        if mode == "SORT"
-        else items[::-1]
-        if mode == "REVERSE"
-        else items
-    )
+    removed = {int(index) % len(items) for index in indexes if is_known(index)}
+    return [item for index, item in enumerate(items) if index not in removed]
 
 
-def _list(ev: Evaluator, args: list[str]) -> None:
-    mode, name, rest = args[0], args[1], args[2:]
-    if mode in ("APPEND", "PREPEND"):
-        if rest:
-            old = [text] if (text := current(ev, name)) else []
-            ev.work += len(text) >> 13
-            assign(ev, name, ";".join(old + rest if mode == "APPEND" else rest + old))
-        return
-    value = ev.variables.get(name)
-    ev.work += len(value) >> 7
-    if mode in _QUERIES:
-        ev.variables.set(rest[-1], _query(ev, mode, value, rest[:-1]))
-        return
-    items = split_list(value, keep_empty=True)
-    if mode in ("JOIN", "TRANSFORM") and len(items) * len("".join(rest)) > limits.VALUE_LENGTH:
-        raise Undecided
-    if mode == "JOIN":
-        ev.variables.set(rest[1], rest[0].join(items))
-    elif mode == "TRANSFORM":
-        output = rest[rest.index("OUTPUT_VARIABLE") + 1] if "OUTPUT_VARIABLE" in rest else name
-        items = ev.holes.spread(items)
-        ev.work += len(items) >> 2
-        chosen = _selected(items, rest[{"APPEND": 2, "PREPEND": 2, "REPLACE": 3}.get(rest[0], 1) :])
-        changed = (
-            _transform(item, rest[0], rest[1:]) if at in chosen else item
-            for at, item in enumerate(items)
-        )
-        ev.variables.set(output, ";".join(changed))
-    else:
-        ev.variables.set(name, ";".join(_edit(ev, mode, items, rest)))
+def _filter(items: list[str], args: list[str]) -> list[str]:
+    keeps_matches = args[0] == "INCLUDE"
+    kept = []
+    for item in items:
+        pattern = args[2]
+        if not is_known(item + pattern) or bool(regex(pattern, item).search(item)) == keeps_matches:
+            kept.append(item)
+    return kept
 
 
-_OPERATORS: dict[type, Callable[[int, int], int]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: lambda a, b: abs(a) // abs(b) * (1 if a * b > 0 else -1),
-    ast.Mod: lambda a, b: abs(a) % abs(b) * (1 if a > 0 else -1),
-    ast.BitAnd: operator.and_,
-    ast.BitOr: operator.or_,
-    ast.BitXor: operator.xor,
-    ast.LShift: lambda a, b: a << (b & 63),
-    ast.RShift: lambda a, b: a >> (b & 63),
-}
+def _pop(ev: Evaluator, items: list[str], outputs: list[str], index: int) -> list[str]:
+    for output in outputs or [""]:
+        item = items.pop(index) if items else ""
+        if output:
+            ev.variables.set(output, item)
+    return items
 
 
-def _calculate(node: ast.expr) -> int:
-    if isinstance(node, ast.Constant) and isinstance(node.value, int):
-        return node.value
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        return -_calculate(node.operand)
-    if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
-        return (
-            _OPERATORS[type(node.op)](_calculate(node.left), _calculate(node.right)) + 2**63
-        ) % 2**64 - 2**63
-    raise Undecided
-
-
-def _math(ev: Evaluator, args: list[str]) -> None:
-    text = args[2].strip()
-    try:
-        if len(text) > 200 or not set(text) <= set("0123456789+-*/%&|^<>() "):
-            raise Undecided
-        result = str(_calculate(ast.parse(text, mode="eval").body))
-    except (Undecided, SyntaxError, ZeroDivisionError):
-        counts = len(text.replace(" ", "")) > 2 and set(HOLE.sub("", text)) <= set("0123456789+ ")
-        result = ev.holes.add(Hole("derived", COUNTED_UP if counts else "", inputs=(text,)))
-    ev.variables.set(args[1], result)
-
-
-HANDLERS: dict[str, Handler] = {"list": _list, "math": _math}
+HANDLERS: dict[str, Handler] = {"list": _list}

@@ -2,98 +2,139 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from buildguard.analysis.interpreter.commands.targets import (
     FLAG_PROPERTIES,
     PATH_PROPERTIES,
-    extend,
-    items,
+    as_definitions,
+    extend_property,
     locate,
+    possible_items,
 )
 from buildguard.analysis.interpreter.commands.variables import store_in_cache
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
-from buildguard.analysis.model.project_model import Flags
+from buildguard.analysis.model.project_model import Flags, Target
+from buildguard.syntax.keywords import words
 
-_TRACKED = FLAG_PROPERTIES | PATH_PROPERTIES | {"LINK_LIBRARIES"}
+_TARGET_PROPERTIES = FLAG_PROPERTIES | PATH_PROPERTIES | {"LINK_LIBRARIES"}
+_SOURCE_PROPERTIES = words("OBJECT_DEPENDS SYMBOLIC HEADER_FILE_ONLY GENERATED LANGUAGE")
+_SCOPE_OF_COMMAND = {"set_target_properties": "TARGET", "set_directory_properties": "DIRECTORY"}
+_SEPARATORS = {"APPEND": ";", "APPEND_STRING": ""}
+
+
+class _Setting(NamedTuple):
+    scope: str  # as set_property() names it
+    owners: list[str]
+    name: str
+    values: list[str]
+    append_mode: str = ""  # APPEND or APPEND_STRING
+
+
+def property_key(scope: str, owner: str, name: str) -> str:
+    return f"{scope}:{owner}:{name}"
 
 
 def _key(ev: Evaluator, scope: str, owner: str, name: str) -> str:
     if scope == "DIRECTORY":
         owner = resolve(ev.frame.directory.source, owner or ".")
-    return f"{scope}:{owner}:{name}"
+    return property_key(scope, owner, name)
 
 
-def _store(
-    ev: Evaluator, scope: str, owners: list[str], name: str, values: list[str], mode: str = ""
-) -> None:
-    table, model, directory = ev.variables.properties, ev.model, ev.frame.directory
-    for owner in owners or [""]:
-        key = _key(ev, scope, owner, name)
-        old = table.find(key) if mode else ""
-        ev.variables.put(
-            table, key, (old or "") + (";" if old and mode == "APPEND" else "") + ";".join(values)
-        )
-        if scope == "TARGET" and (target := model.target(owner)):
-            if name.removeprefix("INTERFACE_") in _TRACKED:
-                extend(ev, target, name, values)
-            elif name == "EXCLUDE_FROM_ALL" and values and values[0].isascii():
-                target.in_default_build = not is_true(values[0])
-        elif scope == "CACHE" and name == "VALUE":
-            old = ev.lookup(f"CACHE{{{owner}}}") + ";" * (mode == "APPEND") if mode else ""
-            store_in_cache(ev, owner, old + ";".join(values), forced=True)
+def _store(ev: Evaluator, setting: _Setting) -> None:
+    for owner in setting.owners or [""]:
+        _store_text(ev, setting, owner)
+        if setting.scope == "TARGET" and (target := ev.model.target(owner)):
+            _apply_to_target(ev, setting, target)
+        elif setting.scope == "CACHE" and setting.name == "VALUE":
+            _apply_to_cache(ev, setting, owner)
+    _apply_to_build(ev, setting)
+
+
+def _store_text(ev: Evaluator, setting: _Setting, owner: str) -> None:
+    table = ev.variables.properties
+    key = _key(ev, setting.scope, owner, setting.name)
+    text = ";".join(setting.values)
+    if setting.append_mode and (old := table.find(key)):
+        text = old + _SEPARATORS[setting.append_mode] + text
+    ev.variables.put(table, key, text)
+
+
+def _apply_to_target(ev: Evaluator, setting: _Setting, target: Target) -> None:
+    values = setting.values
+    if setting.name.removeprefix("INTERFACE_") in _TARGET_PROPERTIES:
+        extend_property(ev, target, setting.name, values)
+    elif setting.name == "EXCLUDE_FROM_ALL" and values and values[0].isascii():
+        target.in_default_build = not is_true(values[0])
+
+
+def _apply_to_cache(ev: Evaluator, setting: _Setting, entry: str) -> None:
+    text = ";".join(setting.values)
+    if setting.append_mode:
+        text = ev.lookup(f"CACHE{{{entry}}}") + _SEPARATORS[setting.append_mode] + text
+    store_in_cache(ev, entry, text, forced=True)
+
+
+def _apply_to_build(ev: Evaluator, setting: _Setting) -> None:
+    """Enter in the model what a property of a directory or of sources means for the build."""
+    scope = setting.scope
+    name = setting.name
+    values = setting.values
+    directory = ev.frame.directory
     if name == "CMAKE_CONFIGURE_DEPENDS":
-        model.configure_depends.update(
-            resolve(directory.source, item) for item in items(ev, values)
-        )
+        for item in possible_items(ev, values):
+            ev.model.configure_depends.add(resolve(directory.source, item))
     elif scope == "DIRECTORY" and name == "INCLUDE_DIRECTORIES":
-        directory.includes += items(ev, values)
-    elif name in FLAG_PROPERTIES and scope in ("DIRECTORY", "SOURCE"):
-        sources = tuple(locate(ev, item) for item in items(ev, owners)) if scope == "SOURCE" else ()
-        text = (
-            " ".join(f"-D{value}" for value in values)
-            if name == "COMPILE_DEFINITIONS"
-            else " ".join(values)
-        )
-        model.flags.append(Flags(text, ev.site(), sources=sources))
-    elif scope == "SOURCE" and name in (
-        "OBJECT_DEPENDS",
-        "SYMBOLIC",
-        "HEADER_FILE_ONLY",
-        "GENERATED",
-        "LANGUAGE",
-    ):
-        for item in items(ev, owners):
-            properties = model.source_properties[locate(ev, item)]
-            if any(map(is_true, values)):
-                properties.setdefault(name, []).extend(items(ev, values))
-            else:
-                properties.pop(name, None)
+        directory.includes += possible_items(ev, values)
+    elif scope in ("DIRECTORY", "SOURCE") and name in FLAG_PROPERTIES:
+        sources = _sources(ev, setting) if scope == "SOURCE" else ()
+        text = as_definitions(values) if name == "COMPILE_DEFINITIONS" else " ".join(values)
+        ev.model.flags.append(Flags(text, ev.site(), sources=sources))
+    elif scope == "SOURCE" and name in _SOURCE_PROPERTIES:
+        _apply_to_sources(ev, setting)
+
+
+def _sources(ev: Evaluator, setting: _Setting) -> tuple[str, ...]:
+    return tuple(locate(ev, item) for item in possible_items(ev, setting.owners))
+
+
+def _apply_to_sources(ev: Evaluator, setting: _Setting) -> None:
+    for source in _sources(ev, setting):
+        properties = ev.model.source_properties[source]
+        if any(map(is_true, setting.values)):
+            properties.setdefault(setting.name, []).extend(possible_items(ev, setting.values))
+        else:
+            properties.pop(setting.name, None)
 
 
 def _set_property(ev: Evaluator, args: list[str]) -> None:
-    at = args.index("PROPERTY")
-    mode = next((arg for arg in args[1:at] if arg in ("APPEND", "APPEND_STRING")), "")
-    _store(
-        ev, args[0], [arg for arg in args[1:at] if arg != mode], args[at + 1], args[at + 2 :], mode
-    )
+    keyword = args.index("PROPERTY")
+    subjects = args[1:keyword]
+    append_mode = next((arg for arg in subjects if arg in _SEPARATORS), "")
+    owners = [arg for arg in subjects if arg != append_mode]
+    name, *values = args[keyword + 1 :]
+    _store(ev, _Setting(args[0], owners, name, values, append_mode))
 
 
 def _set_properties(ev: Evaluator, args: list[str]) -> None:
-    scope = {"set_target_properties": "TARGET", "set_directory_properties": "DIRECTORY"}.get(
-        ev.command.name, "SOURCE"
-    )
-    at = args.index("PROPERTIES")
-    for name, value in zip(args[at + 1 :: 2], args[at + 2 :: 2], strict=False):
-        _store(ev, scope, args[:at], name, value.split(";"))
+    scope = _SCOPE_OF_COMMAND.get(ev.command.name, "SOURCE")
+    keyword = args.index("PROPERTIES")
+    owners = args[:keyword]
+    pairs = args[keyword + 1 :]
+    for name, value in zip(pairs[::2], pairs[1::2], strict=False):
+        _store(ev, _Setting(scope, owners, name, value.split(";")))
 
 
 def _fetch(ev: Evaluator, scope: str, owner: str, name: str) -> str:
-    target = ev.model.target(owner) if scope == "TARGET" else None
-    if target and name in ("SOURCE_DIR", "BINARY_DIR"):
-        return target.directory.source if name == "SOURCE_DIR" else target.directory.binary
-    if target and target.properties.get(name):
-        return ";".join(target.properties[name])
+    if scope == "TARGET" and (target := ev.model.target(owner)):
+        if name == "SOURCE_DIR":
+            return target.directory.source
+        if name == "BINARY_DIR":
+            return target.directory.binary
+        if values := target.properties.get(name):
+            return ";".join(values)
     if scope == "DIRECTORY" and name == "INCLUDE_DIRECTORIES":
         return ";".join(ev.frame.directory.includes)
     value = ev.variables.properties.find(_key(ev, scope, owner, name))
@@ -101,15 +142,32 @@ def _fetch(ev: Evaluator, scope: str, owner: str, name: str) -> str:
 
 
 def _get_property(ev: Evaluator, args: list[str]) -> None:
-    at = args.index("PROPERTY")
-    value = _fetch(ev, args[1], args[2] if at > 2 else "", args[at + 1])
-    ev.variables.set(args[0], ev.holes.derived(value) if args[at + 2 :] else value)
+    output, scope = args[:2]
+    keyword = args.index("PROPERTY")
+    owner = args[2] if keyword > 2 else ""
+    name, *questions = args[keyword + 1 :]  # such as SET or DEFINED
+    value = _fetch(ev, scope, owner, name)
+    ev.variables.set(output, ev.holes.derived(value) if questions else value)
 
 
 def _get_directory_property(ev: Evaluator, args: list[str]) -> None:
-    ev.variables.set(
-        args[0], _fetch(ev, "DIRECTORY", args[2] if args[1] == "DIRECTORY" else "", args[-1])
-    )
+    folder = args[2] if args[1] == "DIRECTORY" else ""
+    ev.variables.set(args[0], _fetch(ev, "DIRECTORY", folder, name=args[-1]))
+
+
+def _get_target_property(ev: Evaluator, args: list[str]) -> None:
+    output, target, name = args[:3]
+    ev.variables.set(output, _fetch(ev, "TARGET", target, name))
+
+
+def _get_source_file_property(ev: Evaluator, args: list[str]) -> None:
+    output, source = args[:2]
+    ev.variables.set(output, _fetch(ev, "SOURCE", source, name=args[-1]))
+
+
+def _get_cmake_property(ev: Evaluator, args: list[str]) -> None:
+    output, name = args[:2]
+    ev.variables.set(output, _fetch(ev, "GLOBAL", "", name))
 
 
 HANDLERS: dict[str, Handler] = {
@@ -119,13 +177,7 @@ HANDLERS: dict[str, Handler] = {
     "set_directory_properties": _set_properties,
     "get_property": _get_property,
     "get_directory_property": _get_directory_property,
-    "get_target_property": lambda ev, args: ev.variables.set(
-        args[0], _fetch(ev, "TARGET", args[1], args[2])
-    ),
-    "get_source_file_property": lambda ev, args: ev.variables.set(
-        args[0], _fetch(ev, "SOURCE", args[1], args[-1])
-    ),
-    "get_cmake_property": lambda ev, args: ev.variables.set(
-        args[0], _fetch(ev, "GLOBAL", "", args[1])
-    ),
+    "get_target_property": _get_target_property,
+    "get_source_file_property": _get_source_file_property,
+    "get_cmake_property": _get_cmake_property,
 }

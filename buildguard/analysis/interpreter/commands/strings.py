@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from buildguard.analysis.interpreter.commands.variables import assign, current
+from buildguard.analysis.interpreter.commands.clocks import clock, part_of_clock
+from buildguard.analysis.interpreter.commands.variables import assign, value_to_extend
 from buildguard.analysis.interpreter.conditions import compare
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.templates import configure
@@ -16,40 +17,27 @@ from buildguard.syntax.cmake_regex import Undecided, cost, regex
 from buildguard.syntax.source import decode, encode
 from buildguard.syntax.words import SPACE
 
+_ESCAPE = re.compile(r"\\(.)")
+_LONGEST_SHAPE = 4000
+_EARLIER_REPLACEMENTS_KEPT = 4
+# Where a mode has its output variable, if not last.
+_OUTPUT_INDEXES = {
+    **dict.fromkeys(("APPEND", "PREPEND", "CONCAT", "TIMESTAMP", "UUID", "JSON", "MD5"), 1),
+    **dict.fromkeys(("JOIN", "CONFIGURE"), 2),
+    **dict.fromkeys(("REPLACE", "FIND"), 3),
+}
+
 
 class _TooLong(Undecided):
     pass
 
 
-def _bounded(size: int) -> None:
+def _check_size(size: int) -> None:
     if size > limits.VALUE_LENGTH:
         raise _TooLong
 
 
-def _replace(old: str, new: str, text: str) -> str:
-    _bounded(text.count(old) * len(new))
-    return text.replace(old, new) if old else text
-
-
-def regex_replace(pattern: str, replacement: str, text: str) -> str:
-    def group(match: re.Match[str], escape: str) -> str:
-        return (
-            (match[int(escape)] or "")
-            if escape in "0123456789"
-            else {"n": "\n"}.get(escape, escape)
-        )
-
-    _bounded(len(text) * len(replacement) // 8)
-    return regex(pattern, text).sub(
-        lambda m: m[0] and re.sub(r"\\(.)", lambda e: group(m, e[1]), replacement), text
-    )
-
-
-def _repeat(text: str, count: str) -> str:
-    _bounded(len(text) * int(count))
-    return text * int(count)
-
-
+# Functions of known text.
 # CMake's strings are bytes: it counts those, and only ASCII letters have a case.
 
 
@@ -61,6 +49,31 @@ def to_upper(text: str) -> str:
     return decode(encode(text).upper())
 
 
+def regex_replace(pattern: str, replacement: str, text: str) -> str:
+    def replace(match: re.Match[str]) -> str:
+        if not match[0]:
+            return ""
+        return _ESCAPE.sub(lambda escape: _unescape(escape[1], match), replacement)
+
+    _check_size(len(text) * len(replacement) // 8)
+    return regex(pattern, text).sub(replace, text)
+
+
+def _unescape(char: str, match: re.Match[str]) -> str:
+    if char in "0123456789":
+        return match[int(char)] or ""
+    return "\n" if char == "n" else char
+
+
+def _plain_replace(old: str, new: str, text: str) -> str:
+    _check_size(text.count(old) * len(new))
+    return text.replace(old, new) if old else text
+
+
+def _length(text: str) -> str:
+    return str(len(encode(text)))
+
+
 def _substring(text: str, start: str, count: str) -> str:
     rest = encode(text)[int(start) :]
     return decode(rest if int(count) < 0 else rest[: int(count)])
@@ -70,139 +83,194 @@ def _c_identifier(text: str) -> str:
     return decode(re.sub(rb"^(?=\d)|\W", b"_", encode(text)))
 
 
+def _repeat(text: str, count: str) -> str:
+    _check_size(len(text) * int(count))
+    return text * int(count)
+
+
+def _compare(relation: str, left: str, right: str) -> str:
+    holds = compare("STR" + relation.removeprefix("NOT"), left, right)
+    is_negated = "NOT" in relation
+    return "1" if holds != is_negated else "0"
+
+
 # Modes whose last argument is the output, and whose result needs all of the input.
 _FUNCTIONS: dict[str, Callable[..., str]] = {
     "TOLOWER": to_lower,
     "TOUPPER": to_upper,
-    "LENGTH": lambda text: str(len(encode(text))),
+    "LENGTH": _length,
     "SUBSTRING": _substring,
     "MAKE_C_IDENTIFIER": _c_identifier,
     "REPEAT": _repeat,
-    "COMPARE": lambda how, left, right: str(
-        int(compare(f"STR{how.removeprefix('NOT')}", left, right) ^ ("NOT" in how))
-    ),
+    "COMPARE": _compare,
 }
 
 
-_WIDTHS = {"Y": 4, "j": 3} | dict.fromkeys("ymdHIMS", 2)
+# The modes. Each takes all of the command's arguments, and returns the value of the output.
 
 
-def clock(ev: Evaluator, pattern: str, site: Site | None) -> str:
-    """The time in a strftime pattern, with how often that gives another text."""
-    fields = set(re.findall(r"%[-_0^]?(\w)", pattern))
-    period = "day" if fields & set("aAdDeFjuwxUVW") else "month"
-    if not pattern or fields & set("HIklMSsfNTRrXc") or not is_known(pattern):
-        period = "second"
-    return ev.holes.add(Hole("clock", period, inputs=(pattern or "%Y-%m-%dT%H:%M:%S",), site=site))
+def _apply_function(ev: Evaluator, args: list[str]) -> str:
+    mode = args[0]
+    if mode == "SUBSTRING" and (hole := ev.holes.lone(args[1])) and hole.kind == "clock":
+        return part_of_clock(ev, hole, start=int(args[2]), count=int(args[3]))
+    return ev.holes.compute(_FUNCTIONS[mode], *args[1:-1])
 
 
-def _part_of_clock(ev: Evaluator, hole: Hole, start: int, count: int) -> str:
-    """The year that is cut from a time changes only as often as a year."""
-    pieces = re.findall(r"%.|.", hole.inputs[0][:200])
-    if any(piece[1:] and piece[1] not in _WIDTHS for piece in pieces):
-        return ev.holes.derived(hole.mark)
-    columns = [piece for piece in pieces for _ in range(_WIDTHS.get(piece[1:], 1))]
-    return clock(ev, "".join(columns[start:][: None if count < 0 else count]) or " ", hole.site)
+def _append(ev: Evaluator, args: list[str]) -> str:
+    return value_to_extend(ev, args[1]) + "".join(args[2:])
 
 
-def _replaced(ev: Evaluator, function: Callable[..., str], old: str, new: str, text: str) -> str:
+def _prepend(ev: Evaluator, args: list[str]) -> str:
+    return "".join(args[2:]) + value_to_extend(ev, args[1])
+
+
+def _concat(ev: Evaluator, args: list[str]) -> str:
+    return "".join(args[2:])
+
+
+def _join(ev: Evaluator, args: list[str]) -> str:
+    glue = args[1]
+    _check_size(len(glue) * len(args))
+    return glue.join(args[3:])
+
+
+def _replace(ev: Evaluator, args: list[str]) -> str:
+    old, new = args[1:3]
+    text = "".join(args[4:])
     site = ev.site()
-    if is_known(text) and (function is _replace or is_known(old)):
-        result = (
-            function(old, new, text)
-            if is_known(old)
-            else ev.holes.compute(function, old, new, text)
-        )
+    if not is_known(text):
+        result = _replace_in_unknown(ev, old, new, text, site)
+    elif is_known(old):
+        result = _plain_replace(old, new, text)
     else:
-        result = ev.holes.compute(function, old, new, text, site=site)
-        hole = ev.holes[result]
-        # Paths and lists keep their shape around the unknown parts.
-        if not hole.options and len(text) > 1 and function is _replace and len(text) < 4000:
-            result = ev.holes.edited(_replace(old, new, text), removed=old)
-        elif function is _replace and result != UNKNOWN:
-            hole.name = old
-    ev.replaced[result] = (*ev.replaced.get(text, ())[-4:], site)
+        result = ev.holes.compute(_plain_replace, old, new, text)
+    _note_replacement(ev, text, result, site)
     return result
 
 
-def _regex(ev: Evaluator, args: list[str]) -> None:
-    mode, pattern = args[0], args[1]
-    if mode == "REPLACE":
-        ev.work += cost(pattern, args[-1])
-        assign(ev, args[3], _replaced(ev, regex_replace, pattern, args[2], "".join(args[4:])))
-        return
+def _replace_in_unknown(ev: Evaluator, old: str, new: str, text: str, site: Site) -> str:
+    result = ev.holes.compute(_plain_replace, old, new, text, site=site)
+    hole = ev.holes[result]
+    # Paths and lists keep their shape around the unknown parts.
+    if not hole.options and 1 < len(text) < _LONGEST_SHAPE:
+        return ev.holes.edited(_plain_replace(old, new, text), removed=old)
+    if result != UNKNOWN:
+        hole.name = old
+    return result
 
-    def found(pattern: str, text: str) -> str:
-        matches = [match[0] for match in regex(pattern, text).finditer(text)]
-        return ";".join(matches if mode == "MATCHALL" else matches[:1])
 
-    text = "".join(args[3:])
+def _note_replacement(ev: Evaluator, text: str, result: str, site: Site) -> None:
+    earlier = ev.replaced.get(text, ())[-_EARLIER_REPLACEMENTS_KEPT:]
+    ev.replaced[result] = (*earlier, site)
+
+
+def _replace_matches(ev: Evaluator, args: list[str]) -> str:
+    pattern, replacement = args[2:4]
+    text = "".join(args[5:])
+    ev.work += cost(pattern, args[-1])
+    site = ev.site()
+    if is_known(text) and is_known(pattern):
+        result = regex_replace(pattern, replacement, text)
+    else:
+        result = ev.holes.compute(regex_replace, pattern, replacement, text, site=site)
+    _note_replacement(ev, text, result, site)
+    return result
+
+
+def _match(ev: Evaluator, args: list[str]) -> str:
+    def matches(pattern: str, text: str) -> str:
+        found = [match[0] for match in regex(pattern, text).finditer(text)]
+        return ";".join(found if args[1] == "MATCHALL" else found[:1])
+
+    pattern = args[2]
+    text = "".join(args[4:])
     ev.record_match(pattern, text)
-    ev.variables.set(args[2], ev.holes.compute(found, pattern, text))
+    return ev.holes.compute(matches, pattern, text)
+
+
+def _strip(ev: Evaluator, args: list[str]) -> str:
+    mode, text = args[:2]
+    # What was read from a file is no longer that file's content.
+    if len(text) == 1 and _holds_file_content(ev, text):
+        return ev.holes.derived(text)
+    return text.strip(SPACE) if mode == "STRIP" else text
+
+
+def _holds_file_content(ev: Evaluator, text: str) -> bool:
+    variants = "".join(ev.holes.variants(text))
+    return any(ev.holes[mark].kind == "file" for mark in marks(variants))
+
+
+def _find(ev: Evaluator, args: list[str]) -> str:
+    def position(text: str, part: str) -> str:
+        find = bytes.rfind if "REVERSE" in args else bytes.find
+        return str(find(encode(text), encode(part)))
+
+    return ev.holes.compute(position, args[1], args[2])
+
+
+def _configure(ev: Evaluator, args: list[str]) -> str:
+    text, _ = configure(args[1], ev.variables, "@ONLY" in args)
+    return text
+
+
+def _digest(ev: Evaluator, args: list[str]) -> str:
+    if not is_known(args[2]):
+        raise Undecided
+    return digest(args[0], args[2])
+
+
+def _timestamp(ev: Evaluator, args: list[str]) -> str:
+    if ev.variables.find("ENV{SOURCE_DATE_EPOCH}") is not None:
+        raise Undecided
+    pattern = next((arg for arg in args[2:] if arg != "UTC"), "")
+    return clock(ev, ev.holes.variants(pattern)[0], ev.site())
+
+
+def _random(ev: Evaluator, args: list[str]) -> str:
+    if "RANDOM_SEED" in args:
+        raise Undecided
+    return ev.holes.add(Hole("random", site=ev.site()))
+
+
+_MODES: dict[str, Callable[[Evaluator, list[str]], str]] = {
+    "APPEND": _append,
+    "PREPEND": _prepend,
+    "CONCAT": _concat,
+    "JOIN": _join,
+    "REPLACE": _replace,
+    "STRIP": _strip,
+    "GENEX_STRIP": _strip,
+    "FIND": _find,
+    "CONFIGURE": _configure,
+    "TIMESTAMP": _timestamp,
+    "RANDOM": _random,
+    **dict.fromkeys(_FUNCTIONS, _apply_function),
+    **dict.fromkeys(DIGESTS, _digest),
+}
 
 
 def _output_name(args: list[str]) -> str:
     mode = args[0]
     if mode == "REGEX":
-        return args[4 if args[1] == "REPLACE" else 3]
-    if mode in ("REPLACE", "FIND", "JOIN", "CONFIGURE"):
-        return args[3 if mode in ("REPLACE", "FIND") else 2]
-    first = mode in (
-        "APPEND",
-        "PREPEND",
-        "CONCAT",
-        "TIMESTAMP",
-        "UUID",
-        "JSON",
-        "MD5",
-    ) or mode.startswith("SHA")
-    return args[1 if first else -1]
-
-
-def _value(ev: Evaluator, args: list[str], output: str) -> str:
-    mode, holes = args[0], ev.holes
-    if mode in ("APPEND", "PREPEND", "CONCAT"):
-        old, new = "" if mode == "CONCAT" else current(ev, output), "".join(args[2:])
-        return new + old if mode == "PREPEND" else old + new
-    if mode == "REPLACE":
-        return _replaced(ev, _replace, args[1], args[2], "".join(args[4:]))
-    if mode == "SUBSTRING" and (hole := holes.lone(args[1])) and hole.kind == "clock":
-        return _part_of_clock(ev, hole, int(args[2]), int(args[3]))
-    if mode in _FUNCTIONS:
-        return holes.compute(_FUNCTIONS[mode], *args[1:-1])
-    if mode in ("STRIP", "GENEX_STRIP"):
-        # What was read from a file is no longer that file's content.
-        read = len(args[1]) == 1 and any(
-            holes[char].kind == "file" for char in marks("".join(holes.variants(args[1])))
-        )
-        if read:
-            return holes.derived(args[1])
-        return args[1].strip(SPACE) if mode == "STRIP" else args[1]
-    if mode == "JOIN":
-        _bounded(len(args[1]) * len(args))
-        return args[1].join(args[3:])
-    if mode == "FIND":
-        find = bytes.rfind if "REVERSE" in args else bytes.find
-        return holes.compute(lambda text, part: str(find(encode(text), encode(part))), *args[1:3])
-    if mode == "CONFIGURE":
-        return configure(args[1], ev.variables, "@ONLY" in args)[0]
-    if mode in DIGESTS and is_known(args[2]):
-        return digest(mode, args[2])
-    if mode == "TIMESTAMP" and ev.variables.find("ENV{SOURCE_DATE_EPOCH}") is None:
-        pattern = next((arg for arg in args[2:] if arg != "UTC"), "")
-        return clock(ev, holes.variants(pattern)[0], ev.site())
-    if mode == "RANDOM" and "RANDOM_SEED" not in args:
-        return holes.add(Hole("random", site=ev.site()))
-    raise Undecided
+        return args[4] if args[1] == "REPLACE" else args[3]
+    if mode.startswith("SHA"):
+        return args[1]
+    return args[_OUTPUT_INDEXES.get(mode, -1)]
 
 
 def _string(ev: Evaluator, args: list[str]) -> None:
+    mode = args[0]
     output = _output_name(args)
     try:
-        if args[0] == "REGEX":
-            _regex(ev, args[1:])
+        if mode in _MODES:
+            assign(ev, output, _MODES[mode](ev, args))
+        elif mode != "REGEX":
+            raise Undecided
+        elif args[1] == "REPLACE":
+            assign(ev, output, _replace_matches(ev, args))
         else:
-            assign(ev, output, _value(ev, args, output))
+            ev.variables.set(output, _match(ev, args))
     except (Undecided, ValueError, LookupError, TypeError, OverflowError) as error:
         ev.variables.overflowed |= isinstance(error, _TooLong)
         ev.variables.set(output, ev.holes.derived(*args))

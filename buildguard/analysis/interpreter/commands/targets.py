@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import partial
 
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
@@ -12,18 +13,20 @@ from buildguard.analysis.model.values import split_list
 from buildguard.common import limits, paths
 from buildguard.syntax.keywords import Keywords, words
 
-_SCOPES = words("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC")
-_MODIFIERS = words(
-    "STATIC SHARED MODULE OBJECT INTERFACE UNKNOWN WIN32 MACOSX_BUNDLE EXCLUDE_FROM_ALL SYSTEM BEFORE AFTER "
-    "FILE_SET TYPE BASE_DIRS FILES HEADERS debug optimized general"
-)
 FLAG_PROPERTIES = words("COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS LINK_OPTIONS LINK_FLAGS")
 PATH_PROPERTIES = words(
     "SOURCES INCLUDE_DIRECTORIES PRECOMPILE_HEADERS LINK_DEPENDS OBJECT_DEPENDS IMPORTED_LOCATION"
 )
+_SCOPES = words("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC")
+_EXPORTED_SCOPES = words("PUBLIC INTERFACE LINK_PUBLIC")
+_FILE_SET_KEYWORDS = words("BASE_DIRS FILES TYPE FILE_SET")
+_MODIFIERS = _FILE_SET_KEYWORDS | words(
+    "STATIC SHARED MODULE OBJECT INTERFACE UNKNOWN WIN32 MACOSX_BUNDLE EXCLUDE_FROM_ALL "
+    "SYSTEM BEFORE AFTER HEADERS debug optimized general"
+)
 
 
-def items(ev: Evaluator, args: list[str]) -> list[str]:
+def possible_items(ev: Evaluator, args: list[str]) -> list[str]:
     """Everything that the arguments may list, in any configuration."""
     text = ";".join(args)
     ev.work += len(args) >> 2
@@ -31,10 +34,9 @@ def items(ev: Evaluator, args: list[str]) -> list[str]:
         return split_list(text)
     text = ";".join(ev.holes.spread(args))
     ev.work += text.count(";") >> 2
-    listed = ev.holes.spread(split_list(without_generator_expressions(text)))
-    return [
-        part for item in listed for v in ev.holes.variants(item) for part in v.split(";") if part
-    ]
+    items = ev.holes.spread(split_list(without_generator_expressions(text)))
+    variants = [variant for item in items for variant in ev.holes.variants(item)]
+    return [part for part in ";".join(variants).split(";") if part]
 
 
 def locate(ev: Evaluator, name: str) -> str:
@@ -49,128 +51,147 @@ def locate(ev: Evaluator, name: str) -> str:
     return built
 
 
-def extend(ev: Evaluator, target: Target, name: str, values: list[str]) -> None:
-    plain = name.removeprefix("INTERFACE_")
-    if plain in FLAG_PROPERTIES:
-        text = (
-            " ".join(f"-D{value.removeprefix('-D')}" for value in values)
-            if "DEFINITIONS" in name
-            else " ".join(values)
-        )
-        ev.model.flags.append(
-            Flags(
-                text,
-                ev.site(),
-                target.name,
-                public=plain != name,
-                deduplicated="FLAGS" not in name,
-                for_linker="LINK" in name,
-            )
-        )
+def as_definitions(macros: Iterable[str]) -> str:
+    return " ".join(f"-D{macro}" for macro in macros)
+
+
+def extend_property(ev: Evaluator, target: Target, name: str, values: list[str]) -> None:
+    plain_name = name.removeprefix("INTERFACE_")
+    if plain_name in FLAG_PROPERTIES:
+        _add_flags(ev, target, name, values)
         return
-    found = [item for item in items(ev, values) if item not in _MODIFIERS]
-    if plain == "SOURCES":
-        found = [locate(ev, item) for item in found]
-    elif plain in PATH_PROPERTIES:
-        found = [
-            item if item[0] in '<"' else resolve(ev.frame.directory.source, item) for item in found
-        ]
-    if ev.assumed and found and name in ("SOURCES", "INCLUDE_DIRECTORIES", "LINK_LIBRARIES"):
-        ev.model.switched.append(
-            Flags("", ev.site(), target.name, for_linker=name != "INCLUDE_DIRECTORIES")
-        )
-    if plain == "INCLUDE_DIRECTORIES":
-        ev.model.note_include(found, ev.site())
-    target.properties["FIRST_" * ("BEFORE" in values and name == "INCLUDE_DIRECTORIES") + name] += (
-        found
+    items = _property_items(ev, plain_name, values)
+    if ev.assumed and items and name in ("SOURCES", "INCLUDE_DIRECTORIES", "LINK_LIBRARIES"):
+        for_linker = name != "INCLUDE_DIRECTORIES"
+        ev.model.switched.append(Flags("", ev.site(), target.name, for_linker=for_linker))
+    if plain_name == "INCLUDE_DIRECTORIES":
+        ev.model.note_include(items, ev.site())
+    if name == "INCLUDE_DIRECTORIES" and "BEFORE" in values:
+        name = "FIRST_INCLUDE_DIRECTORIES"
+    target.properties[name] += items
+
+
+def _add_flags(ev: Evaluator, target: Target, name: str, values: list[str]) -> None:
+    if "DEFINITIONS" in name:
+        text = as_definitions(value.removeprefix("-D") for value in values)
+    else:
+        text = " ".join(values)
+    flags = Flags(
+        text,
+        ev.site(),
+        target.name,
+        public=name.startswith("INTERFACE_"),
+        deduplicated="FLAGS" not in name,
+        for_linker="LINK" in name,
     )
+    ev.model.flags.append(flags)
 
 
-def declare(ev: Evaluator, name: str, compiled: bool, wanted: bool) -> Target:
+def _property_items(ev: Evaluator, name: str, values: list[str]) -> list[str]:
+    items = [item for item in possible_items(ev, values) if item not in _MODIFIERS]
+    if name == "SOURCES":
+        return [locate(ev, item) for item in items]
+    if name in PATH_PROPERTIES:
+        base = ev.frame.directory.source
+        # A precompiled header may be given as <name> or "name", for the compiler to find.
+        return [item if item[0] in '<"' else resolve(base, item) for item in items]
+    return items
+
+
+def declare(ev: Evaluator, name: str, *, compiled: bool, in_default_build: bool) -> Target:
     """The arms of a condition may each declare the same target."""
     ev.work += limits.WORK_PER_STEP
-    wanted = wanted and ev.frame.directory.in_default_build
-    target = ev.model.targets.setdefault(name, Target(name, ev.site(), compiled, wanted))
+    in_default_build = in_default_build and ev.frame.directory.in_default_build
+    target = ev.model.targets.setdefault(name, Target(name, ev.site(), compiled, in_default_build))
     target.compiled |= compiled
-    target.in_default_build |= wanted
+    target.in_default_build |= in_default_build
     return target
 
 
 def _add_target(ev: Evaluator, args: list[str]) -> None:
-    if args[1:2] == ["ALIAS"]:
-        ev.model.aliases[args[0]] = args[2]
+    name, *rest = args
+    kind = rest[0] if rest else ""
+    if kind == "ALIAS":
+        ev.model.aliases[name] = rest[1]
         return
-    imported = "IMPORTED" in args[:3]
+    is_imported = "IMPORTED" in args[:3]
     target = declare(
-        ev, args[0], not imported and args[1:2] != ["INTERFACE"], "EXCLUDE_FROM_ALL" not in args
+        ev,
+        name,
+        compiled=not is_imported and kind != "INTERFACE",
+        in_default_build="EXCLUDE_FROM_ALL" not in args,
     )
-    target.executable = "executable" in ev.command.name and not imported
-    if not imported:
-        extend(ev, target, "SOURCES", args[1:])
+    target.executable = "executable" in ev.command.name and not is_imported
+    if not is_imported:
+        extend_property(ev, target, "SOURCES", rest)
 
 
 def add_wrapped_target(ev: Evaluator, args: list[str]) -> None:
     """cuda_add_library(), pybind11_add_module() and the like."""
-    _add_target(
-        ev,
-        [
-            args[0],
-            *(arg for arg in items(ev, args[1:]) if paths.suffix(arg) in paths.CODE_SUFFIXES),
-        ],
-    )
+    name, *rest = args
+    items = possible_items(ev, rest)
+    sources = [item for item in items if paths.suffix(item) in paths.CODE_SUFFIXES]
+    _add_target(ev, [name, *sources])
 
 
-def _target_property(name: str, ev: Evaluator, args: list[str]) -> None:
-    target = ev.model.target(args[0]) or declare(ev, args[0], compiled=False, wanted=False)
-    for scope, _, listed in Keywords(args[1:], _SCOPES).sections:
-        values = listed + ["BEFORE"] * ("BEFORE" in args and name == "INCLUDE_DIRECTORIES")
-        if values and scope != "INTERFACE":
-            extend(ev, target, name, values)
-        if values and not scope.endswith("PRIVATE") and (scope or name == "LINK_LIBRARIES"):
-            extend(ev, target, f"INTERFACE_{name}", values)
-        if "BASE_DIRS" in values:
-            folders = Keywords(values, words("BASE_DIRS FILES TYPE FILE_SET")).all("BASE_DIRS")
-            for prefix in ("", "INTERFACE_"):
-                extend(ev, target, f"{prefix}INCLUDE_DIRECTORIES", folders)
+def _add_to_target(name: str, ev: Evaluator, args: list[str]) -> None:
+    """target_sources() and its kin. `name` is the property that the command adds to."""
+    target = ev.model.target(args[0])
+    if not target:
+        target = declare(ev, args[0], compiled=False, in_default_build=False)
+    goes_first = name == "INCLUDE_DIRECTORIES" and "BEFORE" in args
+    for section in Keywords(args[1:], _SCOPES).sections:
+        values = [*section.values, "BEFORE"] if goes_first else section.values
+        if values:
+            _add_in_scope(ev, target, name, section.keyword, values)
+
+
+def _add_in_scope(ev: Evaluator, target: Target, name: str, scope: str, values: list[str]) -> None:
+    if scope != "INTERFACE":
+        extend_property(ev, target, name, values)
+    if scope in _EXPORTED_SCOPES or (not scope and name == "LINK_LIBRARIES"):
+        extend_property(ev, target, f"INTERFACE_{name}", values)
+    if "BASE_DIRS" in values:
+        folders = Keywords(values, _FILE_SET_KEYWORDS).all("BASE_DIRS")
+        extend_property(ev, target, "INCLUDE_DIRECTORIES", folders)
+        extend_property(ev, target, "INTERFACE_INCLUDE_DIRECTORIES", folders)
 
 
 def _include_directories(ev: Evaluator, args: list[str]) -> None:
     directory = ev.frame.directory
-    folders = [
-        resolve(directory.source, item) for item in items(ev, args) if item not in _MODIFIERS
-    ]
+    items = possible_items(ev, args)
+    folders = [resolve(directory.source, item) for item in items if item not in _MODIFIERS]
     ev.model.note_include(folders, ev.site())
     if ev.assumed and folders:
         ev.model.switched.append(Flags("", ev.site()))
-    at = 0 if "BEFORE" in args else len(directory.includes)
-    directory.includes[at:at] = [folder for folder in folders if folder not in directory.includes]
+    added = [folder for folder in folders if folder not in directory.includes]
+    if "BEFORE" in args:
+        directory.includes[:0] = added
+    else:
+        directory.includes += added
 
 
-def _directory_flags(ev: Evaluator, args: list[str]) -> None:
-    name = ev.command.name
-    text = (
-        " ".join(f"-D{arg}" for arg in args)
-        if name == "add_compile_definitions"
-        else " ".join(args)
-    )
-    ev.model.flags.append(Flags(text, ev.site(), for_linker=name == "add_link_options"))
+def _add_directory_flags(ev: Evaluator, args: list[str]) -> None:
+    command = ev.command.name
+    text = as_definitions(args) if command == "add_compile_definitions" else " ".join(args)
+    ev.model.flags.append(Flags(text, ev.site(), for_linker=command == "add_link_options"))
 
 
 HANDLERS: dict[str, Handler] = {
     "add_library": _add_target,
     "add_executable": _add_target,
-    "add_dependencies": partial(_target_property, "DEPENDENCIES"),
+    "add_dependencies": partial(_add_to_target, "DEPENDENCIES"),
+    "target_sources": partial(_add_to_target, "SOURCES"),
+    "target_include_directories": partial(_add_to_target, "INCLUDE_DIRECTORIES"),
+    "target_link_libraries": partial(_add_to_target, "LINK_LIBRARIES"),
+    "target_precompile_headers": partial(_add_to_target, "PRECOMPILE_HEADERS"),
+    "target_compile_definitions": partial(_add_to_target, "COMPILE_DEFINITIONS"),
+    "target_compile_options": partial(_add_to_target, "COMPILE_OPTIONS"),
+    "target_link_options": partial(_add_to_target, "LINK_OPTIONS"),
     "include_directories": _include_directories,
     "cuda_include_directories": _include_directories,
-    **dict.fromkeys(
-        ("add_definitions", "add_compile_definitions", "add_compile_options", "add_link_options"),
-        _directory_flags,
-    ),
-    **{
-        f"target_{name.lower()}": partial(_target_property, name)
-        for name in words(
-            "SOURCES INCLUDE_DIRECTORIES LINK_LIBRARIES PRECOMPILE_HEADERS COMPILE_DEFINITIONS COMPILE_OPTIONS "
-            "LINK_OPTIONS"
-        )
-    },
+    "add_definitions": _add_directory_flags,
+    "add_compile_definitions": _add_directory_flags,
+    "add_compile_options": _add_directory_flags,
+    "add_link_options": _add_directory_flags,
 }

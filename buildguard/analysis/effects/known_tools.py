@@ -1,0 +1,172 @@
+"""What a call of a program does to files, going by the program's entry in the table of tools."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from buildguard.analysis.model.actions import Action, Effect, resolve
+from buildguard.common import paths
+from buildguard.config.tool_entry import Tool
+
+_OPTION_CLUSTER = re.compile(r"-([a-zA-Z]{1,4})(?![a-zA-Z])")
+_OUTPUT_PARAMETERS = re.compile(r"^[\w=,]{2,}:")  # protoc's `--cpp_out=lite:folder`
+_NOT_A_FILE = ("", "-", "/dev/null")
+_OPERAND_ACTIONS = {
+    "inputs": Action.READ,
+    "outputs": Action.WRITE,
+    "touched": Action.TOUCH,
+    "removed": Action.REMOVE,
+    "folders": Action.MAKE_FOLDER,
+    "unknown": Action.MENTION,
+}
+_COPY_ACTIONS = {
+    "copy": Action.COPY,
+    "update": Action.UPDATE,
+    "move": Action.RENAME,
+    "link": Action.MIRROR,
+}
+
+
+class Word(NamedTuple):
+    position: int  # in the whole command line
+    text: str
+
+
+class _Option(NamedTuple):
+    name: str
+    value: Word
+
+
+def texts_of(words: Sequence[Word]) -> list[str]:
+    return [word.text for word in words]
+
+
+def has_option(args: Sequence[Word], options: Sequence[str]) -> bool:
+    """Also inside a cluster such as `-pi`, and before a glued value such as `-i.bak`."""
+    for option in options:
+        for arg in args:
+            if _is_option(arg.text, option) or _is_in_cluster(arg.text, option):
+                return True
+    return False
+
+
+def _is_option(text: str, option: str) -> bool:
+    return text == option or text.startswith(option + "=")
+
+
+def _is_in_cluster(text: str, option: str) -> bool:
+    if len(option) != 2:
+        return False
+    cluster = _OPTION_CLUSTER.match(text)
+    return cluster is not None and option[1] in cluster[1]
+
+
+def _option_named_by(text: str, options: Sequence[str]) -> str | None:
+    whole = (option for option in options if _is_option(text, option))
+    glued = (option for option in options if len(option) == 2 and text.startswith(option))
+    return next(whole, None) or next(glued, None)
+
+
+def _parse(tool: Tool, args: Sequence[Word]) -> tuple[list[_Option], list[Word]]:
+    """The options that take a value, and the operands."""
+    known = (*tool.inputs, *tool.outputs, *tool.output_folders, *tool.values, *tool.program)
+    options = []
+    operands = []
+    remaining = iter(args)
+    for arg in remaining:
+        name = _option_named_by(arg.text, known)
+        if name == arg.text:
+            options.append(_Option(name, next(remaining, Word(arg.position, ""))))
+        elif name:
+            value = arg.text[len(name) :].lstrip("=")
+            options.append(_Option(name, Word(arg.position, value)))
+        elif not arg.text.startswith("-"):
+            operands.append(arg)
+    return options, operands
+
+
+class KnownCall:
+    def __init__(self, tool: Tool, name: str, args: Sequence[Word], working: str) -> None:
+        self._tool = tool
+        self._name = name
+        self._args = args
+        self._working = working
+        self._keeps_unchanged = tool.keeps_unchanged or has_option(args, tool.keeping)
+        self._write = Action.UPDATE if self._keeps_unchanged else Action.WRITE
+
+    def effects(self) -> Iterator[Effect]:
+        if self._tool.opaque:
+            argv = (self._name, *texts_of(self._args))
+            yield Effect(Action.RUN, "", self._working, tool=self._name, argv=argv)
+        for path in self._tool.writes:
+            yield self._effect(self._write, path, folder=not paths.suffix(path))
+        options, operands = _parse(self._tool, self._args)
+        yield from self._option_effects(options)
+        yield from self._operand_effects(self._files_among(operands))
+
+    def _option_effects(self, options: list[_Option]) -> Iterator[Effect]:
+        tool = self._tool
+        for name, value in options:
+            is_folder = name in tool.output_folders
+            if value.text and name in tool.inputs:
+                yield self._effect(Action.READ, value.text, value.position)
+            elif value.text not in _NOT_A_FILE and (is_folder or name in tool.outputs):
+                path = _OUTPUT_PARAMETERS.sub("", value.text)
+                yield self._effect(self._write, path, value.position, folder=is_folder)
+
+    def _files_among(self, operands: list[Word]) -> list[Word]:
+        """Unless an option gives it, the first operand of a tool such as sed is its program."""
+        if self._tool.program and not has_option(self._args, self._tool.program):
+            # An empty word before the program is the backup suffix of `sed -i ''`.
+            operands = operands[1:] if operands and operands[0].text else operands[2:]
+        return [operand for operand in operands if operand.text]
+
+    def _operand_effects(self, files: list[Word]) -> Iterator[Effect]:
+        role = self._tool.operands
+        if has_option(self._args, self._tool.in_place):
+            for file in files:
+                yield self._effect(Action.EDIT, file.text, file.position)
+        elif role in _COPY_ACTIONS and len(files) > 1:
+            action = Action.MIRROR if self._keeps_unchanged else _COPY_ACTIONS[role]
+            yield from self._copies(action, texts_of(files[:-1]), files[-1])
+        elif role in _OPERAND_ACTIONS:
+            yield from self._on_each(_OPERAND_ACTIONS[role], files)
+        elif role == "input-output":
+            yield from self._on_each(Action.READ, files[:1])
+            yield from self._on_each(Action.WRITE, files[1:])
+
+    def _on_each(self, action: Action, files: list[Word]) -> Iterator[Effect]:
+        if action is Action.WRITE:
+            action = self._write
+        for file in files:
+            yield self._effect(action, file.text, file.position, folder=self._tool.recursive)
+
+    def _copies(self, action: Action, sources: list[str], destination: Word) -> Iterator[Effect]:
+        recursive = self._tool.recursive
+        is_surely_folder = len(sources) > 1 or destination.text.endswith("/")
+        for source in sources:
+            origin = resolve(self._working, source)
+            loses_suffix = paths.suffix(source) and not paths.suffix(destination.text)
+            if (is_surely_folder or loses_suffix) and not recursive:
+                inside = f"{destination.text}/{paths.name(origin)}"
+                yield self._effect(action, inside, source=origin)
+            else:
+                is_folder = recursive or not paths.suffix(source)
+                yield self._effect(
+                    action, destination.text, destination.position, source=origin, folder=is_folder
+                )
+
+    def _effect(
+        self,
+        action: Action,
+        path: str,
+        index: int | None = None,
+        *,
+        source: str = "",
+        folder: bool = False,
+    ) -> Effect:
+        return Effect(
+            action, path, self._working, index, source=source, folder=folder, tool=self._name
+        )
