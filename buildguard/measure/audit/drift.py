@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 
 from buildguard.common.phrases import counted
-from buildguard.measure.blame.culprits import Blamed, difference_of
+from buildguard.measure.blame.differences import difference_of
+from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout

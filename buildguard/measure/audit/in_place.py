@@ -15,7 +15,8 @@ from buildguard.common.files import Stamp, read_text, stamp_of, walk
 from buildguard.common.phrases import counted, listed
 from buildguard.measure.audit import drift
 from buildguard.measure.blame.causes import fold, step_of
-from buildguard.measure.blame.culprits import Blame, Blamed
+from buildguard.measure.blame.culprits import Blame
+from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.blame.roots import Root, changed_command, changed_recipe, root_of
 from buildguard.measure.buildsystem.build_folder import CMAKES_OWN, BuildFolder
 from buildguard.measure.buildsystem.consequences import consequences, passes_on

@@ -6,9 +6,11 @@ from collections.abc import Callable, Set
 from functools import cache, cached_property
 
 from buildguard.measure.blame.causes import fold, step_of
-from buildguard.measure.blame.culprits import Blame, Blamed
+from buildguard.measure.blame.culprits import Blame
+from buildguard.measure.blame.explanation import Explanation
+from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.blame.macros import changed_macros
-from buildguard.measure.blame.roots import Explanation, Root, root_of
+from buildguard.measure.blame.roots import Root, root_of
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.build_round import Round

@@ -4,58 +4,82 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping
 
-from buildguard.measure.blame.culprits import Blamed, difference_of
+from buildguard.measure.blame.differences import difference_of
+from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.blame.roots import Root
-from buildguard.measure.buildsystem.graph import Edge
+from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.layout import Layout
-from buildguard.measure.evidence.lint_knowledge import line_of
-from buildguard.results.causes import Cause, Step, StepKind, costliest_first
+from buildguard.measure.evidence.lint_knowledge import Line, line_of
+from buildguard.results.causes import Cause, CauseKind, Step, costliest_first
 from buildguard.results.findings import Place
 
 _MOST_PLACES = 20
 
+CauseKey = Line | CauseKind
+
+
+def cause_key(place: Place | None, kind: CauseKind) -> CauseKey:
+    """What makes two causes the same: their line, or else their kind."""
+    return line_of(place) if place else kind
+
 
 def step_of(edge: Edge, layout: Layout, seconds: float | None, wasted: bool) -> Step:
-    assert edge.kind in (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM)
+    assert edge.kind in STEP_KINDS
     return Step(edge.kind, edge.target, layout.show(edge.output), seconds, wasted)
-
-
-def _unique(places: list[Place], first: Place | None) -> list[Place]:
-    seen: dict[tuple[str, int], Place] = {}
-    for place in places:
-        if not first or line_of(place) != line_of(first):
-            seen.setdefault(line_of(place), place)
-    return list(seen.values())[:_MOST_PLACES]
 
 
 def fold(
     waste: Mapping[Step, Collection[Root]], blame: Callable[[Root], Blamed], layout: Layout
 ) -> list[Cause]:
-    causes: dict[object, Cause] = {}
+    causes: dict[CauseKey, Cause] = {}
     cause_of: dict[Root, Cause] = {}
-    roots = {root for roots in waste.values() for root in roots}
-    # Of one line's roots, one whose content changed says most.
-    for root in sorted(
-        roots,
-        key=lambda root: (not root.kind.is_real_change, root.path, root.added, root.step),
-    ):
+    for root in sorted(set[Root]().union(*waste.values()), key=_most_telling_first):
         blamed = blame(root)
-        place = blamed.places[0].labelled("") if blamed.places else None
-        key = line_of(place) if place else root.kind
+        key = cause_key(blamed.culprit, root.kind)
         if key not in causes:
-            difference = layout.show_text("\n".join(difference_of(root)))
-            causes[key] = Cause(root.kind, place, difference=difference, remark=blamed.remark)
-        cause = cause_of[root] = causes[key]
-        cause.finding = cause.finding or blamed.finding
-        cause.stack = _unique(cause.stack + blamed.places[1:], place)
-        cause.candidates = _unique(cause.candidates + blamed.candidates, place)
-        cause.files += [layout.show(root.path)] if root.path else []
-    for step, own in waste.items():
-        responsible = {cause_of[root] for root in own}
-        for cause in responsible:
-            cause.steps.append(step)
-            if len(responsible) == 1:
-                cause.alone.append(step)
+            causes[key] = _new_cause(root, blamed, layout)
+        cause_of[root] = causes[key]
+        _add_root(causes[key], root, blamed, layout)
+    for step, roots in waste.items():
+        _charge(step, {cause_of[root] for root in roots})
     for cause in causes.values():
         cause.files = list(dict.fromkeys(cause.files))
     return costliest_first(causes.values())
+
+
+def _most_telling_first(root: Root) -> tuple[bool, str, tuple[str, ...], str]:
+    """Of one line's roots, one whose content changed says most."""
+    return not root.kind.is_real_change, root.path, root.added, root.step
+
+
+def _new_cause(root: Root, blamed: Blamed, layout: Layout) -> Cause:
+    return Cause(
+        root.kind,
+        place=blamed.culprit.labelled("") if blamed.culprit else None,
+        difference=layout.show_text("\n".join(difference_of(root))),
+        remark=blamed.remark.value,
+    )
+
+
+def _add_root(cause: Cause, root: Root, blamed: Blamed, layout: Layout) -> None:
+    cause.finding = cause.finding or blamed.finding
+    cause.stack = _one_per_line(cause.stack + blamed.places[1:], without=cause.place)
+    cause.candidates = _one_per_line(cause.candidates + blamed.candidates, without=cause.place)
+    if root.path:
+        cause.files.append(layout.show(root.path))
+
+
+def _one_per_line(places: list[Place], without: Place | None) -> list[Place]:
+    by_line: dict[Line, Place] = {}
+    for place in places:
+        by_line.setdefault(line_of(place), place)
+    if without:
+        by_line.pop(line_of(without), None)
+    return list(by_line.values())[:_MOST_PLACES]
+
+
+def _charge(step: Step, responsible: set[Cause]) -> None:
+    for cause in responsible:
+        cause.steps.append(step)
+        if len(responsible) == 1:
+            cause.alone.append(step)

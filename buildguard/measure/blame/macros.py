@@ -1,7 +1,7 @@
 """Whether a source can see a changed macro.
 
-An object that differs does not prove that it does: link-time optimisation, coverage and macro debug information all
-change the object of a source that never uses the macro.
+An object that differs does not prove that it does: link-time optimisation, coverage and macro debug
+information all change the object of a source that never uses the macro.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from functools import lru_cache
 
 from buildguard.common.files import read_text
 from buildguard.measure.blame.roots import Root
+from buildguard.measure.evidence.snapshot import text_of
 from buildguard.results.causes import CauseKind
 from buildguard.syntax.preprocessor import BLANKS, GAP, HASH, LINE_START, without_comments
 
@@ -33,15 +34,14 @@ class ChangedMacros:
         versions = {path: os.stat(path).st_mtime_ns for path in files if os.path.isfile(path)}
         names = self.names
         while names:
-            uses = (
-                _uses(path, version, names, self.only_values) for path, version in versions.items()
-            )
-            more = names.union(*uses)
+            more = set(names)
+            for path, version in versions.items():
+                more |= _uses(path, version, names, self.only_values)
             if _ANY_OTHER_USE in more:
                 return True
             if more == names:
                 break
-            names = more
+            names = frozenset(more)
         return False
 
 
@@ -54,23 +54,32 @@ def changed_macros(roots: Iterable[Root]) -> ChangedMacros | None:
             removed += map(_DEFINITION_FLAG.match, root.removed)
             added += map(_DEFINITION_FLAG.match, root.added)
         elif root.kind == CauseKind.CHANGED_BYTES:
-            change = root.change
-            if not (
-                change
-                and change.before
-                and change.after
-                and change.before.text
-                and change.after.text
-            ):
+            texts = _both_texts(root)
+            if not texts:
                 return None
-            old, new = _code_lines(change.before.text), _code_lines(change.after.text)
+            old, new = map(_code_lines, texts)
             removed += map(_DEFINE.match, old - new)
             added += map(_DEFINE.match, new - old)
-    if not (removed or added) or None in removed or None in added:
+    old_names = _macro_names(removed)
+    new_names = _macro_names(added)
+    if old_names is None or new_names is None or not (old_names or new_names):
         return None
-    old_names = {match[1] for match in removed if match}
-    new_names = {match[1] for match in added if match}
-    return ChangedMacros(frozenset(old_names | new_names), old_names == new_names)
+    return ChangedMacros(old_names | new_names, only_values=old_names == new_names)
+
+
+def _both_texts(root: Root) -> tuple[bytes, bytes] | None:
+    if not root.change:
+        return None
+    old = text_of(root.change.before)
+    new = text_of(root.change.after)
+    return (old, new) if old and new else None
+
+
+def _macro_names(definitions: list[re.Match[str] | None]) -> frozenset[str] | None:
+    """None if one of the words or lines is no definition."""
+    if None in definitions:
+        return None
+    return frozenset(match[1] for match in definitions if match)
 
 
 @lru_cache(maxsize=64)

@@ -11,6 +11,7 @@ from buildguard.measure.buildsystem.consequences import Consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Graph
 from buildguard.measure.evidence.lint_knowledge import Linted, line_of
 from buildguard.results.causes import Cause, CauseKind, costliest_first
+from buildguard.results.findings import Place
 
 
 @dataclass
@@ -19,39 +20,48 @@ class Grouper:
     linted: Linted
     durations: Mapping[str, float]
 
-    def _group(self, reason: Reason) -> Cause:
-        producer = self.graph.producer.get(reason.path)
-        if reason.kind == CauseKind.MISSING_OUTPUT and producer:
-            places = self.linted.step(producer)
-        else:
-            places = self.linted.writer(reason.path) if reason.path else []
-        if reason.kind == CauseKind.ALWAYS_RUNS and producer and not places:
-            places = self.linted.step(producer)
-        finding = self.linted.finding_about(reason.path) if reason.path else None
+    def groups(self, reached: Consequences[Reason], by_file: bool = True) -> list[Cause]:
+        """One group for each CMake line; without a line, one for each file if `by_file`."""
+        reasons = set[Reason]().union(*reached.possible.values())
+        group_of = self._group_reasons(sorted(reasons), by_file)
+        for edge, own in reached.possible.items():
+            if edge.kind not in STEP_KINDS or edge.always:
+                continue
+            step = step_of(edge, self.linted.layout, self.durations.get(edge.output), wasted=False)
+            for group in {group_of[reason] for reason in own}:
+                group.steps.append(step)
+                group.at_most |= edge not in reached.certain
+        groups = dict.fromkeys(group_of.values())
+        return costliest_first(group for group in groups if group.steps)
+
+    def _group_reasons(self, reasons: list[Reason], by_file: bool) -> dict[Reason, Cause]:
+        groups: dict[object, Cause] = {}
+        group_of: dict[Reason, Cause] = {}
+        for reason in reasons:
+            cause = self._cause(reason)
+            file = reason.path if by_file else ""
+            subject = line_of(cause.place) if cause.place else file
+            group = groups.setdefault((reason.kind, reason.difference, subject), cause)
+            if reason.path:
+                group.files.append(self.linted.layout.show(reason.path))
+            group_of[reason] = group
+        return group_of
+
+    def _cause(self, reason: Reason) -> Cause:
+        places = self._places(reason)
+        is_placed_file = places and reason.path
         return Cause(
             reason.kind,
             place=places[0] if places else None,
-            finding=finding if places else None,
+            finding=self.linted.finding_about(reason.path) if is_placed_file else None,
             difference=self.linted.layout.show_text(reason.difference),
         )
 
-    def groups(self, reached: Consequences[Reason], by_file: bool = True) -> list[Cause]:
-        """One group for each CMake line; without a line, one for each file if `by_file`."""
-        groups: dict[object, Cause] = {}
-        group_of: dict[Reason, Cause] = {}
-        for reason in sorted(
-            {reason for reasons in reached.possible.values() for reason in reasons}
-        ):
-            group = self._group(reason)
-            subject = line_of(group.place) if group.place else reason.path * by_file
-            group = group_of[reason] = groups.setdefault(
-                (reason.kind, reason.difference, subject), group
-            )
-            group.files += [self.linted.layout.show(reason.path)] if reason.path else []
-        for edge, reasons in reached.possible.items():
-            if edge.kind in STEP_KINDS and not edge.always:
-                step = step_of(edge, self.linted.layout, self.durations.get(edge.output), False)
-                for group in {group_of[reason] for reason in reasons}:
-                    group.steps.append(step)
-                    group.at_most |= edge not in reached.certain
-        return costliest_first(group for group in groups.values() if group.steps)
+    def _places(self, reason: Reason) -> list[Place]:
+        producer = self.graph.producer.get(reason.path)
+        if producer and reason.kind == CauseKind.MISSING_OUTPUT:
+            return self.linted.step(producer)
+        writer = self.linted.writer(reason.path) if reason.path else []
+        if producer and reason.kind == CauseKind.ALWAYS_RUNS:
+            return writer or self.linted.step(producer)
+        return writer

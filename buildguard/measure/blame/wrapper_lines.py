@@ -1,39 +1,77 @@
-"""The line of a project's own build script that renews a file or sets a flag. No trace covers it; its text must do."""
+"""Evidence for the line of a project's own build script that renews a file or sets a flag.
+
+No trace covers such a script; its text must do.
+"""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from buildguard.common import paths
 from buildguard.common.files import read_text
+from buildguard.measure.blame.inquiry import Blamed, Inquiry, Remark
 from buildguard.measure.blame.roots import Root
-from buildguard.measure.evidence.wrapper import Wrapper
+from buildguard.measure.blame.value_lines import as_sink
 from buildguard.results.causes import CauseKind
 from buildguard.results.findings import Place
 
 _REMOVES = r"\b(?:rm|rmtree|remove_directory|clean)\b|--fresh"
+_COMMAND_SETTING = r"^\s*(?:configure|build):"
 
 
-def first_line(files: Sequence[str], patterns: Sequence[str]) -> Place | None:
+def script_that_names_file(inquiry: Inquiry) -> Blamed | None:
+    place = _script_line(inquiry)
+    return Blamed([place], remark=Remark.OUTSIDE_CMAKE) if place else None
+
+
+def setting_for_unknown_file(inquiry: Inquiry) -> Blamed | None:
+    if inquiry.finding_about_file:
+        return None
+    place = _setting_line(inquiry)
+    return Blamed([place], remark=Remark.OUTSIDE_CMAKE) if place else None
+
+
+def script_that_sets_flag(inquiry: Inquiry, nearest: Blamed) -> Blamed | None:
+    if inquiry.root.path:
+        return None
+    place = _script_line(inquiry)
+    if not place and not nearest.places:
+        place = _setting_line(inquiry)
+    if not place:
+        return None
+    return replace(nearest, places=[place, *as_sink(nearest)], remark=Remark.OUTSIDE_CMAKE)
+
+
+def _script_line(inquiry: Inquiry) -> Place | None:
+    if not inquiry.wrapper:
+        return None
+    scripts = list(filter(os.path.isfile, inquiry.wrapper.named_files))
+    return _first_line(scripts, _patterns_for(inquiry.root))
+
+
+def _setting_line(inquiry: Inquiry) -> Place | None:
+    """Where buildguard's configuration names the project's own commands."""
+    if not inquiry.wrapper:
+        return None
+    return _first_line([inquiry.linted.survey.config.path], [_COMMAND_SETTING])
+
+
+def _patterns_for(root: Root) -> list[str]:
+    if root.kind in (CauseKind.MISSING_OUTPUT, CauseKind.ALWAYS_RUNS):
+        return [_REMOVES]
+    if root.path:
+        return [rf"(?<![\w.-]){re.escape(paths.name(root.path))}\b"]
+    assignments = [word.removeprefix("-D") for word in root.added if "=" in word]
+    return [re.escape(word.partition("=")[0]) + "=" for word in assignments]
+
+
+def _first_line(files: Sequence[str], patterns: Sequence[str]) -> Place | None:
     for pattern in patterns:
         for file in files:
             for number, text in enumerate(read_text(file).split("\n"), 1):
                 if re.search(pattern, text) and not text.lstrip().startswith("#"):
-                    return Place(file, number, 1, "", text.rstrip("\r"))
+                    return Place(file, number, text=text.rstrip("\r"))
     return None
-
-
-def wrapper_line(wrapper: Wrapper, root: Root) -> Place | None:
-    if root.kind in (CauseKind.MISSING_OUTPUT, CauseKind.ALWAYS_RUNS):
-        patterns = [_REMOVES]
-    elif root.path:
-        patterns = [rf"(?<![\w.-]){re.escape(paths.name(root.path))}\b"]
-    else:
-        patterns = [
-            re.escape(word.removeprefix("-D").partition("=")[0]) + "="
-            for word in root.added
-            if "=" in word
-        ]
-    return first_line(list(filter(os.path.isfile, wrapper.named_files)), patterns)

@@ -26,3 +26,11 @@ class Round:
     @property
     def compiles(self) -> int:
         return sum(edge.kind == StepKind.COMPILE for edge in self.runs)
+
+    def net_changes(self) -> dict[str, Change]:
+        """From before the configure to after the build."""
+        changes = dict(self.configured)
+        for path, built in self.built.items():
+            first = self.configured.get(path, built)
+            changes[path] = Change(path, first.before, built.after)
+        return changes

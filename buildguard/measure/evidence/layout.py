@@ -14,6 +14,8 @@ from buildguard.common.files import read_text
 from buildguard.results.findings import Place, Role
 from buildguard.syntax.reader import Command
 
+_CMAKES_MODULES = re.compile(r"/share/cmake-[\d.]+/")
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -46,17 +48,21 @@ class Layout:
         return path[len(self.prefix) :]
 
     def measured(self, path: str) -> str:
-        return (
-            self.source + path[len(self.root) :]
-            if paths.is_within(path, self.root)
-            else self.prefix + path
-        )
+        """The name in the build for a file of the user's."""
+        if paths.is_within(path, self.root):
+            return self.source + path[len(self.root) :]
+        return self.prefix + path
 
     def in_model(self, path: str, binary: str | None = None) -> str:
         binary = binary or self.binary
         if self.is_in_build(path) and paths.is_within(path, binary):
             return BUILD + path[len(binary) :]
         return self.original(path) or path
+
+    def from_model(self, path: str) -> str:
+        if path.startswith(BUILD):
+            return self.binary + path[len(BUILD) :]
+        return self.measured(path)
 
     def show(self, path: str) -> str:
         if self.is_in_build(path):
@@ -74,17 +80,17 @@ class Layout:
     def command_at(self, file: str, line: int) -> Command | None:
         if file not in self._commands:
             script = self._tree.script(file)
-            self._commands[file] = (
-                {command.line: command for command in reversed(script.commands)} if script else {}
-            )
+            commands = script.commands if script else []
+            # Of several on one line, the first.
+            self._commands[file] = {command.line: command for command in reversed(commands)}
         return self._commands[file].get(line)
 
     def is_users(self, file: str) -> bool:
-        """Not so CMake's own modules, even if CMake is installed in the project, and generated files."""
+        """Not so generated files, nor CMake's modules, even if it is installed in the project."""
         original = self.original(paths.join("/", file))
-        return bool(
-            original and not re.search(r"/share/cmake-[\d.]+/", file) and os.path.isfile(original)
-        )
+        if not original or _CMAKES_MODULES.search(file):
+            return False
+        return os.path.isfile(original)
 
     def place(self, file: str, line: int, label: Role | str = "") -> Place | None:
         original = self.original(paths.join("/", file))
@@ -92,5 +98,10 @@ class Layout:
             return None
         if command := self.command_at(file, line):
             return replace(Place.of(command, label), path=original)
-        text = "".join(read_text(file).split("\n")[line - 1 : line]).rstrip("\r")
-        return Place(original, line, text=text).labelled(label)
+        return Place(original, line, text=line_text(file, line)).labelled(label)
+
+
+def line_text(file: str, line: int) -> str:
+    """Empty if the file has no such line."""
+    lines = read_text(file).split("\n")
+    return "".join(lines[line - 1 : line]).rstrip("\r")

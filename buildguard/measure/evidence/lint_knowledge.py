@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from buildguard.analysis.model.actions import RENEWS
-from buildguard.analysis.model.project_model import BUILD, Model
+from buildguard.analysis.model.project_model import Model
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.project import Project
 from buildguard.common import paths
@@ -36,105 +37,122 @@ def stack_of(site: Site) -> list[Place]:
     return [Place.of(site.command), *(Place.of(caller, Role.CALLER) for caller in site.callers)]
 
 
+class _ModelFile(NamedTuple):
+    model: Model
+    name: str  # of the file, in that model
+
+
+class _Subjects:
+    """One model's findings, by the files that they are about."""
+
+    def __init__(self) -> None:
+        self._exact: dict[str, Finding] = {}
+        self._patterns: dict[str, Finding] = {}
+
+    def add(self, finding: Finding) -> None:
+        for subject in finding.subjects:
+            pattern = _UNKNOWN_PART.sub("**", subject)
+            if "*" not in pattern:
+                self._exact.setdefault(subject.rstrip("/"), finding)
+            elif _is_specific(pattern):
+                self._patterns.setdefault(pattern, finding)
+
+    def finding_about(self, name: str) -> Finding | None:
+        if name in self._exact:
+            return self._exact[name]
+        for pattern, finding in self._patterns.items():
+            if paths.matches(name, pattern):
+                return finding
+        for folder in paths.parents(name):
+            if folder != "<build>" and folder in self._exact:
+                return self._exact[folder]
+        return None
+
+
+def _is_specific(pattern: str) -> bool:
+    """Whether something is known of the file's name or of its folder."""
+    return bool(re.search(r"\w", paths.name(pattern))) or not pattern.startswith("*")
+
+
 class Linted:
     def __init__(self, survey: Survey, diagnoses: Sequence[Diagnosis], layout: Layout) -> None:
-        self.survey, self.layout = survey, layout
+        self.survey = survey
+        self.layout = layout
+        # The build folders of external projects, and their source folders.
+        self.inner: dict[str, str] = {}
         waste = (item for item in diagnoses if item.finding.category == "waste" and item.fault)
-        self.diagnoses = sorted(waste, key=lambda item: -rank(item.finding.severity))
-        self.inner: dict[
-            str, str
-        ] = {}  # the build folders of external projects, and their source folders
-
-    def project_at(self, source: str) -> Project | None:
-        root = self.layout.original(source)
-        return next(
-            (p for p in self.survey.projects if p.model.root == root and p.model.reached), None
-        )
+        self._diagnoses = sorted(waste, key=lambda item: -rank(item.finding.severity))
 
     @cached_property
     def project(self) -> Project | None:
-        return self.project_at(self.layout.source)
+        return self._project_at(self.layout.source)
+
+    def _project_at(self, source: str) -> Project | None:
+        root = self.layout.original(source)
+        for project in self.survey.projects:
+            if project.model.root == root and project.model.reached:
+                return project
+        return None
 
     def is_inner(self, path: str) -> bool:
         return any(paths.is_within(path, folder) for folder in self.inner)
 
-    def _named(self, path: str) -> list[tuple[Model, str]]:
-        """The models that may know a file, each with its name there."""
-        inner = [
-            (source, binary)
-            for binary, source in self.inner.items()
-            if paths.is_within(path, binary)
-        ]
-        projects = [(self.project_at(source), binary) for source, binary in inner] + [
-            (self.project, None)
-        ]
-        return [
-            (project.model, self.layout.in_model(path, binary))
-            for project, binary in projects
-            if project
-        ]
+    def _in_models(self, path: str) -> list[_ModelFile]:
+        """The models that may know a file; those of external projects first."""
+        found = []
+        for binary, source in self.inner.items():
+            if paths.is_within(path, binary) and (project := self._project_at(source)):
+                found.append(_ModelFile(project.model, self.layout.in_model(path, binary)))
+        if self.project:
+            found.append(_ModelFile(self.project.model, self.layout.in_model(path)))
+        return found
 
     @cached_property
-    def _subjects(
-        self,
-    ) -> tuple[dict[tuple[Model, str], Finding], list[tuple[Model, str, Finding]]]:
-        exact: dict[tuple[Model, str], Finding] = {}
-        patterns = []
-        for item in self.diagnoses:
-            for subject in item.finding.subjects if item.project else ():
-                assert item.project
-                pattern = _UNKNOWN_PART.sub("**", subject)
-                if "*" not in pattern:
-                    exact.setdefault((item.project.model, subject.rstrip("/")), item.finding)
-                elif re.search(r"\w", paths.name(pattern)) or not pattern.startswith("*"):
-                    patterns.append((item.project.model, pattern, item.finding))
-        return exact, patterns
+    def _subjects(self) -> dict[Model, _Subjects]:
+        subjects: dict[Model, _Subjects] = {}
+        for item in self._diagnoses:
+            if item.project:
+                subjects.setdefault(item.project.model, _Subjects()).add(item.finding)
+        return subjects
 
     def finding_about(self, path: str) -> Finding | None:
-        exact, patterns = self._subjects
-        for model, name in self._named(path):
-            shown = model.show(name)
-            if found := exact.get((model, shown)):
-                return found
-            matching = (
-                finding
-                for own, pattern, finding in patterns
-                if own is model and paths.matches(shown, pattern)
-            )
-            folders = (
-                exact.get((model, folder)) for folder in paths.parents(shown) if folder != "<build>"
-            )
-            if found := next(matching, None) or next(filter(None, folders), None):
-                return found
+        for model, name in self._in_models(path):
+            subjects = self._subjects.get(model)
+            if subjects and (finding := subjects.finding_about(model.show(name))):
+                return finding
         return None
+
+    def findings_of(self, rules: Sequence[str] = ()) -> list[Finding]:
+        """The gravest first. Without rules, those of every rule."""
+        return [item.finding for item in self._diagnoses if not rules or item.finding.rule in rules]
 
     def findings_at(self, lines: Iterable[Line], rules: Sequence[str] = ()) -> list[Finding]:
         """Those that involve one of the lines; first those that are reported there."""
         wanted = set(lines)
-        found = [item.finding for item in self.diagnoses if not rules or item.finding.rule in rules]
-        found = [
-            finding for finding in found if not wanted.isdisjoint(map(line_of, finding.places))
+        involved = [
+            finding
+            for finding in self.findings_of(rules)
+            if not wanted.isdisjoint(map(line_of, finding.places))
         ]
-        return sorted(found, key=lambda finding: line_of(finding.place) not in wanted)
+        return sorted(involved, key=lambda finding: line_of(finding.place) not in wanted)
 
     def writer(self, path: str) -> list[Place]:
         """The line that writes a file, and its callers."""
         if finding := self.finding_about(path):
-            return [
-                finding.place,
-                *(place for place in finding.related if place.role is Role.CALLER),
-            ]
-        for model, name in self._named(path):
+            callers = [place for place in finding.related if place.role is Role.CALLER]
+            return [finding.place, *callers]
+        for model, name in self._in_models(path):
             if writes := model.writes(name):
-                return stack_of(min(writes, key=lambda event: event.action not in RENEWS).site)
+                likeliest = min(writes, key=lambda event: event.action not in RENEWS)
+                return stack_of(likeliest.site)
         return []
 
     def step(self, edge: Edge) -> list[Place]:
-        for model, name in self._named(edge.output):
+        """The line that declares a step, and its callers."""
+        for model, name in self._in_models(edge.output):
             for job in model.jobs:
-                if name in job.outputs or (
-                    job.name == edge.target and (edge.always or job.kind == "external")
-                ):
+                is_its_target = job.name == edge.target and (edge.always or job.kind == "external")
+                if name in job.outputs or is_its_target:
                     return stack_of(job.site)
         return []
 
@@ -142,28 +160,19 @@ class Linted:
         """Where the values of these kinds come from that reach the build at one of the lines."""
         if not self.project:
             return []
-        wanted, holes = set(lines), self.project.model.holes
-        sinks = (
-            s
-            for s in self.project.sinks
-            if (s.site.command.source.path, s.site.command.line) in wanted
-        )
-        found = [hole for sink in sinks for hole in holes.origins(sink.text) if hole.kind in kinds]
-        return [
-            hole.site
-            for hole in sorted(found, key=lambda hole: kinds.index(hole.kind))
-            if hole.site
-        ]
+        wanted = set(lines)
+        holes = []
+        for sink in self.project.sinks:
+            command = sink.site.command
+            if (command.source.path, command.line) in wanted:
+                origins = self.project.model.holes.origins(sink.text)
+                holes += [hole for hole in origins if hole.kind in kinds]
+        holes.sort(key=lambda hole: kinds.index(hole.kind))
+        return [hole.site for hole in holes if hole.site]
 
     def made_from(self, path: str) -> list[str]:
         """The files that the configure makes a file from."""
-        inputs = (
-            [item.path for item in self.project.inputs_of(self.layout.in_model(path))]
-            if self.project
-            else []
-        )
-        named = (
-            self.layout.binary + p[len(BUILD) :] if p.startswith(BUILD) else self.layout.measured(p)
-            for p in inputs
-        )
-        return list(dict.fromkeys(named))
+        if not self.project:
+            return []
+        inputs = self.project.inputs_of(self.layout.in_model(path))
+        return list(dict.fromkeys(self.layout.from_model(item.path) for item in inputs))

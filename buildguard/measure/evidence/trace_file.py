@@ -1,4 +1,4 @@
-"""CMake's JSON trace: each command that ran, with its arguments expanded, its callers and its folders."""
+"""CMake's JSON trace: each command that ran, with its expanded arguments, callers and folders."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from buildguard.common import paths
 from buildguard.common.files import mtime_of
 
 TRACE_VERSION = (3, 17)
+_NUMBER = (int, float)
 
 
 def trace_options(path: str) -> list[str]:
@@ -79,52 +80,55 @@ class Trace:
         _end(last, self.end + 1, 0)
 
     def _call(self, data: dict[str, object], last: Call | None) -> Call:
-        name, args, file, line, start = (
-            data["cmd"],
-            data["args"],
-            data["file"],
-            data["line"],
-            data["time"],
-        )
+        name = data["cmd"]
+        args = data["args"]
+        file = data["file"]
         if not (isinstance(name, str) and isinstance(args, list) and isinstance(file, str)):
             raise TypeError
+        line = data["line"]
+        start = data["time"]
         depth = data.get("global_frame") or _depth(data["frame"], file, last)
-        if not (
-            isinstance(line, int) and isinstance(depth, int) and isinstance(start, int | float)
-        ):
+        if not (isinstance(line, int) and isinstance(depth, int) and isinstance(start, _NUMBER)):
             raise TypeError
         caller = last
         while caller and caller.depth >= depth:
             caller = caller.caller
-        source, binary = (caller.source, caller.binary) if caller else (self.source, self.binary)
-        if caller and caller.name == "add_subdirectory" and (words := caller.words):
-            inner = paths.join(source, words[0])
-            named = [word for word in words[1:] if word not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
-            source, binary = (
-                inner,
-                paths.join(binary, named[0] if named else paths.relative(inner, source)),
-            )
+        if not caller:
+            source, binary = self.source, self.binary
+        elif caller.name == "add_subdirectory":
+            source, binary = _folders_inside(caller)
+        else:
+            source, binary = caller.source, caller.binary
         return Call(name.lower(), args, file, line, caller, depth, source, binary, start)
 
 
+def _folders_inside(add_subdirectory: Call) -> tuple[str, str]:
+    """The source folder and the binary folder."""
+    words = add_subdirectory.words
+    if not words:
+        return add_subdirectory.source, add_subdirectory.binary
+    source = paths.join(add_subdirectory.source, words[0])
+    named = [word for word in words[1:] if word not in ("EXCLUDE_FROM_ALL", "SYSTEM")]
+    binary = named[0] if named else paths.relative(source, add_subdirectory.source)
+    return source, paths.join(add_subdirectory.binary, binary)
+
+
 def _end(call: Call | None, when: float, depth: int) -> None:
-    """Ends the open calls down to a depth. Newer CMakes also trace what happens inside a try_run()."""
+    """Ends the open calls down to a depth. Newer CMakes also trace the inside of a try_run()."""
     while call and call.depth >= depth:
-        call.end, call = when, call.caller
+        call.end = when
+        call = call.caller
 
 
 def _depth(frame: object, file: str, last: Call | None) -> int:
     """Before CMake 3.24 the trace counts depth from 1 again in each directory."""
     if not isinstance(frame, int):
         raise TypeError
-    if (
-        last
-        and last.name == "add_subdirectory"
-        and frame == 1
-        and paths.parent(file) != last.source
-    ):
+    if not last:
+        return frame
+    if last.name == "add_subdirectory" and frame == 1 and paths.parent(file) != last.source:
         return last.depth + 1
-    for call in last.lineage() if last else ():
+    for call in last.lineage():
         is_top = not call.caller or call.caller.name == "add_subdirectory"
         if is_top and (frame > 1 or call.file == file):
             return call.depth + frame - 1
