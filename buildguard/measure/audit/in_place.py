@@ -1,11 +1,11 @@
-"""`audit --build-dir` without an overlay: runs CMake as the user would, and works out what follows."""
+"""`audit --build-dir` with no overlay: runs CMake as the user would, and works out what follows."""
 
 from __future__ import annotations
 
 import glob
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Set
 from dataclasses import dataclass
 from functools import cache
 
@@ -38,14 +38,13 @@ _OUTLIVING = (
     "sh",
 )
 _BUILD_TOOLS = ("ninja", "ninja-build", "samu", "make", "gmake")
+_OVER_A_SECOND = 1.1
 
 
 @dataclass
 class Rerun:
     """What one run of CMake has put out of date."""
 
-    graph: Graph
-    changes: dict[str, Change]
     roots: dict[Edge, set[Root]]
     blame: Callable[[Root], Blamed]
 
@@ -54,37 +53,40 @@ def check_idle(folder: BuildFolder) -> None:
     """CMake rewrites Ninja's log and the makefiles, which a running build still needs."""
     ours = _ancestors()
     for process_folder in glob.glob("/proc/[0-9]*"):
-        try:
-            is_here = os.path.samefile(f"{process_folder}/cwd", folder.path)
-            is_build = is_here and read_text(f"{process_folder}/comm").strip() in _BUILD_TOOLS
-        except OSError:
-            continue
-        if is_build and paths.name(process_folder) not in ours:
-            raise BuildguardError(
-                f"{folder.path}: a build is running here; try again when it has ended"
-            )
+        if _is_build_in(folder, process_folder) and paths.name(process_folder) not in ours:
+            problem = "a build is running here; try again when it has ended"
+            raise BuildguardError(f"{folder.path}: {problem}")
+
+
+def _is_build_in(folder: BuildFolder, process_folder: str) -> bool:
+    try:
+        is_here = os.path.samefile(f"{process_folder}/cwd", folder.path)
+        return is_here and read_text(f"{process_folder}/comm").strip() in _BUILD_TOOLS
+    except OSError:
+        return False
 
 
 def _ancestors() -> set[str]:
     """A target of the build may well start the audit."""
-    found, number = set[str](), str(os.getppid())
+    found = set()
+    number = str(os.getppid())
     while status := read_text(f"/proc/{number}/stat"):
         found.add(number)
-        number = status.rpartition(")")[2].split()[1]
+        number = status.rpartition(")")[2].split()[1]  # the parent
     return found
 
 
 def _renews_outputs(edge: Edge, root: Root) -> bool:
-    """The guess where nothing may run: a step does, unless it plainly compares before it writes."""
-    compares = (
-        root.kind == CauseKind.SAME_BYTES and "_if_different" in edge.command and not edge.extra
-    )
-    return passes_on(edge, root) and not compares
+    """The guess where nothing may run: a step does, unless it plainly compares first."""
+    compares = "_if_different" in edge.command and not edge.extra
+    if compares and root.kind == CauseKind.SAME_BYTES:
+        return False
+    return passes_on(edge, root)
 
 
 def _roots_by_step(old: Graph, graph: Graph, changes: dict[str, Change]) -> dict[Edge, set[Root]]:
-    renewed = {path: root_of(change) for path, change in changes.items() if change.is_renewal}
-    files = {path: root for path, root in renewed.items() if path in graph.read_files}
+    renewed = (path for path, change in changes.items() if change.is_renewal)
+    files = {path: root_of(changes[path]) for path in renewed if path in graph.read_files}
     steps = {edge: [root] for edge in graph.needed if (root := _own_root(edge, old, changes))}
     reached = consequences(graph, files, steps, passes=_renews_outputs).possible
     return {edge: reached[edge] for edge in graph.needed if edge in reached and _is_counted(edge)}
@@ -103,20 +105,18 @@ def _own_root(edge: Edge, old: Graph, changes: dict[str, Change]) -> Root | None
     for path in edge.recipes:
         if path in changes:
             return changed_recipe(changes[path], edge)
-    removed = (
-        changes[path] for path in edge.outputs if path in changes and not changes[path].after
-    )
-    return next(map(root_of, removed), None)
+    for path in edge.outputs:
+        if path in changes and not changes[path].after:
+            return root_of(changes[path])
+    return None
 
 
 class InPlace:
     def __init__(self, folder: BuildFolder, blame: Blame, runner: Runner) -> None:
-        self.folder, self.blame, self.layout, self.progress = (
-            folder,
-            blame,
-            blame.layout,
-            runner.progress,
-        )
+        self.folder = folder
+        self.blame = blame
+        self.layout = blame.layout
+        self.progress = runner.progress
         self.reruns = Reruns(folder, runner, environment.users_environment(), _OUTLIVING)
         self.monitor = InputMonitor()
         self.drift: list[str] = []
@@ -126,31 +126,31 @@ class InPlace:
         self._left: set[str] = set()
 
     def measure(self) -> Scenario:
-        graph, durations = self.folder.graph, self.folder.tool.durations()
-        products = (
-            edge.output for edge in graph.edges if edge.kind in (StepKind.COMPILE, StepKind.LINK)
-        )
-        self.monitor.unread.update(products)
-        # Generated files first, since there is only so much room for text.
-        self.monitor.add(filter(self.layout.is_in_build, graph.named_files))
-        self.monitor.add(graph.named_files)
+        self._monitor_files(self.folder.graph)
+        durations = self.folder.tool.durations()
         before = self._stamps()
 
         self.progress.say("Running CMake again, in place")
         first = self._rerun()
-        scenario = self._scenario(first, set(), durations)
+        scenario = self._scenario(first, durations)
         if drift.doubtful_roots(first.roots, first.blame):
             self.progress.say("Running CMake once more, to tell drift from waste")
             second = self._rerun()
             drifted = drift.drift_in(first.roots, second.roots, first.blame)
             self.drift = drift.describe(drifted, first.roots, self.layout)
-            scenario = drift.worse(
-                self._scenario(first, drifted, durations), self._scenario(second, set(), durations)
-            )
+            without_drift = self._scenario(first, durations, left_out=drifted)
+            scenario = drift.worse(without_drift, self._scenario(second, durations))
 
         self.changed = self._changed_since(before)
         self.skipped = list(self._blind_spots(scenario))
         return scenario
+
+    def _monitor_files(self, graph: Graph) -> None:
+        builds_code = (StepKind.COMPILE, StepKind.LINK)
+        self.monitor.unread.update(edge.output for edge in graph.edges if edge.kind in builds_code)
+        # Generated files first, since there is only so much room for text.
+        self.monitor.add(filter(self.layout.is_in_build, graph.named_files))
+        self.monitor.add(graph.named_files)
 
     def _blind_spots(self, scenario: Scenario) -> Iterator[str]:
         compiles = (edge for edge in self.folder.graph.needed if edge.kind == StepKind.COMPILE)
@@ -159,66 +159,65 @@ class InPlace:
         if external := [self.layout.show(inner.path) for inner in self.folder.external_builds()]:
             yield f"the steps inside external projects ({listed(external)})"
         if any(step.kind == StepKind.CUSTOM for step in scenario.steps):
-            yield "whether a custom command leaves an unchanged output alone, so the counts are at most these"
+            yield (
+                "whether a custom command leaves an unchanged output alone,"
+                " so the counts are at most these"
+            )
 
     def _rerun(self) -> Rerun:
         old = self.folder.graph
         # A value that counts in seconds must get the chance to change.
         since = time.time() - self.folder.tool.configured_at() / 1e9
-        time.sleep(min(max(1.1 - since, 0), 1.1))
+        time.sleep(min(max(_OVER_A_SECOND - since, 0), _OVER_A_SECOND))
         try:
             self.reruns.configure()
         finally:
             with process.uninterrupted():
                 changes = self.monitor.update()
                 self._put_back(changes)
-        graph, traces = self.folder.graph, list(self.reruns.traces)
+        graph = self.folder.graph
+        traces = list(self.reruns.traces)
         self.monitor.add(graph.named_files)
         blame = cache(lambda root: self.blame.of(root, graph, traces))
-        return Rerun(graph, changes, _roots_by_step(old, graph, changes), blame)
+        return Rerun(_roots_by_step(old, graph, changes), blame)
 
     def _put_back(self, changes: dict[str, Change]) -> None:
-        restored = timestamps.put_back_renewals(
-            changes.values(), self.reruns.traces[-1:], self.blame
-        )
+        last_trace = self.reruns.traces[-1:]
+        restored = timestamps.put_back_renewals(changes.values(), last_trace, self.blame)
         self.monitor.update()
         self._restored.update(map(paths.real, restored))
         self._left.update(changes.keys() - restored)
 
-    def _scenario(self, rerun: Rerun, left_out: set[Root], durations: dict[str, float]) -> Scenario:
-        waste = {edge: roots - left_out for edge, roots in rerun.roots.items() if roots - left_out}
-        steps = {
-            step_of(edge, self.layout, durations.get(edge.output), True): waste[edge]
-            for edge in waste
-        }
-        return Scenario(
-            ScenarioKind.RECONFIGURE,
-            list(steps),
-            fold(steps, rerun.blame, self.layout),
-            Basis.WORKED_OUT,
-        )
+    def _scenario(
+        self, rerun: Rerun, durations: dict[str, float], left_out: Set[Root] = frozenset()
+    ) -> Scenario:
+        waste = {}
+        for edge, roots in rerun.roots.items():
+            if remaining := roots - left_out:
+                step = step_of(edge, self.layout, durations.get(edge.output), wasted=True)
+                waste[step] = remaining
+        causes = fold(waste, rerun.blame, self.layout)
+        return Scenario(ScenarioKind.RECONFIGURE, list(waste), causes, basis=Basis.WORKED_OUT)
 
     def _stamps(self) -> dict[str, Stamp | None]:
-        binary = self.layout.binary
-
-        def is_ours(folder: str) -> bool:
-            is_other_build = folder != binary and os.path.isfile(f"{folder}/CMakeCache.txt")
-            return not folder.endswith("/CMakeFiles") and not (
-                is_other_build and not self.layout.is_in_build(folder)
-            )
-
-        entries = (entry for top in {self.layout.source, binary} for entry in walk(top, is_ours))
+        tops = {self.layout.source, self.layout.binary}
+        entries = (entry for top in tops for entry in walk(top, self._is_ours))
         return {entry.path: stamp_of(entry.path) for entry in entries}
+
+    def _is_ours(self, folder: str) -> bool:
+        if folder.endswith("/CMakeFiles"):
+            return False
+        if folder == self.layout.binary or self.layout.is_in_build(folder):
+            return True
+        is_other_build = os.path.isfile(f"{folder}/CMakeCache.txt")
+        return not is_other_build
 
     def _changed_since(self, before: dict[str, Stamp | None]) -> list[str]:
         after = self._stamps()
-        differing = {
-            path for path in before.keys() | after.keys() if before.get(path) != after.get(path)
-        }
+        known = before.keys() | after.keys()
+        differing = (path for path in known if before.get(path) != after.get(path))
         left = self._left | {path for path in differing if paths.real(path) not in self._restored}
-        is_cmakes = {
-            path
-            for path in left
-            if paths.is_within(path, self.layout.binary) and CMAKES_OWN.search(path)
-        }
-        return sorted(map(self.layout.show, left - is_cmakes))
+        return sorted(self.layout.show(path) for path in left if not self._is_cmakes_own(path))
+
+    def _is_cmakes_own(self, path: str) -> bool:
+        return paths.is_within(path, self.layout.binary) and bool(CMAKES_OWN.search(path))

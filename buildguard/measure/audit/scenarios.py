@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from buildguard.common import git, paths
 from buildguard.measure.audit import drift
+from buildguard.measure.audit.scenario_names import edit_name, is_edit
 from buildguard.measure.audit.trivial_edit import edited, ordinary_source
 from buildguard.measure.audit.waste import Judged
 from buildguard.measure.blame.culprits import Blame
@@ -16,11 +17,13 @@ from buildguard.measure.sandbox import scratch_git
 from buildguard.results.reports import Scenario, ScenarioKind
 
 _NAMES_GIT = re.compile(r"\.git\b(?![\"\s)]*(?:GIT_|#|$))|\bgit_describe|\bget_git_head", re.M)
+_URL = re.compile(r"\S+://\S+|git@\S+")
 
 
 class Scenarios:
     def __init__(self, lab: Lab, blame: Blame) -> None:
-        self.lab, self.blame = lab, blame
+        self.lab = lab
+        self.blame = blame
         self.results: list[Scenario] = []
         self.skipped: list[str] = []
         self.drift: list[str] = []
@@ -33,45 +36,48 @@ class Scenarios:
         self._run_changes(names, edits)
 
     def run_on_existing_build(self, names: Sequence[str], edits: Sequence[str]) -> None:
-        """Drift has to come out first, whatever was asked for; and `noop` needs that run's trace."""
+        """Drift has to come out first, whatever was asked for; `noop` needs that run's trace."""
         reconfigure = self._reconfigure_without_drift()
         self.results += [self._repeat(ScenarioKind.NOOP), reconfigure]
         self._run_changes(names, edits)
-        self.results = [each for each in self.results if each.name in names or ":" in each.name]
+        self.results = [each for each in self.results if each.name in names or is_edit(each)]
 
     def _run_changes(self, names: Sequence[str], edits: Sequence[str]) -> None:
         if ScenarioKind.COMMIT in names:
             self._commit()
         if ScenarioKind.EDIT in names and not edits:
-            layout = self.lab.layout
-            chosen = ordinary_source(self.lab.graph, layout.source, self.lab.is_as_found)
-            original = chosen and layout.original(chosen)
-            edits = [original] if original else []
-            if not original:
-                self.skipped.append(
-                    "edit: the build compiles no ordinary source; name a file with --edit"
-                )
+            edits = self._default_edits()
         for path in edits:
             self._edit(path)
+
+    def _default_edits(self) -> list[str]:
+        layout = self.lab.layout
+        chosen = ordinary_source(self.lab.graph, layout.source, self.lab.is_as_found)
+        if chosen and (original := layout.original(chosen)):
+            return [original]
+        self.skipped.append("edit: the build compiles no ordinary source; name a file with --edit")
+        return []
 
     def _round(self, name: str, configure: bool) -> Judged:
         measured = self.lab.round(configure)
         self.blame.linted.inner = {folder.path: folder.source for folder in self.lab.folders[1:]}
-        self.rounds.setdefault(name, []).append(
-            Judged(measured, self.blame, name == ScenarioKind.COMMIT)
-        )
-        return self.rounds[name][-1]
+        judged = Judged(measured, self.blame, after_commit=name == ScenarioKind.COMMIT)
+        self.rounds.setdefault(name, []).append(judged)
+        return judged
 
-    def _repeat(self, name: str) -> Scenario:
+    def _repeat(self, name: ScenarioKind) -> Scenario:
         """A project can recompile on every second build only."""
         self.lab.progress.say(f"Scenario {name}")
-        rounds = [self._round(name, name == ScenarioKind.RECONFIGURE).scenario(name)]
-        if self.rounds[name][0].round.compiles:
+        configure = name == ScenarioKind.RECONFIGURE
+        first_round = self._round(name, configure)
+        first = first_round.scenario(name)
+        if first_round.round.compiles:
             self.skipped.append(f"{name}: a second round, since the first already compiled")
-        else:
-            rounds.append(self._round(name, name == ScenarioKind.RECONFIGURE).scenario(name))
-        pairs = zip(rounds, self.rounds[name], strict=True)
-        return max(pairs, key=lambda pair: (pair[1].round.compiles, len(pair[0].wasted)))[0]
+            return first
+        second_round = self._round(name, configure)
+        second = second_round.scenario(name)
+        is_worse = second_round.round.compiles or len(second.wasted) > len(first.wasted)
+        return second if is_worse else first
 
     def _reconfigure_without_drift(self) -> Scenario:
         name = ScenarioKind.RECONFIGURE
@@ -90,10 +96,8 @@ class Scenarios:
         if self.lab.called_git or any("/.git/" in path for path in files):
             return True
         survey = self.blame.linted.survey  # CMake code can read the repository without git
-        return any(
-            _NAMES_GIT.search(re.sub(r"\S+://\S+|git@\S+", "", survey.tree.text(p)))
-            for p in survey.reached
-        )
+        texts = map(survey.tree.text, survey.reached)
+        return any(_NAMES_GIT.search(_URL.sub("", text)) for text in texts)
 
     def _commit(self) -> None:
         lab = self.lab
@@ -120,19 +124,18 @@ class Scenarios:
         return judged
 
     def _edit(self, path: str) -> None:
-        lab, copy = self.lab, self.lab.layout.measured(path)
-        name = f"edit:{paths.relative(path, lab.layout.root)}"
+        lab = self.lab
+        copy = lab.layout.measured(path)
+        name = edit_name(paths.relative(path, lab.layout.root))
         lab.progress.say(f"Scenario {name}")
         lab.pause()
         with open(copy, "rb") as file:
             lab.edit(path, edited(path, file.read()))
         # The build would run CMake by itself, but without a trace.
-        judged = self._round(name, copy in lab.graph.configure_inputs)
-        causes = [
-            cause
-            for scenario in self.results
-            if ":" not in scenario.name
-            for cause in scenario.causes
-        ]
-        recurring: set[Line | str] = {line_of(cause.place) for cause in causes if cause.place}
-        self.results.append(judged.scenario(name, judged.follows_from(copy, recurring)))
+        judged = self._round(name, configure=copy in lab.graph.configure_inputs)
+        is_useful = judged.follows_from(copy, recurring=self._lines_blamed_without_edit())
+        self.results.append(judged.scenario(name, is_useful))
+
+    def _lines_blamed_without_edit(self) -> set[Line]:
+        causes = (cause for each in self.results if not is_edit(each) for cause in each.causes)
+        return {line_of(cause.place) for cause in causes if cause.place}

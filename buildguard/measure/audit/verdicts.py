@@ -2,132 +2,103 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 
-from buildguard.common import git, paths
-from buildguard.common.phrases import counted, duration, listed
+from buildguard.common import git
 from buildguard.config import catalog
+from buildguard.config.project_config import Config
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
+from buildguard.linter.fault import Fault
 from buildguard.linter.suppressions import Suppressions
+from buildguard.measure.audit import cause_wording
+from buildguard.measure.audit.audit_findings import AUDIT_RULES, audit_finding
+from buildguard.measure.audit.scenario_names import kind_of
+from buildguard.measure.blame.causes import CauseKey, cause_key
 from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import line_of
 from buildguard.results.causes import Cause, StepKind, cost_measure
-from buildguard.results.findings import SEVERITIES, Finding, Measured, Place, Role, Severity, rank
+from buildguard.results.findings import SEVERITIES, Finding, Measured, Place, Role, Severity
 from buildguard.results.reports import Report, Scenario, ScenarioKind
 from buildguard.syntax.reader import Command
 
-_OWN = ("measured-waste", "broken-contract", "foreign-source")
-
-
-def audit_finding(rule_id: str, message: str, place: Place, subjects: list[str]) -> Finding:
-    rule = catalog.rule(rule_id)
-    parts = (rule_id, paths.name(place.path), *place.text.split(), *subjects[:1])
-    fingerprint = hashlib.sha256("\0".join(parts).encode("utf-8", "surrogateescape")).hexdigest()[
-        :32
-    ]
-    finding = Finding(
-        rule_id,
-        rule.category,
-        Severity.NOTE if rule.severity == Severity.NOTE else Severity.ERROR,
-        message,
-        place,
-    )
-    return replace(
-        finding,
-        subjects=subjects,
-        advice=rule.advice,
-        measured=Measured.CONFIRMED,
-        fingerprint=fingerprint,
-    )
-
-
-def _measurement(cause: Cause, scenario: str, sources: int | None) -> str:
-    if cause.compiles:
-        text = f"{cause.compiles:,} of {counted(max(sources or 0, cause.compiles), 'source')} recompile"
-    else:
-        text = f"{counted(len(cause.steps), 'step')} run again"
-    targets = f" ({listed(cause.targets)})" if cause.targets else ""
-    return f"{text} in {scenario}{targets}" + (
-        f", {duration(cause.seconds)}" if cause.seconds else ""
-    )
-
 
 def apply_allowances(scenarios: Sequence[Scenario], allowed: Mapping[str, int]) -> None:
-    """A scenario repeats the waste of those before it, so without causes of its own it has their allowance too."""
-
-    def lines(scenario: Scenario) -> set[object]:
-        return {line_of(cause.place) if cause.place else cause.kind for cause in scenario.causes}
-
     for index, scenario in enumerate(scenarios):
-        before = (
-            each
-            for each in scenarios[:index]
-            if each.is_allowed and set() < lines(scenario) <= lines(each)
-        )
-        inherited = max((each.allowance or 0 for each in before), default=None)
-        scenario.allowance = allowed.get(scenario.name.partition(":")[0], inherited)
+        inherited = _inherited_allowance(scenario, earlier=scenarios[:index])
+        scenario.allowance = allowed.get(kind_of(scenario), inherited)
+
+
+def _inherited_allowance(scenario: Scenario, earlier: Sequence[Scenario]) -> int | None:
+    """A scenario repeats earlier waste, so with no cause of its own it has that allowance too."""
+    keys = _cause_keys(scenario)
+    if not keys:
+        return None
+    covering = [each for each in earlier if each.is_allowed and keys <= _cause_keys(each)]
+    return max((each.allowance or 0 for each in covering), default=None)
+
+
+def _cause_keys(scenario: Scenario) -> set[CauseKey]:
+    return {cause_key(cause.place, cause.kind) for cause in scenario.causes}
 
 
 def confirm(report: Report, levels: dict[str, str]) -> None:
     """Gives every cause a finding, so that each format can show it on its line."""
-    standing = set(map(id, report.findings))
-    made: dict[object, Finding] = {}
-    pairs = [(cause, scenario) for scenario in report.scenarios for cause in scenario.causes]
-    cost = cost_measure(report.causes)
-    for cause, scenario in sorted(pairs, key=lambda pair: cost(pair[0]), reverse=True):
-        if id(cause.finding) not in standing:
-            key = line_of(cause.place) if cause.place else cause.kind
-            if key not in made:
-                place = cause.place or Place(f"{report.root}/CMakeLists.txt", 1)
-                message = f"{'this line' if cause.place else 'an unplaced cause'} {cause.effect}"
-                made[key] = audit_finding("measured-waste", message, place, cause.files)
-                made[key].related, made[key].needs_build = cause.stack, True
-                if not cause.place:
-                    made[
-                        key
-                    ].advice = (
-                        "find what writes it: run `buildguard watch` beside a configure and a build"
-                    )
-                report.findings.append(made[key])
-            cause.finding = made[key]
+    reported = set(map(id, report.findings))
+    added: dict[CauseKey, Finding] = {}
+    for cause, scenario in _costliest_causes_first(report):
+        if not cause.finding or id(cause.finding) not in reported:
+            key = cause_key(cause.place, cause.kind)
+            if key not in added:
+                added[key] = _measured_waste(cause, report.root)
+            cause.finding = added[key]
         finding = cause.finding
-        assert finding
         if not finding.measurement:
-            finding.measured, finding.measurement = (
-                Measured.CONFIRMED,
-                _measurement(cause, scenario.name, report.sources),
-            )
-            finding.severity = finding.severity if finding.rule in levels else Severity.ERROR
+            finding.measured = Measured.CONFIRMED
+            finding.measurement = cause_wording.measurement(cause, scenario.name, report.sources)
             finding.allowed = True
+            if finding.rule not in levels:
+                finding.severity = Severity.ERROR
         finding.allowed &= scenario.is_allowed
+    report.findings += added.values()
+
+
+def _costliest_causes_first(report: Report) -> list[tuple[Cause, Scenario]]:
+    cost = cost_measure(report.causes)
+    pairs = [(cause, scenario) for scenario in report.scenarios for cause in scenario.causes]
+    return sorted(pairs, key=lambda pair: cost(pair[0]), reverse=True)
+
+
+def _measured_waste(cause: Cause, root: str) -> Finding:
+    place = cause.place or Place(f"{root}/CMakeLists.txt", 1)
+    finding = audit_finding("measured-waste", cause_wording.message(cause), place, cause.files)
+    finding.related = cause.stack
+    finding.needs_build = True
+    if not cause.place:
+        finding.advice = cause_wording.UNPLACED_ADVICE
+    return finding
 
 
 def apply_settings(report: Report, survey: Survey) -> None:
     """Severities, excludes and suppression comments, for the findings that only the audit makes."""
-    config, comments = survey.config, Suppressions(survey.tree.scripts.values())
+    config = survey.config
     for finding in report.findings:
         level = config.rules.get(finding.rule)
-        finding.severity = (
-            SEVERITIES[rank(level)]
-            if level in SEVERITIES and finding.rule in _OWN
-            else finding.severity
-        )
-    notes = (finding for finding in report.findings if finding.rule == "foreign-source")
-    dropped = {id(finding) for finding in notes if config.excludes(finding.place.path)}
-    dropped |= {
-        id(finding) for finding in report.findings if config.rules.get(finding.rule) == "off"
-    }
-    dropped |= {
-        id(finding)
-        for finding in report.findings
-        if finding.rule in _OWN and comments.silence(finding)
-    }
-    report.silenced += len(dropped)
-    report.findings = [finding for finding in report.findings if id(finding) not in dropped]
+        if finding.rule in AUDIT_RULES and level in SEVERITIES:
+            finding.severity = Severity(level)
+    comments = Suppressions(survey.tree.scripts.values())
+    kept = [each for each in report.findings if not _is_silenced(each, config, comments)]
+    report.silenced += len(report.findings) - len(kept)
+    report.findings = kept
+
+
+def _is_silenced(finding: Finding, config: Config, comments: Suppressions) -> bool:
+    if config.rules.get(finding.rule) == "off":
+        return True
+    if finding.rule == "foreign-source" and config.excludes(finding.place.path):
+        return True
+    return finding.rule in AUDIT_RULES and comments.silence(finding)
 
 
 def refute(
@@ -138,74 +109,109 @@ def refute(
     ran: Callable[[Place], bool],
     cold: bool,
 ) -> None:
-    """A finding is refuted only if its line ran, its reader was built, and a scenario could have shown the fault.
+    """Gives a verdict on each of the linter's findings that `confirm` has left without one.
 
-    `cold` says that the build began in an empty folder, so that the second configure was seen."""
-    scenarios = {scenario.name: scenario for scenario in report.scenarios}
-    built = {edge.target for edge in graph.needed if edge.kind != StepKind.GROUP}
-    compiled = {
-        layout.in_model(path)
-        for edge in graph.needed
-        if edge.kind == StepKind.COMPILE
-        for path in edge.inputs[:1]
-    }
+    `cold` says that the build began in an empty folder, so that the second configure was seen.
+    """
+    coverage = _Coverage(report, graph, layout, ran=ran, cold=cold)
     causes = report.causes
     for item in diagnoses:
-        finding, fault = item.finding, item.fault
-        if finding.measured or not fault:
-            finding.measured = finding.measured or Measured.UNTESTED
+        finding = item.finding
+        if finding.measured:
             continue
-        scenario = scenarios.get(catalog.rule(finding.rule).trigger or "")
-        if (
-            scenario
-            and scenario.name == ScenarioKind.COMMIT
-            and _is_in_submodule(finding.place, layout)
-        ):
-            scenario = None  # its repository got no commit
-        lines = {line_of(place) for place in finding.places if place.role is not Role.CALLER}
-        overlapping = [
-            cause
-            for cause in causes
-            if not set(finding.subjects).isdisjoint(cause.files)
-            or any(line_of(place) in lines for place in (cause.place, *cause.stack) if place)
-        ]
-        is_read = any(
-            reader.source in compiled
-            or (reader.target and reader.target.name in built)
-            or not reader.target
-            for reader in fault.readers
+        finding.measured = Measured.UNTESTED
+        if not item.fault:
+            continue
+        if finding.category == "waste" and (overlapping := _overlapping(finding, causes)):
+            _confirm_by_overlap(finding, overlapping)
+        elif coverage.would_have_shown(item, item.fault):
+            finding.measured = Measured.REFUTED
+
+
+def _overlapping(finding: Finding, causes: list[Cause]) -> list[Cause]:
+    """The causes that share a file or a line with the finding."""
+    files = set(finding.subjects)
+    lines = {line_of(place) for place in finding.places if place.role is not Role.CALLER}
+
+    def overlaps(cause: Cause) -> bool:
+        places = filter(None, (cause.place, *cause.stack))
+        return not files.isdisjoint(cause.files) or not lines.isdisjoint(map(line_of, places))
+
+    return list(filter(overlaps, causes))
+
+
+def _confirm_by_overlap(finding: Finding, causes: list[Cause]) -> None:
+    if finding.severity != Severity.NOTE:
+        finding.measured = Measured.CONFIRMED
+    finding.allowed = all(cause.finding and cause.finding.allowed for cause in causes)
+
+
+class _Coverage:
+    """What the audit put to the test."""
+
+    def __init__(
+        self,
+        report: Report,
+        graph: Graph,
+        layout: Layout,
+        *,
+        ran: Callable[[Place], bool],
+        cold: bool,
+    ) -> None:
+        self._layout = layout
+        self._ran = ran
+        self._cold = cold
+        self._scenarios = {scenario.name: scenario for scenario in report.scenarios}
+        self._targets = {edge.target for edge in graph.needed if edge.kind != StepKind.GROUP}
+        compiles = (edge for edge in graph.needed if edge.kind == StepKind.COMPILE)
+        self._sources = {layout.in_model(edge.inputs[0]) for edge in compiles if edge.inputs}
+
+    def would_have_shown(self, item: Diagnosis, fault: Fault) -> bool:
+        """Only if a scenario could show the fault, its reader was built, and its line ran."""
+        finding = item.finding
+        scenario = self._scenario_for(finding)
+        if not scenario or fault.slow:
+            return False
+        if finding.rule == "read-before-cached" and not self._cold:
+            return False
+        if not all(cause.place for cause in scenario.causes):  # an unplaced one may be this fault
+            return False
+        return (
+            self._has_built_reader(fault)
+            and self._has_run(finding, fault)
+            and self._targets >= _custom_targets_of(item)
         )
-        if finding.category == "waste" and overlapping:
-            finding.measured = (
-                Measured.CONFIRMED if finding.severity != Severity.NOTE else Measured.UNTESTED
-            )
-            finding.allowed = all(cause.finding and cause.finding.allowed for cause in overlapping)
-        elif (
-            scenario
-            and not fault.slow
-            and is_read
-            and (cold or finding.rule != "read-before-cached")
-        ):
-            is_certain = all(cause.place for cause in scenario.causes) and _has_run(
-                item, built, ran
-            )
-            finding.measured = Measured.REFUTED if is_certain else Measured.UNTESTED
-        else:
-            finding.measured = Measured.UNTESTED
+
+    def _scenario_for(self, finding: Finding) -> Scenario | None:
+        scenario = self._scenarios.get(catalog.rule(finding.rule).trigger or "")
+        if scenario and scenario.name == ScenarioKind.COMMIT and self._is_in_submodule(finding):
+            return None  # its repository got no commit
+        return scenario
+
+    def _is_in_submodule(self, finding: Finding) -> bool:
+        return git.top_of(finding.place.path) != git.top_of(self._layout.root)
+
+    def _has_built_reader(self, fault: Fault) -> bool:
+        for reader in fault.readers:
+            if reader.source in self._sources:
+                return True
+            if not reader.target or reader.target.name in self._targets:
+                return True
+        return False
+
+    def _has_run(self, finding: Finding, fault: Fault) -> bool:
+        """Whether the line ran, with one of the lines that pass the fault on."""
+        # No trace looks into a script, so the call that runs it has to do.
+        openers = [frame.opener for frame in fault.site.frame.lineage() if frame.kind == "script"]
+        outermost = openers[-1] if openers else None
+        line = Place.of(outermost) if isinstance(outermost, Command) else finding.place
+        sinks = [place for place in finding.related if place.role is Role.SINK]
+        return self._ran(line) and (not sinks or any(map(self._ran, sinks)))
 
 
-def _is_in_submodule(place: Place, layout: Layout) -> bool:
-    return git.top_of(place.path) != git.top_of(layout.root)
-
-
-def _has_run(item: Diagnosis, built: set[str], ran: Callable[[Place], bool]) -> bool:
-    """Whether the line ran, with one of the lines that pass the fault on, in a target that was built."""
+def _custom_targets_of(item: Diagnosis) -> set[str]:
+    """Those that the faulty line or one of its callers declares."""
     assert item.fault and item.project
-    site, finding = item.fault.site, item.finding
-    # No trace looks into a script, so the call that runs it has to do.
-    scripts = [frame.opener for frame in site.frame.lineage() if frame.kind == "script"]
-    line = Place.of(scripts[-1]) if scripts and isinstance(scripts[-1], Command) else finding.place
-    sinks = [place for place in finding.related if place.role is Role.SINK]
-    jobs = (job for job in item.project.model.jobs if job.kind == "target")
-    names = {job.name for job in jobs if job.site.command in (site.command, *site.callers)}
-    return ran(line) and (not sinks or any(map(ran, sinks))) and built >= names
+    commands = (item.fault.site.command, *item.fault.site.callers)
+    jobs = item.project.model.jobs
+    return {job.name for job in jobs if job.kind == "target" and job.site.command in commands}

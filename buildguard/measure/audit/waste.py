@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping, Set
 from functools import cache, cached_property
 
 from buildguard.measure.blame.causes import fold, step_of
@@ -15,34 +15,30 @@ from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.build_round import Round
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
+from buildguard.measure.evidence.snapshot import Change
 from buildguard.results.causes import StepKind
 from buildguard.results.reports import Scenario
+
+Roots = frozenset[Root]
 
 
 class Judged:
     def __init__(self, measured: Round, blame: Blame, after_commit: bool = False) -> None:
-        self.round, self.layout, self.linted = measured, blame.layout, blame.linted
-        has_custom = any(edge.kind == StepKind.CUSTOM and not edge.always for edge in measured.runs)
-        symbolic = (
-            blame.traced(measured.traces[-1]).symbolic if has_custom and measured.traces else set()
-        )
-        self.explanation = Explanation(measured, symbolic)
+        self.round = measured
+        self.layout = blame.layout
+        self.linted = blame.linted
+        self.explanation = Explanation(measured, _symbolic_outputs(measured, blame))
         self.blame: Callable[[Root], Blamed] = cache(
             lambda root: blame.of(root, measured.graph, measured.traces, after_commit)
         )
 
-    def line_of(self, root: Root) -> Line | str:
-        places = self.blame(root).places
-        return line_of(places[0]) if places else root.path
-
     @cached_property
-    def roots(self) -> dict[Edge, frozenset[Root]]:
+    def roots(self) -> dict[Edge, Roots]:
         """In the order of the build. Worked out from the files, so ask before the next round."""
-        order = sorted(
-            (edge for edge in self.round.runs if edge.kind in STEP_KINDS),
-            key=self.round.runs.__getitem__,
-        )
-        return {edge: self.explanation.of_edge(edge) for edge in order}
+        runs = self.round.runs
+        steps = [edge for edge in runs if edge.kind in STEP_KINDS]
+        steps.sort(key=lambda edge: runs[edge])
+        return {edge: self.explanation.of_edge(edge) for edge in steps}
 
     def scenario(
         self,
@@ -52,63 +48,88 @@ class Judged:
     ) -> Scenario:
         """The steps that only `drift` explains are no part of the scenario."""
         roots = {edge: own - drift for edge, own in self.roots.items() if not own or own - drift}
-        order = list(roots)
-        # A step that is meant to run on every build is waste only if it makes others run.
-        meant = {
-            edge
-            for edge in order
-            if edge.kind == StepKind.CUSTOM and all(root.deliberate for root in roots[edge])
-        }
-        waste = {edge: roots[edge] for edge in order if edge not in meant and not is_useful(edge)}
-        by_step: dict[str, set[Root]] = {}
-        for root in {root for own in waste.values() for root in own}:
-            by_step.setdefault(root.step, set()).add(root)
-        for edge in meant:
-            if guilty := frozenset(
-                other for root in roots[edge] for other in by_step.get(root.step, ())
-            ):
-                waste[edge] = guilty
-        steps = {
-            edge: step_of(edge, self.layout, self.round.runs[edge].seconds, edge in waste)
-            for edge in order
-        }
-        causes = fold(
-            {steps[edge]: waste[edge] for edge in order if edge in waste}, self.blame, self.layout
-        )
-        return Scenario(name, list(steps.values()), causes)
+        waste = _waste_among(roots, is_useful)
+        steps = []
+        wasted_steps = {}
+        for edge in roots:
+            step = step_of(edge, self.layout, self.round.runs[edge].seconds, wasted=edge in waste)
+            steps.append(step)
+            if step.wasted:
+                wasted_steps[step] = waste[edge]
+        return Scenario(name, steps, causes=fold(wasted_steps, self.blame, self.layout))
 
     def changed_something(self, edge: Edge) -> bool:
         """After a commit: whether a step had new input and, for a compile, a new result."""
         explanation = self.explanation
-        roots, changes = explanation.of_edge(edge), explanation.changes
-        if not any(root.kind.is_real_change for root in roots):
+        if not any(root.kind.is_real_change for root in explanation.of_edge(edge)):
             return False
-        inputs = [changes[path] for path in explanation.triggers.get(edge, ()) if path in changes]
+        triggers = explanation.triggers.get(edge, ())
+        inputs = [explanation.changes[path] for path in triggers if path in explanation.changes]
         if edge.kind == StepKind.COMPILE:
-            if edge.output not in changes or changes[edge.output].same_bytes:
-                return False
-            macros = changed_macros(
-                filter(None, [explanation.command_changed(edge), *map(root_of, inputs)])
-            )
-            # Only a compile that recorded its headers has shown all that it reads.
-            return (
-                macros is None
-                or not edge.headers
-                or edge.is_precompiled_header
-                or macros.reach(edge.reads)
-            )
-        return bool(explanation.command_changed(edge)) or any(
-            not change.same_bytes for change in inputs
-        )
+            return self._has_new_object(edge, inputs)
+        if explanation.command_changed(edge):
+            return True
+        return not all(change.same_bytes for change in inputs)
 
-    def follows_from(self, edited: str, recurring: set[Line | str]) -> Callable[[Edge], bool]:
-        """Beyond the graph, an edit also reaches what a script or the configure really makes from it."""
+    def _has_new_object(self, edge: Edge, inputs: list[Change]) -> bool:
+        result = self.explanation.changes.get(edge.output)
+        if not result or result.same_bytes:
+            return False
+        command = self.explanation.command_changed(edge)
+        macros = changed_macros(filter(None, [command, *map(root_of, inputs)]))
+        # Only a compile that recorded its headers has shown all that it reads.
+        if macros is None or not edge.headers or edge.is_precompiled_header:
+            return True
+        return macros.reach(edge.reads)
+
+    def follows_from(self, edited: str, recurring: Set[Line]) -> Callable[[Edge], bool]:
+        """Beyond the graph, an edit reaches what a script or the configure really makes from it.
+
+        `recurring` are the lines that cause waste without any edit.
+        """
         reached = consequences(self.round.graph, {edited: True})
         # No graph shows what becomes of the products of an external project.
         is_external = any(self.linted.is_inner(edge.output) for edge in reached.possible)
 
         def is_news(root: Root) -> bool:
-            may_follow = is_external or root.kind.is_real_change
-            return root.path == edited or (may_follow and self.line_of(root) not in recurring)
+            if root.path == edited:
+                return True
+            if not (is_external or root.kind.is_real_change):
+                return False
+            culprit = self.blame(root).culprit
+            return not culprit or line_of(culprit) not in recurring
 
         return lambda edge: edge in reached or any(map(is_news, self.explanation.of_edge(edge)))
+
+
+def _symbolic_outputs(measured: Round, blame: Blame) -> set[str]:
+    """A trace is dear to index, so only if a step ran that may have such an output."""
+    has_custom = any(edge.kind == StepKind.CUSTOM and not edge.always for edge in measured.runs)
+    if has_custom and measured.traces:
+        return blame.traced(measured.traces[-1]).symbolic
+    return set()
+
+
+def _waste_among(
+    steps: Mapping[Edge, Roots], is_useful: Callable[[Edge], bool]
+) -> dict[Edge, Roots]:
+    waste = {}
+    meant = {}
+    for edge, roots in steps.items():
+        if edge.kind == StepKind.CUSTOM and all(root.deliberate for root in roots):
+            meant[edge] = roots
+        elif not is_useful(edge):
+            waste[edge] = roots
+    # A step that is meant to run on every build is waste only if it makes others run.
+    wasteful_roots = _by_step(set[Root]().union(*waste.values()))
+    for edge, roots in meant.items():
+        if guilty := [other for root in roots for other in wasteful_roots.get(root.step, ())]:
+            waste[edge] = frozenset(guilty)
+    return waste
+
+
+def _by_step(roots: set[Root]) -> dict[str, list[Root]]:
+    by_step: dict[str, list[Root]] = {}
+    for root in roots:
+        by_step.setdefault(root.step, []).append(root)
+    return by_step

@@ -1,4 +1,7 @@
-"""Notices build inputs that get a new timestamp and keep their bytes. Stat and hash decide; events only wake it."""
+"""Notices build inputs that get a new timestamp and keep their bytes.
+
+Stat and hash decide; events only wake the watcher.
+"""
 
 from __future__ import annotations
 
@@ -7,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from watchdog.events import FileSystemEvent, FileSystemEventHandler
 from watchdog.observers import Observer
@@ -22,73 +26,108 @@ from buildguard.measure.buildsystem.build_tool import Reason
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.lint_knowledge import Linted
-from buildguard.measure.evidence.snapshot import state_of
+from buildguard.measure.evidence.snapshot import State, state_of
 from buildguard.results.causes import Cause, CauseKind
 
-_QUIET, _LONGEST_WAIT, _POLL = 0.15, 0.5, 0.5
-_IDLE_SHARE = 0.002  # of a core, for scans that no event asked for
+# In seconds.
+_QUIET = 0.15  # ends a burst of events
+_LONGEST_BURST = 0.5
+_POLL = 0.5
+_SHORTEST_REST, _LONGEST_REST = 2, 60  # between scans that no event asked for
+
+_IDLE_SHARE = 0.002  # of a core, for those scans
+_MOST_READERS = 50
+
+
+class _Edit(NamedTuple):
+    digest: bytes
+    mtime: int
 
 
 @dataclass(slots=True)
 class _File:
     stamp: Stamp | None
     built: bytes  # the digest of what the build last read
-    edit: tuple[bytes, int] | None = (
-        None  # a real change, and its time, that no build is known to have read
-    )
+    edit: _Edit | None = None  # a real change that no build is known to have read
+
+    @classmethod
+    def as_found(cls, path: str) -> _File:
+        state = state_of(path)
+        return cls(state.stamp, state.digest) if state else cls(None, b"")
+
+    def take(self, state: State, made: list[int]) -> bool:
+        """Whether the new state is a needless renewal. `made` are the times of its readers."""
+        old = self.stamp
+        self.stamp = state.stamp
+        # Outputs later than this very change have read its bytes, not the edit's.
+        if old and self.edit and any(self.edit.mtime < when <= state.stamp.mtime for when in made):
+            self.built = self.edit.digest
+            self.edit = None
+        if state.digest != self.built:
+            if not self.edit or self.edit.digest != state.digest:
+                self.edit = _Edit(state.digest, state.stamp.mtime)
+            return False
+        self.edit = None
+        is_newer = not old or state.stamp.mtime > old.mtime
+        return bool(made) and is_newer
 
 
 class _Waker(FileSystemEventHandler):
     def __init__(self, matters: Callable[[str], bool]) -> None:
-        self.matters, self.woken = matters, threading.Event()
+        self.matters = matters
+        self.woken = threading.Event()
 
     def on_any_event(self, event: FileSystemEvent) -> None:
-        if event.event_type in ("opened", "closed_no_write") or (
-            event.is_directory and event.event_type == "modified"
-        ):
-            return
-        if (
-            event.is_directory
-            or self.matters(str(event.src_path))
-            or self.matters(str(event.dest_path))
-        ):
+        if self._is_news(event):
             self.woken.set()
+
+    def _is_news(self, event: FileSystemEvent) -> bool:
+        if event.event_type in ("opened", "closed_no_write"):
+            return False
+        if event.is_directory:
+            return event.event_type != "modified"
+        return self.matters(str(event.src_path)) or self.matters(str(event.dest_path))
+
+    def wait_out_burst(self) -> None:
+        deadline = time.monotonic() + _LONGEST_BURST
+        while self.woken.is_set() and time.monotonic() < deadline:
+            self.woken.clear()
+            time.sleep(_QUIET)
 
 
 class Watcher:
     def __init__(
         self, folder: BuildFolder, lint: Callable[[BuildFolder], Linted], progress: Progress
     ) -> None:
-        self.folder, self.lint, self.progress = folder, lint, progress
-        self.linted, self.graph = lint(folder), folder.graph
+        self.folder = folder
+        self.lint = lint
+        self.progress = progress
+        self.linted = lint(folder)
+        self.graph = folder.graph
         self.files: dict[str, _File] = {}
         self._readers: dict[str, list[Edge]] = {}
-        self._describing: set[str] = set()
+        self._graph_files: set[str] = set()
         self._linted_at = mtime_of(folder.tool.manifest)
-        self._waker = _Waker(lambda path: path in self.files or path in self._describing)
+        self._waker = _Waker(lambda path: path in self.files or path in self._graph_files)
         self._observer: BaseObserver | None = None
         self._watched: list[int | None] = []
         self._birth = folder.birth
-        self._adopt()
+        self._adopt_graph()
 
-    def _adopt(self) -> None:
-        graph, layout = self.graph, self.linted.layout
-        own = (
-            path for path in graph.read_files if layout.is_in_build(path) or layout.original(path)
-        )
-        # What a custom command makes is the build's own output, unless a target makes it again on every build.
-        names = [path for path in own if not graph.is_built(path) or graph.producer[path].always]
-        files = {}
-        for path in names:
-            state = None if path in self.files else state_of(path)
-            files[path] = self.files.get(path) or _File(
-                state and state.stamp, state.digest if state else b""
-            )
-        self.files, self._readers, self._describing = (
-            files,
-            graph.readers(files),
-            set(graph.described_by),
-        )
+    def _adopt_graph(self) -> None:
+        inputs = filter(self._is_input, self.graph.read_files)
+        files = {path: self.files.get(path) or _File.as_found(path) for path in inputs}
+        self._readers = self.graph.readers(files)
+        self.files = files
+        self._graph_files = set(self.graph.described_by)
+
+    def _is_input(self, path: str) -> bool:
+        layout = self.linted.layout
+        if not (layout.is_in_build(path) or layout.original(path)):
+            return False
+        # What a custom command makes is the build's own output, unless a target makes it again on
+        # every build.
+        return not self.graph.is_built(path) or self.graph.producer[path].always
 
     def _refresh(self) -> None:
         """A folder that is gone or half written keeps its last graph."""
@@ -97,36 +136,27 @@ class Watcher:
                 self.folder = BuildFolder(self.folder.path)
                 self.graph = self.folder.graph
                 if manifest != self._linted_at:
-                    self.linted, self._linted_at = self.lint(self.folder), manifest
-                self._adopt()
+                    self.linted = self.lint(self.folder)
+                    self._linted_at = manifest
+                self._adopt_graph()
         except (BuildguardError, OSError):
             return
 
     def _is_renewed(self, path: str, file: _File) -> bool:
-        old, state = file.stamp, state_of(path)
-        file.stamp = state and state.stamp
+        state = state_of(path)
         if not state:
+            file.stamp = None
             return False
-        made = [mtime_of(edge.output) for edge in self._readers.get(path, ())[:50]]
-        if file.edit and any(when and when > file.edit[1] for when in made) and old:
-            # Outputs later than this very change have read its bytes, not the edit's.
-            if any(when and file.edit[1] < when <= state.stamp.mtime for when in made):
-                file.built, file.edit = file.edit[0], None
-        if state.digest != file.built:
-            is_same_edit = file.edit and file.edit[0] == state.digest
-            file.edit = file.edit if is_same_edit else (state.digest, state.stamp.mtime)
-            return False
-        file.edit = None
-        return any(made) and (not old or state.stamp.mtime > old.mtime)
+        readers = self._readers.get(path, [])[:_MOST_READERS]
+        made = [when for edge in readers if (when := mtime_of(edge.output))]
+        return file.take(state, made)
 
     def scan(self) -> list[Cause]:
-        changed = [
-            (path, file) for path, file in self.files.items() if stamp_of(path) != file.stamp
-        ]
+        changed = [path for path, file in self.files.items() if stamp_of(path) != file.stamp]
         renewed = {
             path: Reason(CauseKind.SAME_BYTES, path)
-            for path, file in changed
-            if self._is_renewed(path, file)
+            for path in changed
+            if self._is_renewed(path, self.files[path])
         }
         # In a folder that was configured from scratch, everything had to be built anyway.
         is_new = self.folder.birth != self._birth
@@ -143,9 +173,8 @@ class Watcher:
         roots = {layout.top, layout.binary}
         roots = {root for root in roots if roots.isdisjoint(paths.parents(root))}
         identities = [_identity(root) for root in sorted(roots)]
-        is_alive = self._observer is None or all(
-            emitter.is_alive() for emitter in self._observer.emitters
-        )
+        emitters = self._observer.emitters if self._observer else ()
+        is_alive = all(emitter.is_alive() for emitter in emitters)
         if identities == self._watched and is_alive:
             return
         self.stop()
@@ -175,10 +204,7 @@ class Watcher:
         try:
             while True:
                 if woken.wait(_POLL):
-                    deadline = time.monotonic() + _LONGEST_WAIT
-                    while woken.is_set() and time.monotonic() < deadline:  # until a burst has ended
-                        woken.clear()
-                        time.sleep(_QUIET)
+                    self._waker.wait_out_burst()
                 elif self._observer and time.monotonic() < due:
                     self._observe()
                     continue
@@ -186,14 +212,16 @@ class Watcher:
                 began = time.process_time()
                 if groups := self.scan():
                     yield groups
-                # Events get lost when the kernel's queue overflows, so look now and then without one.
-                due = time.monotonic() + min(
-                    max((time.process_time() - began) / _IDLE_SHARE, 2), 60
-                )
+                due = time.monotonic() + _rest_after(cpu_seconds=time.process_time() - began)
                 if not woken.is_set():
                     self._refresh()
         finally:
             self.stop()
+
+
+def _rest_after(cpu_seconds: float) -> float:
+    """Events get lost when the kernel's queue overflows, so look now and then without one."""
+    return min(max(cpu_seconds / _IDLE_SHARE, _SHORTEST_REST), _LONGEST_REST)
 
 
 def _identity(folder: str) -> int | None:

@@ -196,7 +196,8 @@ class Explanation:
             writer = self._undeclared_writer(change)
         if not writer:
             return [_own_root(change, step="", by_build=not is_by_cmake)]
-        # A link that writes more than its output does so in a POST_BUILD command: that is the cause.
+        # A link that writes more than its output does so in a POST_BUILD command, which is then
+        # the cause.
         is_post_build = writer.extra and writer is not self.graph.producer.get(change.path)
         roots = () if is_post_build else self.of_edge(writer)
         if not roots:

@@ -1,4 +1,4 @@
-"""The names of one file: where it was built, where the user has it, and what the linter calls it."""
+"""A file's names: where it was built, where the user has it, and what the linter calls it."""
 
 from __future__ import annotations
 

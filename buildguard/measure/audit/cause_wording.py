@@ -1,0 +1,30 @@
+"""What a finding says about a measured cause."""
+
+from __future__ import annotations
+
+from buildguard.common.phrases import counted, duration, listed
+from buildguard.results.causes import Cause
+
+UNPLACED_ADVICE = "find what writes it: run `buildguard watch` beside a configure and a build"
+
+
+def message(cause: Cause) -> str:
+    subject = "this line" if cause.place else "an unplaced cause"
+    return f"{subject} {cause.effect}"
+
+
+def measurement(cause: Cause, scenario: str, sources: int | None) -> str:
+    """Such as `51 of 219 sources recompile in reconfigure (app), 20.4 s`."""
+    text = f"{_what_runs(cause, sources)} in {scenario}"
+    if cause.targets:
+        text += f" ({listed(cause.targets)})"
+    if cause.seconds:
+        text += f", {duration(cause.seconds)}"
+    return text
+
+
+def _what_runs(cause: Cause, sources: int | None) -> str:
+    if not cause.compiles:
+        return f"{counted(len(cause.steps), 'step')} run again"
+    total = max(sources or 0, cause.compiles)
+    return f"{cause.compiles:,} of {counted(total, 'source')} recompile"
