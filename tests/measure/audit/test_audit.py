@@ -12,7 +12,8 @@ TOP = "CMakeLists.txt"
 ONLY_RECONFIGURE = ("audit", "--scenario", "reconfigure")
 HIDDEN = {
     "make.sh": "echo '#define SIZE 8' > config.h\n",
-    "emit.c": '#include <stdio.h>\nint main(int n, char **v) { return fputs("#define SIZE 8", fopen(v[1], "w")) < 0; }',
+    "emit.c": "#include <stdio.h>\n"
+    'int main(int n, char **v) { return fputs("#define SIZE 8", fopen(v[1], "w")) < 0; }',
 }
 
 
@@ -53,7 +54,8 @@ def test_a_clean_project_passes_and_says_what_was_left_out(project):
 BLAME = {
     "hidden output": (
         "execute_process(COMMAND true)\n"
-        "execute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
+        "execute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh"
+        " WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
         "execute_process(COMMAND uname)\n",
         "reconfigure",
         ("same-bytes", 1, 2),
@@ -71,13 +73,15 @@ BLAME = {
         ("same-bytes", 0, 2),
     ),
     "time in a header": (
-        'string(TIMESTAMP now "%s")\nset(SIZE "(${now} - ${now})")\nconfigure_file(config.h.in config.h)\n',
+        'string(TIMESTAMP now "%s")\n'
+        'set(SIZE "(${now} - ${now})")\n'
+        "configure_file(config.h.in config.h)\n",
         "reconfigure",
         ("changed-bytes", 0, 2),
     ),
     "value of an unknown program in flags": (
-        CLEAN
-        + 'execute_process(COMMAND python3 -c "import time; print(time.time_ns(), end=str())" OUTPUT_VARIABLE n)\n'
+        CLEAN + 'execute_process(COMMAND python3 -c "import time; print(time.time_ns(),'
+        ' end=str())" OUTPUT_VARIABLE n)\n'
         "target_compile_definitions(app PRIVATE STAMP=${n})\n",
         "reconfigure",
         ("changed-command", 1, 3),
@@ -88,8 +92,9 @@ BLAME = {
         ("changed-command", 1, 3),
     ),
     "a setting that only the first configure makes": (
-        CLEAN
-        + "if(NOT DONE)\n  set_target_properties(app PROPERTIES POSITION_INDEPENDENT_CODE ON)\nendif()\n"
+        CLEAN + "if(NOT DONE)\n"
+        "  set_target_properties(app PROPERTIES POSITION_INDEPENDENT_CODE ON)\n"
+        "endif()\n"
         'set(DONE ON CACHE INTERNAL "")\n',
         "reconfigure",
         ("changed-command", 2, 3),
@@ -101,13 +106,15 @@ BLAME = {
         ("same-bytes", 0, 2),
     ),
     "a program that try_run builds": (
-        "try_run(status built ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/emit.c ARGS ${CMAKE_BINARY_DIR}/config.h)\n",
+        "try_run(status built ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/emit.c"
+        " ARGS ${CMAKE_BINARY_DIR}/config.h)\n",
         "reconfigure",
         ("same-bytes", 0, 2),
     ),
     "a command that depends on a file of CMake's": (
         "add_custom_command(OUTPUT config.h COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh\n"
-        "  DEPENDS ${CMAKE_BINARY_DIR}/CMakeFiles/cmake.check_cache)\ntarget_sources(app PRIVATE config.h)\n",
+        "  DEPENDS ${CMAKE_BINARY_DIR}/CMakeFiles/cmake.check_cache)\n"
+        "target_sources(app PRIVATE config.h)\n",
         "reconfigure",
         ("same-bytes", 0, 2),
     ),
@@ -124,7 +131,8 @@ BLAME = {
         ("changed-command", 3, 1),
     ),
     "output never made": (
-        "add_custom_command(OUTPUT stamp config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
+        "add_custom_command(OUTPUT stamp config.h"
+        " COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
         "target_sources(app PRIVATE stamp config.h)\n",
         "noop",
         ("missing-output", 0, 2),
@@ -136,7 +144,8 @@ BLAME = {
         ("always-runs", 0, 2),
     ),
     "undeclared write, seen on every second build by Ninja": (
-        "add_custom_target(header COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh)\nadd_dependencies(app header)\n",
+        "add_custom_target(header COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh)\n"
+        "add_dependencies(app header)\n",
         "noop",
         ("always-runs", 0, 2),
     ),
@@ -156,7 +165,8 @@ def test_blame(project, generator, case):
 def test_the_innermost_line_of_the_project_is_blamed_with_its_callers(project):
     files = {
         "parts/CMakeLists.txt": "include(../Emit.cmake)\nemit(config.h)\n",
-        "Emit.cmake": 'function(emit name)\n  file(WRITE ${CMAKE_BINARY_DIR}/${name} "#define SIZE 8\\n")\n'
+        "Emit.cmake": "function(emit name)\n"
+        '  file(WRITE ${CMAKE_BINARY_DIR}/${name} "#define SIZE 8\\n")\n'
         "endfunction()\n",
     }
     [cause] = scenario(project("add_subdirectory(parts)\n", files).report(*ONLY_RECONFIGURE))[
@@ -182,8 +192,8 @@ def test_overlapping_causes_say_what_each_saves_alone(project):
 def test_waste_that_no_line_explains_is_reported_as_unplaced(project):
     launcher = {"touch.sh": '#!/bin/sh\n"$@" && sleep 0.05 && touch config.h\n'}
     code = (
-        CLEAN
-        + 'set_property(TARGET app PROPERTY RULE_LAUNCH_COMPILE "sh ${CMAKE_SOURCE_DIR}/touch.sh")\n'
+        CLEAN + "set_property(TARGET app PROPERTY RULE_LAUNCH_COMPILE"
+        ' "sh ${CMAKE_SOURCE_DIR}/touch.sh")\n'
     )
     report = project(code, launcher).report("audit", "--scenario", "noop", ok=(1,))
     assert [(path, line) for _, path, line in blamed(report, "noop")] == [(None, None)]
@@ -194,8 +204,10 @@ def test_waste_that_no_line_explains_is_reported_as_unplaced(project):
 def test_steps_that_are_meant_to_run_and_change_nothing_are_no_waste(project, generator):
     code = CLEAN + (
         "add_custom_target(greet ALL COMMAND ${CMAKE_COMMAND} -E echo hello)\n"
-        "add_custom_command(OUTPUT check BYPRODUCTS check.log COMMAND ${CMAKE_COMMAND} -E touch check.log)\n"
-        "set_source_files_properties(check PROPERTIES SYMBOLIC TRUE)\nadd_custom_target(checks ALL DEPENDS check)\n"
+        "add_custom_command(OUTPUT check BYPRODUCTS check.log"
+        " COMMAND ${CMAKE_COMMAND} -E touch check.log)\n"
+        "set_source_files_properties(check PROPERTIES SYMBOLIC TRUE)\n"
+        "add_custom_target(checks ALL DEPENDS check)\n"
     )
     report = project(code).report("audit", "-G", generator, "--scenario", "noop")
     assert not blamed(report, "noop")
@@ -231,8 +243,15 @@ def test_an_edit_is_charged_only_with_what_the_graph_does_not_explain(project):
 
 
 def test_a_refuted_finding_fails_nothing_and_an_unrun_one_stays_untested(project):
-    careful = "import os, sys\nif not os.access(sys.argv[2], 0):\n    print('#define SIZE 8', file=open(sys.argv[2], 'w'))\n"
-    code = "execute_process(COMMAND python3 ${CMAKE_SOURCE_DIR}/once.py -o ${CMAKE_BINARY_DIR}/config.h)\n"
+    careful = (
+        "import os, sys\n"
+        "if not os.access(sys.argv[2], 0):\n"
+        "    print('#define SIZE 8', file=open(sys.argv[2], 'w'))\n"
+    )
+    code = (
+        "execute_process(COMMAND python3 ${CMAKE_SOURCE_DIR}/once.py"
+        " -o ${CMAKE_BINARY_DIR}/config.h)\n"
+    )
     code += "set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS once.py)\n"
     made = project(code, {"once.py": careful})
     assert [f["measured"] for f in made.report(*ONLY_RECONFIGURE, ok=(0,))["findings"]] == [
@@ -256,7 +275,8 @@ def test_a_date_is_not_refuted_within_a_day(project):
 def test_a_language_with_its_own_suffix_counts_like_c(project, generator):
     code = CLEAN + (
         'file(WRITE ${CMAKE_BINARY_DIR}/kernel.xpu "int kernel;\\n")\n'
-        "set_source_files_properties(${CMAKE_BINARY_DIR}/kernel.xpu PROPERTIES LANGUAGE C COMPILE_OPTIONS -xc)\n"
+        "set_source_files_properties(${CMAKE_BINARY_DIR}/kernel.xpu"
+        " PROPERTIES LANGUAGE C COMPILE_OPTIONS -xc)\n"
         "target_sources(app PRIVATE ${CMAKE_BINARY_DIR}/kernel.xpu)\n"
     )
     assert compiles(project(code).report(*ONLY_RECONFIGURE, "-G", generator)) == (1, 1)
@@ -267,7 +287,8 @@ def test_a_language_with_its_own_suffix_counts_like_c(project, generator):
 def test_fortran_sources_are_counted_and_edited(project, generator):
     code = (
         "cmake_minimum_required(VERSION 3.16)\nproject(demo Fortran)\n"
-        'file(WRITE ${CMAKE_BINARY_DIR}/sizes.f90 "module sizes\\ninteger :: n = 8\\nend module\\n")\n'
+        "file(WRITE ${CMAKE_BINARY_DIR}/sizes.f90"
+        ' "module sizes\\ninteger :: n = 8\\nend module\\n")\n'
         "add_executable(app main.f90 ${CMAKE_BINARY_DIR}/sizes.f90)\n"
     )
     made = project(code, {"main.f90": "program main\nuse sizes\nprint *, n\nend program\n"})
@@ -278,7 +299,11 @@ def test_fortran_sources_are_counted_and_edited(project, generator):
 
 @needs_cmake(3, 21)
 def test_options_reach_cmake(project):
-    code = f"if(FROM_PRESET AND FROM_TOOLCHAIN AND GIVEN)\n{WASTEFUL}endif()\nadd_library(broken broken.c)\n"
+    code = (
+        "if(FROM_PRESET AND FROM_TOOLCHAIN AND GIVEN)\n"
+        f"{WASTEFUL}endif()\n"
+        "add_library(broken broken.c)\n"
+    )
     presets = '{"version": 3, "configurePresets": [{"name": "ci", "generator": "Unix Makefiles", '
     presets += '"binaryDir": "${sourceDir}/out", "cacheVariables": {"FROM_PRESET": "ON"}}]}'
     files = {
@@ -311,8 +336,8 @@ def test_like_takes_the_options_of_a_build(project):
 
 def test_a_kept_build_starts_warm_and_follows_the_users_edits(project):
     code = (
-        CLEAN
-        + 'set_property(TARGET app PROPERTY RULE_LAUNCH_COMPILE "sh ${CMAKE_SOURCE_DIR}/count.sh")\n'
+        CLEAN + "set_property(TARGET app PROPERTY RULE_LAUNCH_COMPILE"
+        ' "sh ${CMAKE_SOURCE_DIR}/count.sh")\n'
     )
     made = project(code, {"count.sh": 'echo >> "$COUNT"\nexec "$@"\n'}).commit()
     count = made.source.parent / "count"
@@ -369,7 +394,10 @@ def test_without_a_trace_the_lines_come_from_the_linter(project):
 @both_tools
 def test_an_input_that_only_a_depfile_names(project, generator):
     code = 'file(WRITE ${CMAKE_BINARY_DIR}/hidden.txt "")\ntarget_sources(app PRIVATE config.h)\n'
-    code += "add_custom_command(OUTPUT config.h COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh DEPFILE config.d)\n"
+    code += (
+        "add_custom_command(OUTPUT config.h COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh"
+        " DEPFILE config.d)\n"
+    )
     script = HIDDEN["make.sh"] + 'echo "config.h: $PWD/hidden.txt" > config.d\n'
     made = project(HEAD.replace("3.16", "3.20") + code, {"make.sh": script})
     assert blamed(made.report(*ONLY_RECONFIGURE, "-G", generator)) == [
@@ -382,7 +410,10 @@ def test_a_symbolic_output_makes_ninja_rebuild_after_a_careful_copy(project):
     code += (
         "  COMMAND ${CMAKE_COMMAND} -E copy_if_different ${CMAKE_SOURCE_DIR}/fixed.h config.h)\n"
     )
-    code += "set_source_files_properties(always PROPERTIES SYMBOLIC ON)\ntarget_sources(app PRIVATE config.h)\n"
+    code += (
+        "set_source_files_properties(always PROPERTIES SYMBOLIC ON)\n"
+        "target_sources(app PRIVATE config.h)\n"
+    )
     assert blamed(project(code).report("audit", "--scenario", "noop"), "noop") == [
         ("always-runs", TOP, FIRST_LINE)
     ]
@@ -391,9 +422,8 @@ def test_a_symbolic_output_makes_ninja_rebuild_after_a_careful_copy(project):
 @pytest.mark.parametrize("flag", ["-flto", "-g3"])
 def test_an_object_that_differs_for_no_use_of_the_commit_is_still_waste(project, flag):
     code = (
-        CLEAN
-        + REVISION
-        + f'target_compile_options(app PRIVATE {flag})\nadd_compile_definitions(HASH="${{revision}}")\n'
+        CLEAN + REVISION + f"target_compile_options(app PRIVATE {flag})\n"
+        f'add_compile_definitions(HASH="${{revision}}")\n'
     )
     uses = (
         '#define VERSION "1-" HASH\nconst char *version = VERSION;\nint other(void) { return 0; }\n'
@@ -434,8 +464,8 @@ def test_a_preset_keeps_its_environment_and_hook_and_resets_no_flags(project, ro
         "environment": {"MORE": "-Wall"},
     }
     code = (
-        CLEAN
-        + 'if(FIRST AND DEFINED ENV{MORE})\n  set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} $ENV{MORE}" CACHE STRING "" FORCE)\n'
+        CLEAN + "if(FIRST AND DEFINED ENV{MORE})\n"
+        '  set(CMAKE_C_FLAGS "${CMAKE_C_FLAGS} $ENV{MORE}" CACHE STRING "" FORCE)\n'
     )
     files = {
         "CMakePresets.json": json.dumps({"version": 3, "configurePresets": [preset]}),
@@ -457,8 +487,9 @@ def test_the_leftovers_of_an_in_source_build_hide_nothing(project):
 @pytest.mark.parametrize("report_format", ["text", "markdown", "html"])
 def test_each_scenario_lists_the_targets_that_it_rebuilt(project, report_format):
     code = (
-        WASTEFUL
-        + "add_library(engine engine.c)\ntarget_link_libraries(app engine)\nadd_library(idle other.c)\n"
+        WASTEFUL + "add_library(engine engine.c)\n"
+        "target_link_libraries(app engine)\n"
+        "add_library(idle other.c)\n"
     )
     made = project(code, {"engine.c": "int engine;\n"})
     text = made.buildguard("audit", "--edit", "engine.c", "--format", report_format, ok=(1,)).stdout

@@ -1,4 +1,4 @@
-"""`audit --build-dir` gives the full audit's answer and loses no work, with an overlay and without."""
+"""`audit --build-dir` gives the full audit's answer and loses no work, overlay or not."""
 
 import json
 
@@ -40,15 +40,19 @@ CASES = {
         3,
     ),
     "wiped output": (
-        "file(REMOVE_RECURSE ${CMAKE_BINARY_DIR}/made)\nfile(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/made)\n"
-        "add_custom_command(OUTPUT made/config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h made/config.h)\n"
-        "target_sources(app PRIVATE made/config.h)\ninclude_directories(${CMAKE_BINARY_DIR}/made)\n",
+        "file(REMOVE_RECURSE ${CMAKE_BINARY_DIR}/made)\n"
+        "file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/made)\n"
+        "add_custom_command(OUTPUT made/config.h"
+        " COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h made/config.h)\n"
+        "target_sources(app PRIVATE made/config.h)\n"
+        "include_directories(${CMAKE_BINARY_DIR}/made)\n",
         "missing-output",
         0,
         2,
     ),
     "a folder as an input": (
-        "file(REMOVE_RECURSE ${CMAKE_BINARY_DIR}/assets)\nfile(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/assets)\n"
+        "file(REMOVE_RECURSE ${CMAKE_BINARY_DIR}/assets)\n"
+        "file(MAKE_DIRECTORY ${CMAKE_BINARY_DIR}/assets)\n"
         "add_custom_command(OUTPUT config.h COMMAND cp ${CMAKE_SOURCE_DIR}/fixed.h config.h\n"
         "  DEPENDS ${CMAKE_BINARY_DIR}/assets)\ntarget_sources(app PRIVATE config.h)\n",
         "same-bytes",
@@ -56,7 +60,8 @@ CASES = {
         2,
     ),
     "a header outside both folders": (
-        'file(WRITE ${CMAKE_SOURCE_DIR}/../sdk/config.h "#define SIZE 8")\ninclude_directories(../sdk)\n',
+        'file(WRITE ${CMAKE_SOURCE_DIR}/../sdk/config.h "#define SIZE 8")\n'
+        "include_directories(../sdk)\n",
         "same-bytes",
         0,
         2,

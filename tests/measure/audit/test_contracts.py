@@ -6,14 +6,21 @@ CODE = CLEAN + "add_subdirectory(core)\ntarget_link_libraries(app core)\n"
 CORE = """\
 add_library(core core.c table.h)
 target_include_directories(core PRIVATE ${CMAKE_CURRENT_BINARY_DIR} ..)
-add_custom_command(OUTPUT table.h COMMAND cp ${CMAKE_CURRENT_SOURCE_DIR}/@TABLE@ table.h DEPENDS @TABLE@)
+add_custom_command(OUTPUT table.h COMMAND cp ${CMAKE_CURRENT_SOURCE_DIR}/@TABLE@ table.h \
+DEPENDS @TABLE@)
 configure_file(@SETTINGS@ settings.h COPYONLY)
 """
 FOLDER = "contracts:\n  - target: core\n    only_from: [core]\n"
 
 
 def modular(project, contract, include="own.h", table="own.h", settings="own.h"):
-    source = f'#include <stdio.h>\n#include "table.h"\n#include "settings.h"\n#include "{include}"\nint core;\n'
+    source = (
+        "#include <stdio.h>\n"
+        '#include "table.h"\n'
+        '#include "settings.h"\n'
+        f'#include "{include}"\n'
+        "int core;\n"
+    )
     core = CORE.replace("@TABLE@", table).replace("@SETTINGS@", settings)
     return project(
         CODE,

@@ -1,4 +1,7 @@
-"""`audit --build-dir` without an overlay: CMake runs as the user would run it, and only timestamps go back."""
+"""`audit --build-dir` without an overlay.
+
+CMake runs as the user would run it, and only timestamps go back.
+"""
 
 import os
 import signal
@@ -80,9 +83,9 @@ def test_an_interrupt_puts_the_timestamps_back(project, tmp_path):
 
 def test_after_a_kill_cmake_finishes_its_work(project, tmp_path):
     code = (
-        CLEAN
-        + PAUSE
-        + 'message(STATUS "more")\nif(DEFINED ENV{PAUSE})\n  file(GENERATE OUTPUT done CONTENT "")\n'
+        CLEAN + PAUSE + 'message(STATUS "more")\n'
+        "if(DEFINED ENV{PAUSE})\n"
+        '  file(GENERATE OUTPUT done CONTENT "")\n'
     )
     made = built(project(code + "endif()\n"))
     with paused(made, tmp_path, IN_PLACE) as audit:
