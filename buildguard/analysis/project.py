@@ -12,7 +12,7 @@ from buildguard.analysis.interpreter.commands.dispatch import handler_for
 from buildguard.analysis.interpreter.commands.flow import enter_directory
 from buildguard.analysis.interpreter.evaluator import Evaluator
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import BUILD, Event, Flags, Job, Model
+from buildguard.analysis.model.project_model import BUILD, Event, Flags, Job, JobKind, Model
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.source_tree import Tree
 from buildguard.analysis.model.values import Hole, marks
@@ -97,7 +97,7 @@ class Project:
             if event.content:
                 sinks.append(Sink(event.content, event.site, event=event))
         for job in self.model.jobs:
-            if job.kind == "command":
+            if job.kind == JobKind.COMMAND:
                 text = " ".join(" ".join(line) for line in job.lines)
                 if not text.isascii():  # only then can it have an unknown part
                     sinks.append(Sink(text, job.site, job=job))

@@ -12,7 +12,7 @@ from buildguard.common import limits, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.report.json_format import SCHEMA_VERSION, to_data
 from buildguard.results.causes import Cause, StepKind, compiles_in
-from buildguard.results.findings import Finding, Severity
+from buildguard.results.findings import Category, Finding, Severity
 from buildguard.results.reports import Basis, Report, Scenario
 
 _LARGEST_REPORT = 64 * limits.FILE_BYTES
@@ -139,7 +139,7 @@ def _has_spread(finding: Finding, old: Mark) -> bool:
         return True
     # A contract that another file breaks is broken anew.
     new_names = set(map(paths.name, finding.subjects)) - set(map(paths.name, old.subjects))
-    return finding.category == "contract" and bool(new_names)
+    return finding.category == Category.CONTRACT and bool(new_names)
 
 
 def mark_new_waste(report: Report, earlier: Earlier) -> None:

@@ -10,7 +10,7 @@ from buildguard.linter.diagnosis import diagnose
 from buildguard.linter.discovery import survey
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.evidence.layout import Layout
-from buildguard.measure.evidence.lint_knowledge import Linted
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 
 
 def open_folder(path: str) -> BuildFolder:
@@ -25,8 +25,8 @@ def layout_of(folder: BuildFolder) -> Layout:
     return Layout(paths.real(folder.source), folder.source, folder.path)
 
 
-def lint_for(folder: BuildFolder) -> Linted:
+def lint_for(folder: BuildFolder) -> LintKnowledge:
     layout = layout_of(folder)
     found = survey(layout.root)
     standing, silenced = diagnose(found)
-    return Linted(found, standing + silenced, layout)
+    return LintKnowledge(found, standing + silenced, layout)

@@ -36,7 +36,7 @@ def gaps_in(found: Survey) -> list[str]:
 def attach_fixes(items: Sequence[Diagnosis], root: str) -> None:
     for item in items:
         if item.fault and item.fault.repairs and item.finding.severity != Severity.NOTE:
-            from buildguard.fixes.choice import describe_fixes  # a clean project never pays for it
+            from buildguard.fixes.preview import describe_fixes
 
             describe_fixes(item, root)
 

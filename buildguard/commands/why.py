@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from buildguard.commands.build_folders import lint_for, open_folder
-from buildguard.measure.blame.pending_causes import Grouper
+from buildguard.measure.blame.pending_causes import CauseFinder
 from buildguard.measure.buildsystem import outdated
 from buildguard.measure.buildsystem.graph import Graph
-from buildguard.measure.evidence.lint_knowledge import Linted
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 from buildguard.results.reports import Answer
 
 
-def _renewed_by_builds(graph: Graph, linted: Linted) -> list[str]:
+def _renewed_by_builds(graph: Graph, linted: LintKnowledge) -> list[str]:
     """No graph shows what a target writes without declaring it, but the linter may know."""
     layout = linted.layout
     renewed = []
@@ -30,7 +30,7 @@ def run_why(path: str) -> Answer:
     durations: dict[str, float] = {}
     for each in folders:
         durations |= each.tool.durations()
-    grouper = Grouper(Graph.joined([each.graph for each in folders]), linted, durations)
+    finder = CauseFinder(Graph.joined([each.graph for each in folders]), linted, durations)
     pending = outdated.pending(folder, _renewed_by_builds(folder.graph, linted))
     last = outdated.last_build(folder)
     skipped = []
@@ -40,8 +40,8 @@ def run_why(path: str) -> Answer:
         skipped.append("the last build inside external projects")
     return Answer(
         root=linted.layout.root,
-        pending=grouper.groups(pending),
-        last=None if last is None else grouper.groups(last),
+        pending=finder.causes(pending),
+        last=None if last is None else finder.causes(last),
         cmake_inputs=[linted.layout.show(name) for name in outdated.configure_triggers(folder)],
         skipped=skipped,
     )

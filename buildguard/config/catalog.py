@@ -9,6 +9,8 @@ from typing import Any
 
 import yaml
 
+from buildguard.results.findings import Category, Severity
+
 
 def _find_folder() -> str:
     """A wheel holds the rules inside the package; a checkout has them beside it."""
@@ -19,14 +21,17 @@ def _find_folder() -> str:
 
 _FOLDER = _find_folder()
 
+# The rules that have no check, since only an audit can find their faults.
+AUDIT_RULES = frozenset({"measured-waste", "broken-contract", "foreign-source"})
+
 
 @dataclass(frozen=True)
 class Rule:
     """The keys of `rules/<id>.yaml`."""
 
     id: str
-    category: str  # waste, stale, contract or input
-    severity: str  # the highest that it reports
+    category: Category
+    severity: Severity  # the highest that it reports
     summary: str
     explanation: str
     advice: str  # follows "To fix it,"
@@ -50,4 +55,7 @@ def rule_ids() -> list[str]:
 
 @cache
 def rule(rule_id: str) -> Rule:
-    return Rule(**load(rule_id))
+    keys = load(rule_id)
+    keys["category"] = Category(keys["category"])
+    keys["severity"] = Severity(keys["severity"])
+    return Rule(**keys)

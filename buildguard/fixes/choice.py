@@ -15,7 +15,7 @@ from typing import Any, TypeAlias
 from buildguard.analysis.model.actions import RENEWS, Action
 from buildguard.analysis.model.project_model import CacheWrite, Event
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.common import limits, paths
+from buildguard.common import paths
 from buildguard.fixes.index import Index, index_of
 from buildguard.fixes.methods import (
     cache_variables,
@@ -31,14 +31,9 @@ from buildguard.fixes.methods import (
 )
 from buildguard.fixes.methods.hidden_dependencies import add_hidden_dependencies
 from buildguard.fixes.rewrite import Refusal, Rewrite
-from buildguard.fixes.text import edits
-from buildguard.fixes.text.patch import Change, unified
 from buildguard.fixes.text.path_code import REFERENCE
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.fault import Declare, Repair, Watch
-from buildguard.results.findings import Fix
-from buildguard.syntax.blocks import parse
-from buildguard.syntax.source import ParseError, Source, encode
 
 # A method gets the repairs that one command needs, all of the kind that it is entered under. It
 # returns None if the code is not of its form, and raises Refusal, with a reason for the user, if
@@ -46,6 +41,7 @@ from buildguard.syntax.source import ParseError, Source, encode
 Method: TypeAlias = Callable[[Index, Sequence[Any]], Rewrite | None]
 
 MOVE = "move"  # tried only on request
+REDIRECT = "redirect"  # the planner applies it last
 
 # In the order that they are tried. A method whose rewrite has failed is excluded by its name.
 _METHODS: Mapping[type, Mapping[str, Method]] = {
@@ -56,7 +52,7 @@ _METHODS: Mapping[type, Mapping[str, Method]] = {
         "touch": copies.touch_once,
         "compare": text_comparison.compare_first,
         "stage": staging_file.stage,
-        "redirect": staging_folder.redirect,
+        REDIRECT: staging_folder.redirect,
         "step": staging_step.redirect_step,
         "keep": timestamp_helper.keep_timestamps,
     },
@@ -169,63 +165,3 @@ def _check_templates(index: Index, rewrite: Rewrite) -> None:
         used = set(REFERENCE.findall(new_code))
         if not used.issubset(REFERENCE.findall(edit.source.text)):
             raise Refusal(f"{index.model.show(edit.source.path)} is a template")
-
-
-def texts_after(
-    rewrites: Sequence[Rewrite], formatter: edits.Formatter | None = None
-) -> dict[str, bytes]:
-    """The new content of each file, which is known to parse."""
-    all_edits = [edit for rewrite in rewrites for edit in rewrite.edits]
-    try:
-        texts = edits.apply(all_edits, formatter)
-        for path, text in texts.items():
-            parse(Source(path, text))
-    except (ValueError, ParseError) as error:
-        raise Refusal(f"the result would not be valid CMake: {error}") from None
-    for rewrite in rewrites:
-        for path, text in rewrite.new_files.items():
-            code = text.rstrip()
-            formatted = formatter(path, code, 0) if formatter else None
-            texts[path] = f"{formatted or code}\n"
-    return {path: encode(text) for path, text in texts.items()}
-
-
-def describe_fixes(item: Diagnosis, root: str) -> None:
-    """Gives a finding its fix and, if its generator can move to build time, that alternative."""
-    finding = item.finding
-    if _is_too_large(item):
-        finding.advice += (
-            "\nThe rewrite is too large to work out here; "
-            "`buildguard fix --diff --unsafe` shows it."
-        )
-        return
-    try:
-        finding.fix = _describe(rewrite_for(item), root)
-        if finding.category == "waste":
-            alternative = rewrite_for(item, excluded=())
-            if MOVE in alternative.methods:
-                finding.alternative = _describe(alternative, root)
-    except Refusal as refusal:
-        if not finding.fix:
-            finding.advice += f"\nThere is no automatic fix: {refusal}."
-
-
-def _describe(rewrite: Rewrite, root: str) -> Fix:
-    old = {edit.source.path: encode(edit.source.text) for edit in rewrite.edits}
-    new = texts_after([rewrite])
-    changes = [Change(paths.real(path), old.get(path), new[path]) for path in new]
-    return Fix(
-        safety="unsafe" if rewrite.doubts else "safe",
-        title=rewrite.title,
-        diff=unified(changes, root),
-        reason=rewrite.reason,
-    )
-
-
-def _is_too_large(item: Diagnosis) -> bool:
-    """Each file to repair is held against everything that the command does, in all its calls."""
-    if not (item.project and item.fault):
-        return False
-    files = len(item.fault.repairs)
-    events = index_of(item.project).by_command.get(item.fault.site.command, ())
-    return files * max(files, len(events)) > limits.REWRITE_SHOWN

@@ -8,8 +8,8 @@ from functools import cached_property
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Model
 from buildguard.common import paths
-from buildguard.fixes.choice import texts_after
 from buildguard.fixes.methods.staging_file import SUFFIX
+from buildguard.fixes.preview import texts_after
 from buildguard.fixes.rewrite import Rewrite
 from buildguard.fixes.text.code_format import cmake_format
 from buildguard.linter.diagnosis import Diagnosis, diagnose

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from buildguard.common import paths
-from buildguard.fixes.choice import MOVE, rewrite_for
+from buildguard.fixes.choice import MOVE, REDIRECT, rewrite_for
 from buildguard.fixes.draft import Draft, shortfall, side_effect
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text.patch import Change
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection
-from buildguard.results.findings import Finding
+from buildguard.results.findings import Category, Finding
 from buildguard.results.repairs import Verification
 from buildguard.syntax.source import encode
 
@@ -53,11 +53,11 @@ class Applied:
 
     @property
     def ends_waste(self) -> bool:
-        return self.finding.category == "waste"
+        return self.finding.category == Category.WASTE
 
     @property
     def ends_staleness(self) -> bool:
-        return self.finding.category == "stale"
+        return self.finding.category == Category.STALE
 
 
 class Unfixed(NamedTuple):
@@ -98,7 +98,7 @@ def _turn(applied: Applied) -> int:
 
     A staging folder hides them instead, and so goes last.
     """
-    if "redirect" in applied.rewrite.methods:
+    if REDIRECT in applied.rewrite.methods:
         return 2
     return 1 if applied.ends_staleness else 0
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buildguard.analysis.model.project_model import Model
-from buildguard.analysis.queries.readers import Reader
+from buildguard.analysis.queries.readers import Reader, ReaderKind
 from buildguard.common.phrases import listed
 from buildguard.config import catalog
 from buildguard.linter.fault import Fault
@@ -42,9 +42,9 @@ def _reader_place(model: Model, readers: list[Reader]) -> Place | None:
     """One reader stands for all: a sure one if possible, and of those a custom command."""
     if not readers:
         return None
-    shown = min(readers, key=lambda reader: (not reader.sure, reader.kind != "command"))
+    shown = min(readers, key=lambda reader: (not reader.sure, reader.kind != ReaderKind.COMMAND))
     target = model.show(shown.target.name) if shown.target else "a target"
-    sources = {reader.source for reader in readers if reader.kind == "compile"}
+    sources = {reader.source for reader in readers if reader.kind == ReaderKind.COMPILE}
     total = f"; {len(sources)} sources in all" if len(sources) > 1 else ""
     if shown.include and shown.include.offset is not None:
         includer = shown.include.includer
@@ -52,7 +52,10 @@ def _reader_place(model: Model, readers: list[Reader]) -> Place | None:
         return Place.at(source, shown.include.offset, message=f"included here, for {target}{total}")
     if not shown.site:
         return None
-    labels = {"compile": f"compiled for {target}{total}", "link": f"linked into {target}"}
+    labels = {
+        ReaderKind.COMPILE: f"compiled for {target}{total}",
+        ReaderKind.LINK: f"linked into {target}",
+    }
     return Place.of(shown.site.command, labels.get(shown.kind, "an input of this command"))
 
 

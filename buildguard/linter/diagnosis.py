@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,10 +17,9 @@ from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.linter.fault import Fault
 from buildguard.linter.suppressions import Suppressions
 from buildguard.linter.syntax_errors import syntax_errors
-from buildguard.results.findings import Finding, Severity
+from buildguard.results.findings import Finding, Severity, fingerprint
 
 _MOST_RELATED = 40
-_AUDIT_ONLY = {"measured-waste", "foreign-source", "broken-contract"}
 
 
 @dataclass
@@ -43,17 +41,6 @@ class _FaultKey(NamedTuple):
     rule: str
     real_path: str
     offset: int
-
-
-def _fingerprint(finding: Finding, root: str) -> str:
-    """Free of line numbers, so that it survives a moved line."""
-    parts = [
-        finding.rule,
-        paths.relative(finding.place.path, root),
-        *finding.place.text.split(),
-        *finding.subjects[:1],
-    ]
-    return hashlib.sha256("\0".join(parts).encode("utf-8", "surrogateescape")).hexdigest()[:32]
 
 
 def _files_involved(survey: Survey, project: Project, fault: Fault) -> Iterator[str]:
@@ -121,12 +108,15 @@ def diagnose(survey: Survey, select: Sequence[str] = (), ignore: Sequence[str] =
 
     suppressions = Suppressions(survey.tree.scripts.values())
     suppressed = {id(item) for item in found if suppressions.silence(item.finding)}
-    found += [_of_text(survey, finding) for finding in suppressions.unused(enabled - _AUDIT_ONLY)]
+    found += [
+        _of_text(survey, finding) for finding in suppressions.unused(enabled - catalog.AUDIT_RULES)
+    ]
 
     result = Diagnoses(standing=[], silenced=[])
     for item in found:
         item.finding.related = item.finding.related[:_MOST_RELATED]
-        item.finding.fingerprint = _fingerprint(item.finding, survey.tree.root)
+        file = paths.relative(item.finding.place.path, survey.tree.root)
+        item.finding.fingerprint = fingerprint(item.finding, file)
         is_on = _apply_settings(survey, item, enabled)
         if is_on and id(item) not in suppressed:
             result.standing.append(item)

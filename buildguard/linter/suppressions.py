@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from buildguard.common.phrases import suggest
 from buildguard.config import catalog
-from buildguard.results.findings import Finding, Place, Severity
+from buildguard.results.findings import Category, Finding, Place, Severity
 from buildguard.syntax.blocks import Script
 from buildguard.syntax.reader import Command, comments
 
@@ -80,7 +80,7 @@ class Suppressions:
                 if message := _why_unused(suppression, rule, checked):
                     yield Finding(
                         rule="unused-suppression",
-                        category="input",
+                        category=Category.INPUT,
                         severity=Severity.WARNING,
                         message=message,
                         place=replace(suppression.place, message="silences nothing"),

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from buildguard.common import paths
 from buildguard.linter.discovery import Survey
-from buildguard.results.findings import Finding, Place, Severity
+from buildguard.results.findings import Category, Finding, Place, Severity
 
 _PLACEHOLDER = re.compile(r"\{\{|\{%|<%|%\w+%|@[A-Za-z_][\w.+/-]*+@|^[ \t]*+\$\{\w+\}", re.M)
 _SCAFFOLD = re.compile(r"\w*+(?:\{\{|\{%|\{#|<%)")
@@ -27,7 +27,7 @@ def syntax_errors(survey: Survey) -> Iterator[Finding]:
             continue
         yield Finding(
             rule="syntax-error",
-            category="input",
+            category=Category.INPUT,
             severity=Severity.ERROR if is_used else Severity.WARNING,
             message=str(error),
             place=Place.at(source, error.offset, message="this file was not analysed"),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import Hole
 from buildguard.analysis.project import Project, Sink
+from buildguard.analysis.queries.readers import ReaderKind
 
 
 class Flow(NamedTuple):
@@ -55,7 +56,7 @@ def subject_of(project: Project, sink: Sink) -> str:
     assert sink.flags
     if sink.flags.variable:
         return sink.flags.variable
-    kind = "link" if sink.flags.for_linker else "compile"
+    kind = ReaderKind.LINK if sink.flags.for_linker else ReaderKind.COMPILE
     if sink.flags.target:
         return f"the {kind} flags of {project.model.show(sink.flags.target)}"
     return f"the {kind} flags"

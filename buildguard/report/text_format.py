@@ -10,7 +10,7 @@ from buildguard.report.tables import scenario_table, target_tables
 from buildguard.report.terminal import LINE_WIDTH, Style, Terminal
 from buildguard.report.view import View
 from buildguard.results.causes import Cause, compiles_in, total_seconds
-from buildguard.results.findings import Finding, Fix, Measured, Place, Severity
+from buildguard.results.findings import Category, Finding, Fix, Measured, Place, Safety, Severity
 from buildguard.results.reports import Report
 
 # Without --verbose.
@@ -66,7 +66,7 @@ def _audit(report: Report, terminal: Terminal) -> Iterator[str]:
 
 
 def _is_breach(finding: Finding) -> bool:
-    return finding.category == "contract"
+    return finding.category == Category.CONTRACT
 
 
 def _other_findings(report: Report, view: View) -> list[Finding]:
@@ -168,7 +168,7 @@ def _repair(finding: Finding, terminal: Terminal) -> Iterator[str]:
     if not finding.fix:
         yield from terminal.remark("fix", finding.advice)
         return
-    options = " --unsafe" if finding.fix.safety == "unsafe" else ""
+    options = " --unsafe" if finding.fix.safety == Safety.UNSAFE else ""
     yield from _offer("fix", finding.fix, options, terminal)
     if finding.alternative:
         yield from _offer("or", finding.alternative, " --unsafe --prefer custom-command", terminal)

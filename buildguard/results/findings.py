@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
-from typing import Literal
 
 from buildguard.syntax.reader import Command
-from buildguard.syntax.source import Source
+from buildguard.syntax.source import Source, encode
 
 
 class Severity(StrEnum):
@@ -21,6 +21,18 @@ SEVERITIES = (Severity.NOTE, Severity.WARNING, Severity.ERROR)  # the mildest fi
 
 def rank(severity: str) -> int:
     return SEVERITIES.index(Severity(severity))
+
+
+class Category(StrEnum):
+    WASTE = "waste"  # a needless rebuild
+    STALE = "stale"  # a missed one
+    CONTRACT = "contract"
+    INPUT = "input"  # a fault in what buildguard was given
+
+
+class Safety(StrEnum):
+    SAFE = "safe"
+    UNSAFE = "unsafe"
 
 
 class Measured(StrEnum):
@@ -81,7 +93,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Fix:
-    safety: Literal["safe", "unsafe"]
+    safety: Safety
     title: str
     diff: str
     reason: str = ""  # why it is unsafe
@@ -90,7 +102,7 @@ class Fix:
 @dataclass
 class Finding:
     rule: str
-    category: str
+    category: Category
     severity: Severity
     message: str
     place: Place
@@ -116,3 +128,9 @@ class Finding:
     @property
     def stands(self) -> bool:
         return self.measured != Measured.REFUTED and self.new is not False and not self.allowed
+
+
+def fingerprint(finding: Finding, file: str) -> str:
+    """Free of line numbers, so that it survives a moved line. Users have stored these."""
+    parts = [finding.rule, file, *finding.place.text.split(), *finding.subjects[:1]]
+    return hashlib.sha256(encode("\0".join(parts))).hexdigest()[:32]

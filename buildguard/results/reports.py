@@ -19,6 +19,10 @@ class ScenarioKind(StrEnum):
     EDIT = "edit"
 
 
+# There may be several edits, so such a scenario's name goes on with its file.
+EDIT_PREFIX = f"{ScenarioKind.EDIT}:"
+
+
 class Basis(StrEnum):
     MEASURED = "measured"
     WORKED_OUT = "worked out"
@@ -43,6 +47,10 @@ class Scenario:
     basis: Basis = Basis.MEASURED
     allowance: int | None = None
     base_compiles: int | None = None  # wasted compiles before the change
+
+    @property
+    def kind(self) -> ScenarioKind:
+        return ScenarioKind(self.name.partition(":")[0])
 
     @property
     def wasted(self) -> list[Step]:

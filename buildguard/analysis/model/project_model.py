@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from enum import Enum, auto
 
 from buildguard.analysis.model.actions import WRITES, Action, Effect
 from buildguard.analysis.model.sites import Directory, Site
@@ -35,11 +35,19 @@ class Event:
     expands_references: bool = False
 
 
+class JobKind(Enum):
+    COMMAND = auto()  # add_custom_command(OUTPUT)
+    EVENT = auto()  # add_custom_command(TARGET)
+    TARGET = auto()  # add_custom_target()
+    EXTERNAL = auto()  # ExternalProject_Add(), or one of its steps
+    FETCH = auto()  # FetchContent_Declare()
+
+
 @dataclass(eq=False)
 class Job:
     """Commands that run at build time, or as a step of an external project."""
 
-    kind: Literal["command", "target", "event", "external", "fetch"]
+    kind: JobKind
     site: Site
     name: str = ""
     outputs: list[str] = field(default_factory=list)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from buildguard.analysis.effects.table import is_copied
 from buildguard.analysis.model.actions import WRITES, Action, resolve
 from buildguard.analysis.model.expansion import TARGET_FILE
-from buildguard.analysis.model.project_model import Event, Flags, Job, Model, Target
+from buildguard.analysis.model.project_model import Event, Flags, Job, JobKind, Model, Target
 from buildguard.analysis.model.sites import Directory
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries import compiler_flags
@@ -227,9 +227,9 @@ class Build:
         """The files that build steps say they make."""
         found = {}
         for job in self.model.jobs:
-            if job.kind == "command":
+            if job.kind == JobKind.COMMAND:
                 found.update(dict.fromkeys(job.outputs, job))
-            if job.kind != "fetch":
+            if job.kind != JobKind.FETCH:
                 found.update(dict.fromkeys(job.byproducts, job))
         return found
 
@@ -238,8 +238,10 @@ class Build:
 
     def always_runs(self, job: Job) -> bool:
         """By declaration, as opposed to a command that fails to make its output."""
-        forced = job.kind == "command" and any(map(self.is_symbolic, job.outputs + job.depends))
-        return (job.kind == "target" or forced) and job in self.by_default
+        forced = job.kind == JobKind.COMMAND and any(
+            map(self.is_symbolic, job.outputs + job.depends)
+        )
+        return (job.kind == JobKind.TARGET or forced) and job in self.by_default
 
     def tools_of(self, job: Job) -> list[Target]:
         """The programs of this project that a job runs."""

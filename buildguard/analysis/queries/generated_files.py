@@ -12,7 +12,7 @@ from typing import NamedTuple
 from buildguard.analysis.effects.tools import is_query
 from buildguard.analysis.guesses.scripts import Hints, hints_of
 from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import BUILD, Event, Model
+from buildguard.analysis.model.project_model import BUILD, Event, JobKind, Model
 from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.analysis.queries.readers import Readers
 from buildguard.analysis.queries.unprovided import MissingHeader, Unprovided, looks_generated
@@ -101,7 +101,7 @@ class Generators:
 
     def _outputs_of(self, events: list[Event]) -> Iterator[Output]:
         job = events[0].job
-        if job and job.kind in ("command", "event") and not self.build.always_runs(job):
+        if job and job.kind in (JobKind.COMMAND, JobKind.EVENT) and not self.build.always_runs(job):
             # It runs only when it must, so all that matters is that no other program is blamed.
             for event in events:
                 if _looks_like_file_argument(event) and self._unprovided.is_unexplained(event.path):
@@ -208,7 +208,7 @@ class Generators:
 
     def _code_byproducts(self, run: Event) -> list[str]:
         """Not libraries: they come from nested builds, which leave alone what is up to date."""
-        if not run.job or run.job.kind != "target":
+        if not run.job or run.job.kind != JobKind.TARGET:
             return []
         unwritten = [path for path in run.job.byproducts if path not in self.build.written]
         return [path for path in unwritten if paths.suffix(path) in paths.CODE_SUFFIXES]

@@ -14,7 +14,7 @@ from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import Event, Target
 from buildguard.analysis.queries.declared_build import Build
-from buildguard.analysis.queries.includes import Directive, directives, index_of
+from buildguard.analysis.queries.includes import Directive, directives, includers_in
 from buildguard.common import paths
 
 TargetMask = int
@@ -35,7 +35,9 @@ class HeaderSearch:
 
     def naming(self, name: str) -> list[Directive]:
         """The directives that include a file of this name."""
-        return index_of(self.model.tree).get(name, []) + self._generated_directives.get(name, [])
+        return includers_in(self.model.tree).get(name, []) + self._generated_directives.get(
+            name, []
+        )
 
     @cached_property
     def _generated_directives(self) -> dict[str, list[Directive]]:
@@ -57,7 +59,7 @@ class HeaderSearch:
 
     def _by_macros(self) -> Iterator[Directive]:
         for macro in dict.fromkeys(self.build.header_macros()):
-            for directive in index_of(self.model.tree).get(macro.name, ()):
+            for directive in includers_in(self.model.tree).get(macro.name, ()):
                 yield directive._replace(spelled=macro.header, quoted=True)
 
     def _in_scripts(self) -> Iterator[Directive]:

@@ -43,8 +43,8 @@ class Directive(NamedTuple):
     offset: int | None  # None in a file that does not exist yet
 
 
-Index = defaultdict[str, list[Directive]]
-_INDEXES: WeakKeyDictionary[Tree, Index] = WeakKeyDictionary()
+Includers = defaultdict[str, list[Directive]]
+_INDEXES: WeakKeyDictionary[Tree, Includers] = WeakKeyDictionary()
 
 
 def _last_keyword(text: str, keyword: str) -> int:
@@ -88,23 +88,23 @@ def directives(path: str, text: str, on_disk: bool = True) -> Iterator[Directive
     return found if on_disk else (directive._replace(offset=None) for directive in found)
 
 
-def index_of(tree: Tree) -> Index:
+def includers_in(tree: Tree) -> Includers:
     """The directives of the tree's sources and headers, by the name of the included file."""
     if tree not in _INDEXES:
-        index: Index = defaultdict(list)
+        index: Includers = defaultdict(list)
         _scan(tree, tree.code_files, index)
         _scan(tree, _included_tables(tree, index), index)
         _INDEXES[tree] = index
     return _INDEXES[tree]
 
 
-def _scan(tree: Tree, files: list[str], index: Index) -> None:
+def _scan(tree: Tree, files: list[str], index: Includers) -> None:
     for path in files:
         for directive in directives(path, tree.text(path)):
             index[paths.name(directive.spelled)].append(directive)
 
 
-def _included_tables(tree: Tree, index: Index) -> list[str]:
+def _included_tables(tree: Tree, index: Includers) -> list[str]:
     """The files that code includes although their suffix is not that of code."""
     names = {name for name in index if "." in name}
     included = (path for path in tree.files if paths.name(path) in names)

@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from buildguard.analysis.model.project_model import Flags, Job, Target
+from buildguard.analysis.model.project_model import Flags, Job, JobKind, Target
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.declared_build import Build
@@ -134,7 +134,7 @@ class Readers:
     def _dependent_jobs(self) -> dict[str, list[Job]]:
         found = defaultdict(list)
         for job in self.model.jobs:
-            if job.kind != "command" or job not in self.build.in_use:
+            if job.kind != JobKind.COMMAND or job not in self.build.in_use:
                 continue
             for path in job.depends:
                 found[path].append(job)

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.model.actions import RENEWS, Action
-from buildguard.analysis.model.project_model import Event, Job
+from buildguard.analysis.model.project_model import Event, Job, JobKind
 from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.analysis.queries.generated_files import Generators
 from buildguard.analysis.queries.guards import Guards
@@ -45,7 +45,7 @@ class Renewals:
     def by_job(self) -> dict[Job | None, list[Renewal]]:
         found: dict[Job | None, list[Renewal]] = {}
         for (job, path), writes in self._writes_by_job_and_path().items():
-            if job and job.kind == "event":
+            if job and job.kind == JobKind.EVENT:
                 continue
             if renewal := self._renewal(path, writes):
                 found.setdefault(job, []).append(renewal)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.source_tree import Tree
 from buildguard.analysis.queries.header_search import HeaderSearch
-from buildguard.analysis.queries.includes import SYSTEM_HEADERS, index_of
+from buildguard.analysis.queries.includes import SYSTEM_HEADERS, includers_in
 from buildguard.common import paths
 
 _GENERATED = re.compile(r"(?:^|[-_.]|auto|code)gen(?:erated)?(?:$|[-_.])", re.I)
@@ -86,7 +86,7 @@ class Unprovided:
     def headers(self) -> list[MissingHeader]:
         """The includes that no file of the project answers."""
         found: set[MissingHeader] = set()
-        for name, directives in index_of(self._tree).items():
+        for name, directives in includers_in(self._tree).items():
             if name not in SYSTEM_HEADERS and not self._search.exists_somewhere(name):
                 found.update(MissingHeader(each.spelled, each.quoted) for each in directives)
         return sorted(found)

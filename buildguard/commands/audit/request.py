@@ -10,9 +10,7 @@ from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.config.project_config import SCENARIOS, Config, EditContract
 from buildguard.measure.labs.options import BuildOptions
-from buildguard.results.reports import ScenarioKind
-
-EDIT_PREFIX = f"{ScenarioKind.EDIT}:"
+from buildguard.results.reports import EDIT_PREFIX, ScenarioKind
 
 
 @dataclass(frozen=True)

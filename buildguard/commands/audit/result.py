@@ -17,18 +17,18 @@ from buildguard.measure.audit.scenarios import Scenarios
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.evidence.layout import Layout
-from buildguard.measure.evidence.lint_knowledge import Linted
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 from buildguard.measure.evidence.trace_file import Trace
 from buildguard.measure.evidence.wrapper import Wrapper
 from buildguard.results.causes import StepKind
-from buildguard.results.reports import Report, ScenarioKind
+from buildguard.results.reports import EDIT_PREFIX, Report, ScenarioKind
 
 
 class Audit:
     def __init__(self, found: Survey, layout: Layout, wrapper: Wrapper | None = None) -> None:
         self.survey, self.config, self.layout = found, found.config, layout
         self.diagnoses, silenced = diagnose(found)
-        self.blame = Blame(Linted(found, self.diagnoses + silenced, layout), wrapper)
+        self.blame = Blame(LintKnowledge(found, self.diagnoses + silenced, layout), wrapper)
         findings = [item.finding for item in self.diagnoses]
         self.report = Report(
             "audit", layout.root, findings, files=len(found.files), silenced=len(silenced)
@@ -49,7 +49,7 @@ class Audit:
 
     def _check_edit_contract(self, contract: EditContract, scenarios: Scenarios) -> None:
         edited = paths.real(paths.join(self.config.folder, contract.edit))
-        rounds = scenarios.rounds.get(f"edit:{paths.relative(edited, self.layout.root)}")
+        rounds = scenarios.rounds.get(EDIT_PREFIX + paths.relative(edited, self.layout.root))
         if rounds:
             idle = scenarios.rounds.get(ScenarioKind.NOOP, [])
             for breach in contracts.edit_breaches(self.config, contract, rounds[0], idle):

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from buildguard.commands import base_commit, baselines
 from buildguard.commands.audit.existing_build import audit_existing
-from buildguard.commands.audit.request import EDIT_PREFIX, Request, files_edited_in, project_folder
+from buildguard.commands.audit.request import Request, files_edited_in, project_folder
 from buildguard.commands.audit.scratch_copy import audit_copy
 from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
@@ -17,7 +17,7 @@ from buildguard.common.progress import Progress
 from buildguard.config.project_config import SCENARIOS
 from buildguard.linter.discovery import Survey, survey
 from buildguard.measure.labs.runner import BuildFailed
-from buildguard.results.reports import Report
+from buildguard.results.reports import EDIT_PREFIX, Report
 
 
 def run_audit(request: Request, progress: Progress | None = None) -> Report:

@@ -15,6 +15,7 @@ from buildguard.linter.discovery import Survey, survey
 from buildguard.measure.audit import contracts
 from buildguard.measure.audit.forecast import forecast
 from buildguard.measure.audit.scenarios import Scenarios
+from buildguard.measure.buildsystem.build_folder import TOP_FILES
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.scratch_lab import ScratchLab
 from buildguard.measure.sandbox import scratch_git
@@ -99,7 +100,7 @@ def _was_built_in_source(found: Survey) -> bool:
     def has(name: str) -> bool:
         return found.tree.is_file(f"{found.tree.root}/{name}")
 
-    return has("CMakeCache.txt") and (has("Makefile") or has("build.ninja"))
+    return has("CMakeCache.txt") and any(map(has, TOP_FILES))
 
 
 def _generated_files(found: Survey) -> list[str]:

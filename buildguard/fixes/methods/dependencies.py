@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Job
+from buildguard.analysis.model.project_model import Job, JobKind
 from buildguard.analysis.model.sites import Frame
 from buildguard.analysis.model.values import is_known
 from buildguard.fixes.index import Index, words_of
@@ -47,7 +47,11 @@ def check_declared(index: Index, path: str, frame: Frame) -> Job | None:
         if write.job and write.job is not maker:
             place = where(write.site.command)
             raise Refusal(f"the command at {place} writes {shown} without declaring it")
-    if maker and maker.kind == "command" and maker.site.frame.directory is not frame.directory:
+    if (
+        maker
+        and maker.kind == JobKind.COMMAND
+        and maker.site.frame.directory is not frame.directory
+    ):
         raise Refusal(
             f"{shown} is made in another directory, whose commands cannot be depended on from here"
         )
@@ -101,7 +105,7 @@ def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
     literally = literally or not _is_always_a_file(index, site.command, item)
     spelling = spell(index, site, item, literally=literally)
     # Make has no rule for a byproduct, so the target that makes it has to come first.
-    if maker and maker.kind != "command" and is_known(maker.name):
+    if maker and maker.kind != JobKind.COMMAND and is_known(maker.name):
         return [maker.name, spelling]
     return [spelling]
 

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from buildguard.analysis.model.project_model import Job
+from buildguard.analysis.model.project_model import Job, JobKind
 from buildguard.analysis.model.sites import Guard
-from buildguard.analysis.queries.readers import Reader
+from buildguard.analysis.queries.readers import Reader, ReaderKind
 from buildguard.common import paths
 from buildguard.fixes.index import Index
 from buildguard.fixes.methods.dependencies import declare
@@ -53,7 +53,7 @@ def _declare_all(index: Index, missing: _Missing, rewrite: Rewrite) -> None:
 
 def _compiled_with(files: list[str], readers: list[Reader]) -> list[str]:
     """The files themselves, the sources that are compiled again, and the headers in between."""
-    sources = [reader.source for reader in readers if reader.kind == "compile"]
+    sources = [reader.source for reader in readers if reader.kind == ReaderKind.COMPILE]
     includers = [reader.include.includer for reader in readers if reader.include]
     return list(dict.fromkeys([*files, *sources, *includers]))
 
@@ -126,7 +126,7 @@ def _missing_byproducts(index: Index, path: str) -> list[Declare]:
     if path in index.project.build.declared or not index.project.readers.of(path):
         return []
     jobs = {write.job for write in index.model.writes(path) if write.job}
-    return [Declare(job, "BYPRODUCTS", path) for job in jobs if job.kind == "target"]
+    return [Declare(job, "BYPRODUCTS", path) for job in jobs if job.kind == JobKind.TARGET]
 
 
 def _check_timestamp_unused(index: Index, path: str) -> None:

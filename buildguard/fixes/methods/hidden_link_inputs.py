@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from buildguard.analysis.model.actions import Action, resolve
 from buildguard.analysis.model.expansion import TARGET_FILE
-from buildguard.analysis.model.project_model import Flags, Job, Target
+from buildguard.analysis.model.project_model import Flags, Job, JobKind, Target
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.readers import Reader
@@ -34,7 +34,7 @@ def add_hidden_link_inputs(index: Index, readers: list[Reader], rewrite: Rewrite
     rewrite.edits += _missing_link_depends(index, relinked)
     for job in index.model.jobs:
         # PRE_LINK and POST_BUILD commands run only when their target is linked.
-        owner = index.model.target(job.name) if job.kind == "event" else None
+        owner = index.model.target(job.name) if job.kind == JobKind.EVENT else None
         if owner and owner in relinked:
             _check_targets_of_step(index, job, owner)
             rewrite.doubts += _doubts_about_step(index, job)

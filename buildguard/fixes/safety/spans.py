@@ -9,13 +9,7 @@ from itertools import takewhile
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.model.sites import CALLS, Frame, Site
-from buildguard.fixes.index import (
-    Index,
-    common_frame,
-    frames_below,
-    position_in,
-    statement_of,
-)
+from buildguard.fixes.index import Index, common_frame, frames_below, position_in, statement_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.fixes.safety.scopes import carry_out
 from buildguard.fixes.text.edits import Edit, after, before

@@ -2,14 +2,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from buildguard.analysis.model.project_model import Job
+from buildguard.analysis.model.project_model import Job, JobKind
 from buildguard.analysis.project import Project
 from buildguard.linter.fault import Fault, Related
 from buildguard.linter.renewal_faults import Wording, changes_anyway, fault_for
 
 
 def _describe(project: Project, job: Job) -> Wording:
-    if job.kind == "command":
+    if job.kind == JobKind.COMMAND:
         return Wording(
             message="this command rewrites {} on every build",
             label="a SYMBOLIC file makes it run every time",

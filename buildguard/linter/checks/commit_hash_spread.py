@@ -6,7 +6,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from buildguard.analysis.project import Project, Sink
-from buildguard.analysis.queries.readers import Reader
+from buildguard.analysis.queries.readers import Reader, ReaderKind
 from buildguard.common import paths
 from buildguard.linter.fault import Fault, Related, confidence
 from buildguard.linter.value_faults import Flow, flows_of, result_variable, subject_of
@@ -43,7 +43,9 @@ def _spreads(project: Project) -> list[_Spread]:
     for flow in flows_of(project, "commit"):
         if not flow.sink.job:
             readers = project.readers_of(flow.sink)
-            found.append(_Spread(flow, [reader for reader in readers if reader.kind == "compile"]))
+            found.append(
+                _Spread(flow, [reader for reader in readers if reader.kind == ReaderKind.COMPILE])
+            )
     return sorted(found, key=lambda spread: -len(spread.compiles))
 
 

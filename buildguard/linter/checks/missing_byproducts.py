@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from buildguard.analysis.model.project_model import Event
+from buildguard.analysis.model.project_model import Event, JobKind
 from buildguard.analysis.project import Project
 from buildguard.linter.fault import Declare, Fault, Related
 from buildguard.results.findings import Severity
@@ -24,7 +24,7 @@ def check(project: Project) -> Iterator[Fault]:
     model, build = project.model, project.build
     for path, event in _writes(project):
         job = event.job
-        if not job or job.kind != "target" or job not in build.by_default:
+        if not job or job.kind != JobKind.TARGET or job not in build.by_default:
             continue
         if path in build.declared or _is_stand_in(project, path, event):
             continue

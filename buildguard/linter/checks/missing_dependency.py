@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.expansion import TARGET_FILE
-from buildguard.analysis.model.project_model import Event, Job
+from buildguard.analysis.model.project_model import Event, Job, JobKind
 from buildguard.analysis.model.values import is_known, marks
 from buildguard.analysis.project import Project
+from buildguard.analysis.queries.readers import ReaderKind
 from buildguard.common import paths
 from buildguard.linter.fault import Declare, Fault, confidence, readers_of_all
 from buildguard.results.findings import Severity
@@ -59,7 +60,7 @@ def _used_files(project: Project, job: Job) -> list[str]:
 
 def _always_runs(project: Project, job: Job, covered: set[str]) -> bool:
     makers = filter(None, map(project.build.declared.get, covered))
-    phony = any(not maker.events or maker.kind == "target" for maker in makers)
+    phony = any(not maker.events or maker.kind == JobKind.TARGET for maker in makers)
     return phony or any(map(project.build.is_symbolic, (*job.outputs, *covered)))
 
 
@@ -92,7 +93,7 @@ def _fault(project: Project, job: Job, missing: list[str]) -> Fault:
     if any(_may_hide(project, item, missing) for item in job.depends):
         severity = Severity.NOTE
     else:
-        compiled = [reader for reader in readers if reader.kind != "command"]
+        compiled = [reader for reader in readers if reader.kind != ReaderKind.COMMAND]
         severity = confidence(compiled, job.site, certain=False)
     return Fault(
         site=job.site,
@@ -107,7 +108,7 @@ def _fault(project: Project, job: Job, missing: list[str]) -> Fault:
 
 def check(project: Project) -> Iterator[Fault]:
     for job in project.model.jobs:
-        if job.kind != "command" or job.has_depfile or job not in project.build.in_use:
+        if job.kind != JobKind.COMMAND or job.has_depfile or job not in project.build.in_use:
             continue
         covered = _covered(project, job)
         missing = _missing(project, job, covered)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import Event, Job
+from buildguard.analysis.model.project_model import Event, Job, JobKind
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.readers import Reader
@@ -136,7 +136,7 @@ def _judge(project: Project, job: Job, output: str) -> _Verdict | None:
 
 
 def _can_be_judged(project: Project, job: Job) -> bool:
-    if job.kind != "command" or not job.lines or job not in project.build.in_use:
+    if job.kind != JobKind.COMMAND or not job.lines or job not in project.build.in_use:
         return False
     # A line that is one unknown word may stand for any command.
     return not any(not is_known(line[0][:1]) and len(line) == 1 for line in job.lines)

@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Event, Job
+from buildguard.analysis.model.project_model import Event, Job, JobKind
 from buildguard.analysis.project import Project
 from buildguard.linter.fault import Fault, Related, confidence
 from buildguard.results.findings import Severity
@@ -57,7 +57,7 @@ def _fault(project: Project, job: Job, output: str, write: Event) -> Fault:
 
 def check(project: Project) -> Iterator[Fault]:
     for job in project.model.jobs:
-        if job.kind != "command":
+        if job.kind != JobKind.COMMAND:
             continue
         for output in job.outputs:
             for write in project.model.writes(output):

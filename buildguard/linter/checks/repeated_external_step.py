@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Job
+from buildguard.analysis.model.project_model import Job, JobKind
 from buildguard.analysis.project import Project
 from buildguard.common import paths
 from buildguard.linter.fault import Fault, Related, readers_of_all
@@ -27,7 +27,7 @@ def _resets_checkout(job: Job) -> bool:
 
 
 def _is_used(project: Project, job: Job) -> bool:
-    return bool(job.triggers) if job.kind == "fetch" else job in project.build.in_use
+    return bool(job.triggers) if job.kind == JobKind.FETCH else job in project.build.in_use
 
 
 def _renewed(project: Project, job: Job) -> list[str]:
@@ -57,7 +57,7 @@ def _fault(project: Project, job: Job) -> Fault:
     readers = readers_of_all(project, renewed)
     costly = _costly(project, job, renewed)
     name = project.model.show(job.name)
-    when = "CMake run" if job.kind == "fetch" else "build"
+    when = "CMake run" if job.kind == JobKind.FETCH else "build"
     related = [Related(site.command, "populated here") for site in job.triggers]
     if not costly:
         return Fault(

@@ -14,7 +14,7 @@ from buildguard.common.files import read_text
 from buildguard.common.phrases import counted, listed, suggest
 from buildguard.config.project_config import Config, EditContract, FolderContract
 from buildguard.measure.audit.audit_findings import audit_finding
-from buildguard.measure.audit.waste import Judged
+from buildguard.measure.audit.waste import JudgedRound
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge, Graph
@@ -145,7 +145,7 @@ def _follow(start: str, leads_to: Mapping[str, str]) -> list[str]:
 
 
 def edit_breaches(
-    config: Config, contract: EditContract, judged: Judged, idle: Sequence[Judged]
+    config: Config, contract: EditContract, judged: JudgedRound, idle: Sequence[JudgedRound]
 ) -> Iterator[Finding]:
     """`idle` are rounds with no change: what ran in those, the edit did not cause."""
     edited = judged.layout.measured(paths.real(paths.join(config.folder, contract.edit)))
@@ -167,7 +167,7 @@ def edit_breaches(
         yield breach(what, compiles[-1], outputs)
 
 
-def _caused_steps(edited: str, judged: Judged, idle: Sequence[Judged]) -> list[Edge]:
+def _caused_steps(edited: str, judged: JudgedRound, idle: Sequence[JudgedRound]) -> list[Edge]:
     anyway = {edge.output for each in idle for edge in each.round.runs}
     reached = consequences(judged.round.graph, {edited: True})
     return [edge for edge in judged.round.runs if edge in reached or edge.output not in anyway]
@@ -188,7 +188,7 @@ def _matches_any(target: str, patterns: Sequence[str]) -> bool:
     return any(fnmatch.fnmatch(target, pattern) for pattern in patterns)
 
 
-def _route(judged: Judged, edge: Edge, edited: str) -> list[str]:
+def _route(judged: JudgedRound, edge: Edge, edited: str) -> list[str]:
     """From the edited file to a step, along the files that made each step run."""
     route = [edge.output]
     pending = deque([route])

@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Iterator
 
 from buildguard.analysis.model.actions import WRITES
-from buildguard.analysis.model.project_model import BUILD, Model
+from buildguard.analysis.model.project_model import BUILD, JobKind, Model
 from buildguard.analysis.model.values import is_known
 from buildguard.common import paths
 from buildguard.common.phrases import counted, listed
@@ -32,7 +32,9 @@ def forecast(model: Model | None, scratch: Scratch, defines: list[str]) -> Itera
 
 
 def _count_downloads(model: Model) -> int:
-    commands = {job.site.command for job in model.jobs if job.kind in ("external", "fetch")}
+    commands = {
+        job.site.command for job in model.jobs if job.kind in (JobKind.EXTERNAL, JobKind.FETCH)
+    }
     commands |= {event.site.command for event in model.events if "://" in event.content[:12]}
     return sum(any(word in command.text for word in _DOWNLOAD_WORDS) for command in commands)
 

@@ -11,7 +11,7 @@ from buildguard.common.phrases import listed
 from buildguard.measure.audit.audit_findings import audit_finding
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.buildsystem.graph import Graph
-from buildguard.measure.evidence.call_index import Traced
+from buildguard.measure.evidence.call_index import CallIndex
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.trace_file import Trace
 from buildguard.results.causes import StepKind
@@ -65,7 +65,7 @@ def _declarations(blame: Blame, traces: Sequence[Trace]) -> dict[str, _Declarati
     return {}
 
 
-def _traced_declarations(traced: Traced, layout: Layout) -> dict[str, _Declaration]:
+def _traced_declarations(traced: CallIndex, layout: Layout) -> dict[str, _Declaration]:
     found = {}
     for name, call in traced.targets.items():
         own = [each for each in call.lineage() if each.file == f"{call.source}/CMakeLists.txt"]

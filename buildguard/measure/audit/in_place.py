@@ -18,7 +18,7 @@ from buildguard.measure.blame.causes import fold, step_of
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.blame.roots import Root, changed_command, changed_recipe, root_of
-from buildguard.measure.buildsystem.build_folder import CMAKES_OWN, BuildFolder
+from buildguard.measure.buildsystem.build_folder import CMAKES_OWN_FILES, TOOL_PROGRAMS, BuildFolder
 from buildguard.measure.buildsystem.consequences import consequences, passes_on
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge, Graph
 from buildguard.measure.evidence.input_monitor import InputMonitor
@@ -37,7 +37,6 @@ _OUTLIVING = (
     'said=$("$@" 2>&1); status=$?; printf "%s\\n" "$said"; exit $status',
     "sh",
 )
-_BUILD_TOOLS = ("ninja", "ninja-build", "samu", "make", "gmake")
 _OVER_A_SECOND = 1.1
 
 
@@ -61,7 +60,7 @@ def check_idle(folder: BuildFolder) -> None:
 def _is_build_in(folder: BuildFolder, process_folder: str) -> bool:
     try:
         is_here = os.path.samefile(f"{process_folder}/cwd", folder.path)
-        return is_here and read_text(f"{process_folder}/comm").strip() in _BUILD_TOOLS
+        return is_here and read_text(f"{process_folder}/comm").strip() in TOOL_PROGRAMS
     except OSError:
         return False
 
@@ -78,7 +77,7 @@ def _ancestors() -> set[str]:
 
 def _renews_outputs(edge: Edge, root: Root) -> bool:
     """The guess where nothing may run: a step does, unless it plainly compares first."""
-    compares = "_if_different" in edge.command and not edge.extra
+    compares = "_if_different" in edge.command and not edge.link_commands
     if compares and root.kind == CauseKind.SAME_BYTES:
         return False
     return passes_on(edge, root)
@@ -220,4 +219,4 @@ class InPlace:
         return sorted(self.layout.show(path) for path in left if not self._is_cmakes_own(path))
 
     def _is_cmakes_own(self, path: str) -> bool:
-        return paths.is_within(path, self.layout.binary) and bool(CMAKES_OWN.search(path))
+        return paths.is_within(path, self.layout.binary) and bool(CMAKES_OWN_FILES.search(path))

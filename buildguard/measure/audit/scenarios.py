@@ -7,14 +7,13 @@ from collections.abc import Sequence
 
 from buildguard.common import git, paths
 from buildguard.measure.audit import drift
-from buildguard.measure.audit.scenario_names import edit_name, is_edit
 from buildguard.measure.audit.trivial_edit import edited, ordinary_source
-from buildguard.measure.audit.waste import Judged
+from buildguard.measure.audit.waste import JudgedRound
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
 from buildguard.measure.labs.lab import Lab
 from buildguard.measure.sandbox import scratch_git
-from buildguard.results.reports import Scenario, ScenarioKind
+from buildguard.results.reports import EDIT_PREFIX, Scenario, ScenarioKind
 
 _NAMES_GIT = re.compile(r"\.git\b(?![\"\s)]*(?:GIT_|#|$))|\bgit_describe|\bget_git_head", re.M)
 _URL = re.compile(r"\S+://\S+|git@\S+")
@@ -27,7 +26,7 @@ class Scenarios:
         self.results: list[Scenario] = []
         self.skipped: list[str] = []
         self.drift: list[str] = []
-        self.rounds: dict[str, list[Judged]] = {}
+        self.rounds: dict[str, list[JudgedRound]] = {}
 
     def run(self, names: Sequence[str], edits: Sequence[str]) -> None:
         for name in (ScenarioKind.NOOP, ScenarioKind.RECONFIGURE):
@@ -40,7 +39,9 @@ class Scenarios:
         reconfigure = self._reconfigure_without_drift()
         self.results += [self._repeat(ScenarioKind.NOOP), reconfigure]
         self._run_changes(names, edits)
-        self.results = [each for each in self.results if each.name in names or is_edit(each)]
+        self.results = [
+            each for each in self.results if each.name in names or each.kind is ScenarioKind.EDIT
+        ]
 
     def _run_changes(self, names: Sequence[str], edits: Sequence[str]) -> None:
         if ScenarioKind.COMMIT in names:
@@ -58,10 +59,10 @@ class Scenarios:
         self.skipped.append("edit: the build compiles no ordinary source; name a file with --edit")
         return []
 
-    def _round(self, name: str, configure: bool) -> Judged:
+    def _round(self, name: str, configure: bool) -> JudgedRound:
         measured = self.lab.round(configure)
         self.blame.linted.inner = {folder.path: folder.source for folder in self.lab.folders[1:]}
-        judged = Judged(measured, self.blame, after_commit=name == ScenarioKind.COMMIT)
+        judged = JudgedRound(measured, self.blame, after_commit=name == ScenarioKind.COMMIT)
         self.rounds.setdefault(name, []).append(judged)
         return judged
 
@@ -115,7 +116,7 @@ class Scenarios:
                 judged = self._commit_round(top)
             self.results.append(judged.scenario(ScenarioKind.COMMIT, judged.changed_something))
 
-    def _commit_round(self, repository: str) -> Judged:
+    def _commit_round(self, repository: str) -> JudgedRound:
         self.lab.pause()
         scratch_git.commit_nothing(repository)
         self.lab.compare_objects(True)
@@ -126,7 +127,7 @@ class Scenarios:
     def _edit(self, path: str) -> None:
         lab = self.lab
         copy = lab.layout.measured(path)
-        name = edit_name(paths.relative(path, lab.layout.root))
+        name = EDIT_PREFIX + paths.relative(path, lab.layout.root)
         lab.progress.say(f"Scenario {name}")
         lab.pause()
         with open(copy, "rb") as file:
@@ -137,5 +138,10 @@ class Scenarios:
         self.results.append(judged.scenario(name, is_useful))
 
     def _lines_blamed_without_edit(self) -> set[Line]:
-        causes = (cause for each in self.results if not is_edit(each) for cause in each.causes)
+        causes = (
+            cause
+            for each in self.results
+            if each.kind is not ScenarioKind.EDIT
+            for cause in each.causes
+        )
         return {line_of(cause.place) for cause in causes if cause.place}

@@ -4,22 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
+from buildguard.analysis.model.project_model import JobKind
 from buildguard.common import git
 from buildguard.config import catalog
+from buildguard.config.catalog import AUDIT_RULES
 from buildguard.config.project_config import Config
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.linter.fault import Fault
 from buildguard.linter.suppressions import Suppressions
 from buildguard.measure.audit import cause_wording
-from buildguard.measure.audit.audit_findings import AUDIT_RULES, audit_finding
-from buildguard.measure.audit.scenario_names import kind_of
+from buildguard.measure.audit.audit_findings import audit_finding
 from buildguard.measure.blame.causes import CauseKey, cause_key
 from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import line_of
 from buildguard.results.causes import Cause, StepKind, cost_measure
-from buildguard.results.findings import SEVERITIES, Finding, Measured, Place, Role, Severity
+from buildguard.results.findings import (
+    SEVERITIES,
+    Category,
+    Finding,
+    Measured,
+    Place,
+    Role,
+    Severity,
+)
 from buildguard.results.reports import Report, Scenario, ScenarioKind
 from buildguard.syntax.reader import Command
 
@@ -27,7 +36,7 @@ from buildguard.syntax.reader import Command
 def apply_allowances(scenarios: Sequence[Scenario], allowed: Mapping[str, int]) -> None:
     for index, scenario in enumerate(scenarios):
         inherited = _inherited_allowance(scenario, earlier=scenarios[:index])
-        scenario.allowance = allowed.get(kind_of(scenario), inherited)
+        scenario.allowance = allowed.get(scenario.kind, inherited)
 
 
 def _inherited_allowance(scenario: Scenario, earlier: Sequence[Scenario]) -> int | None:
@@ -122,7 +131,7 @@ def refute(
         finding.measured = Measured.UNTESTED
         if not item.fault:
             continue
-        if finding.category == "waste" and (overlapping := _overlapping(finding, causes)):
+        if finding.category == Category.WASTE and (overlapping := _overlapping(finding, causes)):
             _confirm_by_overlap(finding, overlapping)
         elif coverage.would_have_shown(item, item.fault):
             finding.measured = Measured.REFUTED
@@ -214,4 +223,4 @@ def _custom_targets_of(item: Diagnosis) -> set[str]:
     assert item.fault and item.project
     commands = (item.fault.site.command, *item.fault.site.callers)
     jobs = item.project.model.jobs
-    return {job.name for job in jobs if job.kind == "target" and job.site.command in commands}
+    return {job.name for job in jobs if job.kind == JobKind.TARGET and job.site.command in commands}

@@ -22,7 +22,7 @@ from buildguard.results.reports import Scenario
 Roots = frozenset[Root]
 
 
-class Judged:
+class JudgedRound:
     def __init__(self, measured: Round, blame: Blame, after_commit: bool = False) -> None:
         self.round = measured
         self.layout = blame.layout

@@ -20,12 +20,12 @@ from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.files import Stamp, mtime_of, stamp_of
 from buildguard.common.progress import Progress
-from buildguard.measure.blame.pending_causes import Grouper
+from buildguard.measure.blame.pending_causes import CauseFinder
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.build_tool import Reason
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge
-from buildguard.measure.evidence.lint_knowledge import Linted
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 from buildguard.measure.evidence.snapshot import State, state_of
 from buildguard.results.causes import Cause, CauseKind
 
@@ -97,7 +97,7 @@ class _Waker(FileSystemEventHandler):
 
 class Watcher:
     def __init__(
-        self, folder: BuildFolder, lint: Callable[[BuildFolder], Linted], progress: Progress
+        self, folder: BuildFolder, lint: Callable[[BuildFolder], LintKnowledge], progress: Progress
     ) -> None:
         self.folder = folder
         self.lint = lint
@@ -164,8 +164,8 @@ class Watcher:
             self._birth = self.folder.birth
         if is_new or not renewed:
             return []
-        grouper = Grouper(self.graph, self.linted, self.folder.tool.durations())
-        return grouper.groups(consequences(self.graph, renewed), by_file=False)
+        finder = CauseFinder(self.graph, self.linted, self.folder.tool.durations())
+        return finder.causes(consequences(self.graph, renewed), by_file=False)
 
     def _observe(self) -> None:
         """Starts again whenever a watched folder is deleted or replaced."""
@@ -210,8 +210,8 @@ class Watcher:
                     continue
                 self._observe()
                 began = time.process_time()
-                if groups := self.scan():
-                    yield groups
+                if causes := self.scan():
+                    yield causes
                 due = time.monotonic() + _rest_after(cpu_seconds=time.process_time() - began)
                 if not woken.is_set():
                     self._refresh()

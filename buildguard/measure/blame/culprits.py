@@ -16,8 +16,8 @@ from buildguard.measure.blame.inquiry import Blamed, Inquiry, Remark
 from buildguard.measure.blame.matching_finding import with_finding
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import Graph
-from buildguard.measure.evidence.call_index import Traced, TraceIndexes
-from buildguard.measure.evidence.lint_knowledge import Linted
+from buildguard.measure.evidence.call_index import CallIndex, TraceIndexes
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 from buildguard.measure.evidence.trace_file import Trace
 from buildguard.measure.evidence.wrapper import Wrapper
 from buildguard.results.causes import CauseKind
@@ -49,13 +49,13 @@ _FOR_A_VALUE: Sequence[OriginEvidence] = (
 
 
 class Blame:
-    def __init__(self, linted: Linted, wrapper: Wrapper | None = None) -> None:
+    def __init__(self, linted: LintKnowledge, wrapper: Wrapper | None = None) -> None:
         self.linted = linted
         self.layout = linted.layout
         self._wrapper = wrapper
         self._indexes = TraceIndexes(self.layout, Tools(linted.survey.config.generators))
 
-    def traced(self, trace: Trace) -> Traced:
+    def traced(self, trace: Trace) -> CallIndex:
         return self._indexes.of(trace)
 
     def is_traced(self, place: Place, traces: Sequence[Trace]) -> bool:

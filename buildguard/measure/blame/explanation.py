@@ -198,7 +198,7 @@ class Explanation:
             return [_own_root(change, step="", by_build=not is_by_cmake)]
         # A link that writes more than its output does so in a POST_BUILD command, which is then
         # the cause.
-        is_post_build = writer.extra and writer is not self.graph.producer.get(change.path)
+        is_post_build = writer.link_commands and writer is not self.graph.producer.get(change.path)
         roots = () if is_post_build else self.of_edge(writer)
         if not roots:
             return [_own_root(change, step=writer.output, by_build=not is_by_cmake)]
@@ -229,7 +229,7 @@ class Explanation:
         return [
             _suspect(edge, run)
             for edge, run in self.round.runs.items()
-            if edge.kind == StepKind.CUSTOM or edge.extra
+            if edge.kind == StepKind.CUSTOM or edge.link_commands
         ]
 
     def _undeclared_writer(self, change: Change) -> Edge | None:
@@ -250,7 +250,7 @@ def _own_root(change: Change, step: str, by_build: bool) -> Root:
 
 
 def _suspect(edge: Edge, run: Run) -> Suspect[Edge]:
-    command = edge.extra or edge.command
+    command = edge.link_commands or edge.command
     shell_line = _MAKES_SILENCER.sub(r"\1", command).replace("$(CMAKE_COMMAND)", "cmake")
     effects = _TOOLS.effects(["sh", "-c", shell_line], "/")
     words = [*command.split(), *edge.byproducts]

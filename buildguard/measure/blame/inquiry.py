@@ -9,9 +9,9 @@ from functools import cached_property
 
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import Graph
-from buildguard.measure.evidence.call_index import Traced, TraceIndexes
+from buildguard.measure.evidence.call_index import CallIndex, TraceIndexes
 from buildguard.measure.evidence.layout import Layout
-from buildguard.measure.evidence.lint_knowledge import Linted
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 from buildguard.measure.evidence.trace_file import Call, Trace
 from buildguard.measure.evidence.wrapper import Wrapper
 from buildguard.results.findings import Finding, Place, Role
@@ -62,7 +62,7 @@ class Inquiry:
     graph: Graph
     traces: Sequence[Trace]
     after_commit: bool
-    linted: Linted
+    linted: LintKnowledge
     indexes: TraceIndexes
     wrapper: Wrapper | None
 
@@ -71,7 +71,7 @@ class Inquiry:
         return self.linted.layout
 
     @property
-    def last_configure(self) -> Traced:
+    def last_configure(self) -> CallIndex:
         """Only if there are traces."""
         return self.indexes.of(self.traces[-1])
 

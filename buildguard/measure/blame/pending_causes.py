@@ -9,43 +9,43 @@ from buildguard.measure.blame.causes import step_of
 from buildguard.measure.buildsystem.build_tool import Reason
 from buildguard.measure.buildsystem.consequences import Consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Graph
-from buildguard.measure.evidence.lint_knowledge import Linted, line_of
+from buildguard.measure.evidence.lint_knowledge import LintKnowledge, line_of
 from buildguard.results.causes import Cause, CauseKind, costliest_first
 from buildguard.results.findings import Place
 
 
 @dataclass
-class Grouper:
+class CauseFinder:
     graph: Graph
-    linted: Linted
+    linted: LintKnowledge
     durations: Mapping[str, float]
 
-    def groups(self, reached: Consequences[Reason], by_file: bool = True) -> list[Cause]:
-        """One group for each CMake line; without a line, one for each file if `by_file`."""
+    def causes(self, reached: Consequences[Reason], by_file: bool = True) -> list[Cause]:
+        """One cause for each CMake line; without a line, one for each file if `by_file`."""
         reasons = set[Reason]().union(*reached.possible.values())
-        group_of = self._group_reasons(sorted(reasons), by_file)
+        cause_of = self._causes_by_reason(sorted(reasons), by_file)
         for edge, own in reached.possible.items():
             if edge.kind not in STEP_KINDS or edge.always:
                 continue
             step = step_of(edge, self.linted.layout, self.durations.get(edge.output), wasted=False)
-            for group in {group_of[reason] for reason in own}:
-                group.steps.append(step)
-                group.at_most |= edge not in reached.certain
-        groups = dict.fromkeys(group_of.values())
-        return costliest_first(group for group in groups if group.steps)
+            for cause in {cause_of[reason] for reason in own}:
+                cause.steps.append(step)
+                cause.at_most |= edge not in reached.certain
+        causes = dict.fromkeys(cause_of.values())
+        return costliest_first(cause for cause in causes if cause.steps)
 
-    def _group_reasons(self, reasons: list[Reason], by_file: bool) -> dict[Reason, Cause]:
-        groups: dict[object, Cause] = {}
-        group_of: dict[Reason, Cause] = {}
+    def _causes_by_reason(self, reasons: list[Reason], by_file: bool) -> dict[Reason, Cause]:
+        causes: dict[object, Cause] = {}
+        cause_of: dict[Reason, Cause] = {}
         for reason in reasons:
             cause = self._cause(reason)
             file = reason.path if by_file else ""
             subject = line_of(cause.place) if cause.place else file
-            group = groups.setdefault((reason.kind, reason.difference, subject), cause)
+            cause = causes.setdefault((reason.kind, reason.difference, subject), cause)
             if reason.path:
-                group.files.append(self.linted.layout.show(reason.path))
-            group_of[reason] = group
-        return group_of
+                cause.files.append(self.linted.layout.show(reason.path))
+            cause_of[reason] = cause
+        return cause_of
 
     def _cause(self, reason: Reason) -> Cause:
         places = self._places(reason)

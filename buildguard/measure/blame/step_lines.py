@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buildguard.measure.blame.inquiry import Blamed, Inquiry, heads
-from buildguard.measure.buildsystem.build_folder import CMAKES_OWN
+from buildguard.measure.buildsystem.build_folder import CMAKES_OWN_FILES
 from buildguard.measure.evidence.trace_file import Call
 from buildguard.results.causes import StepKind
 from buildguard.results.findings import Place, Role
@@ -16,7 +16,7 @@ def declared_step(inquiry: Inquiry) -> Blamed | None:
 def command_that_needs_file(inquiry: Inquiry) -> Blamed | None:
     """Nobody else can be blamed for a file of CMake's, or for one that never exists."""
     root = inquiry.root
-    if root.change and not CMAKES_OWN.search(root.path):
+    if root.change and not CMAKES_OWN_FILES.search(root.path):
         return None
     for edge in inquiry.graph.needed:
         if edge.kind == StepKind.CUSTOM and root.path in edge.reads:

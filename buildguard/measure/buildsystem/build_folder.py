@@ -18,7 +18,7 @@ from buildguard.measure.buildsystem.cmake_cache import read_cache
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.results.causes import StepKind
 
-# A build tool is entered in these three tables. The first is by the name of CMake's generator.
+# A build tool is entered in these tables. The first is by the name of CMake's generator.
 TOOLS: dict[str, Callable[[str], BuildTool]] = {
     "Ninja": ninja.Ninja,
     "Ninja Multi-Config": ninja.Ninja,
@@ -26,8 +26,11 @@ TOOLS: dict[str, Callable[[str], BuildTool]] = {
 }
 # Conditions by which a shell can tell that a tool may have started it for a step.
 STEP_CONDITIONS = (make.STEP_CONDITION, ninja.STEP_CONDITION)
+# The names of the tools' processes, and the file at the top of each tool's build folder.
+TOOL_PROGRAMS = ("ninja", "ninja-build", "samu", "make", "gmake")
+TOP_FILES = ("build.ninja", "Makefile")
 # The files that CMake and the tools keep for themselves.
-CMAKES_OWN = re.compile(
+CMAKES_OWN_FILES = re.compile(
     r"/CMakeFiles/|/\.(?:o|cmake)/"
     r"|/(?:CMakeCache\.txt|Makefile|cmake_install\.cmake|CTestTestfile\.cmake"
     r"|compile_commands\.json|[\w-]+\.ninja|\.ninja_\w+)$"

@@ -24,7 +24,7 @@ class Edge:
     recipes: list[str] = field(default_factory=list)
     byproducts: Sequence[str] = ()  # under Make: those of any command of the target
     command: str = ""
-    extra: str = ""  # the PRE_LINK and POST_BUILD commands of a link
+    link_commands: str = ""  # PRE_LINK and POST_BUILD
     always: bool = False  # meant to run on every build
     forces: bool = False  # its readers run after it, even if it left its outputs alone
     restat: bool = False  # its readers run only if it really renewed what they read

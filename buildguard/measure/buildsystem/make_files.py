@@ -172,7 +172,9 @@ def _edge(target: _Target, output: str, rule: Rule, always: bool) -> Edge:
     elif " -E cmake_link_script " in command:
         edge.kind = StepKind.LINK
         edge.always = False
-        edge.extra = " && ".join(line for line in rule.recipe if not _PART_OF_LINK.search(line))
+        edge.link_commands = " && ".join(
+            line for line in rule.recipe if not _PART_OF_LINK.search(line)
+        )
     else:
         edge.restat = True  # Make looks at a file again after its recipe
     return edge

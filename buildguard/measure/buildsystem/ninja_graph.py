@@ -52,7 +52,7 @@ def _edge(manifest: Manifest, build: Build) -> Edge:
     edge.command = manifest.command_of(build)
     edge.restat = bool(values.get("restat") or manifest.expand(rule.get("restat", ""), values))
     around_link = (values.get("PRE_LINK", _NO_COMMAND), values.get("POST_BUILD", _NO_COMMAND))
-    edge.extra = " && ".join(command for command in around_link if command != _NO_COMMAND)
+    edge.link_commands = " && ".join(command for command in around_link if command != _NO_COMMAND)
     _add_depfile(manifest, build, edge)
     if edge.kind == StepKind.CUSTOM:
         custom_targets = _custom_targets_run_by(manifest, edge)

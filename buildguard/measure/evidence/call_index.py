@@ -52,7 +52,7 @@ class _Process(NamedTuple):
         return Suspect(call, call.start, call.end, [*self.scripts, *call.words], self.may_write)
 
 
-class Traced:
+class CallIndex:
     def __init__(self, trace: Trace, layout: Layout, tools: Tools) -> None:
         self.trace = trace
         self.lines: defaultdict[str, set[int]] = defaultdict(set)  # those that ran, by file
@@ -209,11 +209,11 @@ class TraceIndexes:
     def __init__(self, layout: Layout, tools: Tools) -> None:
         self._layout = layout
         self._tools = tools
-        self._indexes: dict[Trace, Traced] = {}
+        self._indexes: dict[Trace, CallIndex] = {}
 
-    def of(self, trace: Trace) -> Traced:
+    def of(self, trace: Trace) -> CallIndex:
         if trace not in self._indexes:
-            self._indexes[trace] = Traced(trace, self._layout, self._tools)
+            self._indexes[trace] = CallIndex(trace, self._layout, self._tools)
         return self._indexes[trace]
 
     def has_run(self, place: Place, traces: Sequence[Trace]) -> bool:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from buildguard.analysis.model.actions import RENEWS
-from buildguard.analysis.model.project_model import Model
+from buildguard.analysis.model.project_model import JobKind, Model
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.project import Project
 from buildguard.common import paths
@@ -16,7 +16,7 @@ from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout
-from buildguard.results.findings import Finding, Place, Role, rank
+from buildguard.results.findings import Category, Finding, Place, Role, rank
 
 # The rules about a value that differs from run to run.
 VALUE_RULES = (
@@ -74,13 +74,15 @@ def _is_specific(pattern: str) -> bool:
     return bool(re.search(r"\w", paths.name(pattern))) or not pattern.startswith("*")
 
 
-class Linted:
+class LintKnowledge:
     def __init__(self, survey: Survey, diagnoses: Sequence[Diagnosis], layout: Layout) -> None:
         self.survey = survey
         self.layout = layout
         # The build folders of external projects, and their source folders.
         self.inner: dict[str, str] = {}
-        waste = (item for item in diagnoses if item.finding.category == "waste" and item.fault)
+        waste = (
+            item for item in diagnoses if item.finding.category == Category.WASTE and item.fault
+        )
         self._diagnoses = sorted(waste, key=lambda item: -rank(item.finding.severity))
 
     @cached_property
@@ -151,7 +153,9 @@ class Linted:
         """The line that declares a step, and its callers."""
         for model, name in self._in_models(edge.output):
             for job in model.jobs:
-                is_its_target = job.name == edge.target and (edge.always or job.kind == "external")
+                is_its_target = job.name == edge.target and (
+                    edge.always or job.kind == JobKind.EXTERNAL
+                )
                 if name in job.outputs or is_its_target:
                     return stack_of(job.site)
         return []

@@ -61,17 +61,19 @@ class ProgramUse:
 
     def handed_on(self) -> set[Edge]:
         """The steps whose outputs a custom target or a link's own commands may copy anywhere."""
-        steps = [edge for edge in self.graph.needed if edge.extra or edge.always]
-        if any(_INSTALLS.search(step.extra or step.command) for step in steps):
+        steps = [edge for edge in self.graph.needed if edge.link_commands or edge.always]
+        if any(_INSTALLS.search(step.link_commands or step.command) for step in steps):
             return set(self.graph.needed)
-        outputs = [step.output for step in steps if step.extra or self._real_work_in(step.command)]
+        outputs = [
+            step.output for step in steps if step.link_commands or self._real_work_in(step.command)
+        ]
         return self.graph.upstream(outputs, lambda edge: edge.prerequisites)
 
     def by_link_commands(self) -> list[str]:
         """By PRE_LINK and POST_BUILD commands."""
         used: list[str] = []
         for edge in self.graph.needed:
-            if line := self._real_work_in(edge.extra):
+            if line := self._real_work_in(edge.link_commands):
                 used += [*edge.outputs, *self._named_in(line)]
         return used
 

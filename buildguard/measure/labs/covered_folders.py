@@ -66,7 +66,7 @@ def folders_at_risk(folders: Sequence[BuildFolder], covered: Sequence[str]) -> l
 
 def _projects_own_commands(folders: Sequence[BuildFolder]) -> list[str]:
     edges = [edge for folder in folders for edge in folder.graph.needed]
-    return [edge.command if edge.kind == StepKind.CUSTOM else edge.extra for edge in edges]
+    return [edge.command if edge.kind == StepKind.CUSTOM else edge.link_commands for edge in edges]
 
 
 def _install_prefixes(folders: Sequence[BuildFolder], commands: Sequence[str]) -> set[str]:

@@ -83,7 +83,7 @@ class Quick:
         command = shlex.join([sys.executable, "-ISB", standin.__file__, self.state])
         module = _MODULE.format(chained=chained, launcher=command.replace("$", "$$"))
         self._write("launcher.cmake", module)
-        driver.extra.append(f"-D{_HOOK}={self.state}/launcher.cmake")
+        driver.extra_options.append(f"-D{_HOOK}={self.state}/launcher.cmake")
 
     def _write(self, name: str, text: str) -> None:
         with open(f"{self.state}/{name}", "wb") as file:

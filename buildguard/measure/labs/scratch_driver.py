@@ -46,7 +46,7 @@ class Driver:
         self._first_env = environment.scratch_environment(scratch.folder, options.jobs)
         self.env = dict(self._first_env)
         self.binary = self._build_folder()
-        self.extra: list[str] = []  # further options for every configure
+        self.extra_options: list[str] = []  # further options for every configure
         self.traces: list[Trace] = []
         self._trace_folder = f"{scratch.folder}/traces"
         for name in ("traces", "git-calls", "bin/cmake"):  # an earlier audit's
@@ -113,7 +113,10 @@ class Driver:
         """A kept build is of use only if it was made with the same options."""
         if self.options.wrapper:
             environment.intercept_cmake(
-                self.scratch.folder, self.cmake, _ALWAYS + self.extra, traced=self._can_trace
+                self.scratch.folder,
+                self.cmake,
+                _ALWAYS + self.extra_options,
+                traced=self._can_trace,
             )
         compilers = [self.env.get(name) for name in _READ_ONCE]
         options = (self.source, self.cmake, self.version, self._settings(), compilers)
@@ -160,7 +163,7 @@ class Driver:
         words = ["-G", generator] if generator else []
         for definition in (*self._preset_defines, *self.options.defines):
             words.append(f"-D{self._with_paths_in_copy(definition)}")
-        return [*words, *_ALWAYS, *self.extra]
+        return [*words, *_ALWAYS, *self.extra_options]
 
     def configure(self) -> None:
         wrapper = self.options.wrapper

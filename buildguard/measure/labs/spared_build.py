@@ -193,7 +193,7 @@ class SparedBuild:
 
 
 def _can_be_spared(edge: Edge) -> bool:
-    if edge.extra:
+    if edge.link_commands:
         return False
     is_module_scan = edge.kind == StepKind.HELPER and bool(edge.depfile)
     return edge.kind in (StepKind.COMPILE, StepKind.LINK) or is_module_scan

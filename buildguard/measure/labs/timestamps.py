@@ -12,13 +12,13 @@ from buildguard.analysis.model.actions import WRITES
 from buildguard.common import git, paths
 from buildguard.common.files import CLOCK_TICK, stamp_of
 from buildguard.measure.blame.culprits import Blame
-from buildguard.measure.evidence.call_index import Traced
+from buildguard.measure.evidence.call_index import CallIndex
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.snapshot import Change, state_of
 from buildguard.measure.evidence.trace_file import Trace
 
 
-def _is_written_by(traced: Traced, change: Change, layout: Layout) -> bool:
+def _is_written_by(traced: CallIndex, change: Change, layout: Layout) -> bool:
     """Whether the trace shows the write: a command that names the file ran just when it changed."""
     if not change.after:
         return False
@@ -39,7 +39,7 @@ def _is_generated(path: str, layout: Layout) -> bool:
     return git.ask(paths.parent(path), "check-ignore", "-q", "--", paths.name(path)) is not None
 
 
-def _named_by_running_program(change: Change, traced: Traced) -> bool:
+def _named_by_running_program(change: Change, traced: CallIndex) -> bool:
     running = [each for each in traced.suspects if each.may_write and each.was_running(change)]
     binary = traced.trace.binary
     folders = [folder for folder in paths.parents(change.path) if paths.is_within(folder, binary)]

@@ -10,7 +10,7 @@ from buildguard.analysis.interpreter.commands.targets import declare
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
-from buildguard.analysis.model.project_model import BUILD, Job
+from buildguard.analysis.model.project_model import BUILD, Job, JobKind
 from buildguard.syntax.keywords import CUSTOM_COMMAND, Keywords, words
 
 _KEYWORD = re.compile(r"(?!ON$|OFF$|TRUE$|FALSE$|YES$|NO$|HEAD$)[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
@@ -33,7 +33,9 @@ def _declare_project(ev: Evaluator, args: list[str]) -> None:
     for key, folder in folders.items():
         ev.variables.put(ev.variables.properties, _folder_key(name, key), folder)
 
-    job = Job("fetch" if is_fetched else "external", ev.site(), name, list(folders.values()))
+    job = Job(
+        JobKind.FETCH if is_fetched else JobKind.EXTERNAL, ev.site(), name, list(folders.values())
+    )
     switch = "FETCHCONTENT_UPDATES_DISCONNECTED" if is_fetched else "EP_UPDATE_DISCONNECTED"
     job.repeats = _why_repeated(keywords, is_disconnected=_is_switched_on(ev, switch))
     job.byproducts = build_paths(ev, keywords.all("BUILD_BYPRODUCTS", "INSTALL_BYPRODUCTS"))
@@ -121,7 +123,7 @@ def _add_custom_step(ev: Evaluator, args: list[str]) -> None:
     args = _with_folders(ev, args[0], ev.holes.spread(args))
     name = args[0]
     keywords = Keywords(args, _STEP_KEYWORDS)
-    job = Job("external", ev.site(), name, outputs=_with_folders(ev, name, ["<SOURCE_DIR>"]))
+    job = Job(JobKind.EXTERNAL, ev.site(), name, outputs=_with_folders(ev, name, ["<SOURCE_DIR>"]))
     if is_true(keywords.one("ALWAYS")) and not is_true(keywords.one("EXCLUDE_FROM_MAIN")):
         job.repeats = "ALWAYS is set"
     ev.model.jobs.append(job)
@@ -149,7 +151,7 @@ def _populate(ev: Evaluator, args: list[str]) -> None:
 
 def _note_trigger(ev: Evaluator, project: str) -> None:
     for job in ev.model.jobs:
-        if job.kind == "fetch" and job.name.lower() == project:
+        if job.kind == JobKind.FETCH and job.name.lower() == project:
             job.triggers.append(ev.site())
 
 

@@ -8,7 +8,7 @@ from buildguard.analysis.interpreter.commands.targets import declare, locate, po
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.expansion import without_generator_expressions
-from buildguard.analysis.model.project_model import Job
+from buildguard.analysis.model.project_model import Job, JobKind
 from buildguard.common import limits
 from buildguard.syntax.keywords import CUSTOM_COMMAND, Keywords, Section
 
@@ -66,7 +66,12 @@ def _add_custom_command(ev: Evaluator, args: list[str]) -> None:
     outputs = build_paths(ev, keywords.all("OUTPUT"))
     job = _job_to_extend(ev, keywords, outputs)
     if not job:
-        job = Job("command" if outputs else "event", ev.site(), keywords.one("TARGET"), outputs)
+        job = Job(
+            JobKind.COMMAND if outputs else JobKind.EVENT,
+            ev.site(),
+            keywords.one("TARGET"),
+            outputs,
+        )
         ev.model.jobs.append(job)
     fill_job(ev, job, keywords)
 
@@ -75,7 +80,9 @@ def _job_to_extend(ev: Evaluator, keywords: Keywords, outputs: list[str]) -> Job
     jobs = reversed(ev.model.jobs)
     target = None if outputs else ev.model.target(keywords.one("TARGET"))
     if target and not target.compiled:  # a step of a custom target runs whenever the target does
-        return next((job for job in jobs if job.kind == "target" and job.name == target.name), None)
+        return next(
+            (job for job in jobs if job.kind == JobKind.TARGET and job.name == target.name), None
+        )
     if "APPEND" in keywords:
         return next((job for job in jobs if job.outputs[:1] == outputs[:1]), None)
     return None
@@ -88,7 +95,7 @@ def _add_custom_target(ev: Evaluator, args: list[str]) -> None:
     # `${MAYBE_ALL}` is a common way to make ALL optional.
     has_all = len(leading) > 1 and "ALL" in ev.holes.variants(leading[1])
     declare(ev, name, compiled=False, in_default_build=has_all)
-    job = Job("target", ev.site(), name)
+    job = Job(JobKind.TARGET, ev.site(), name)
     ev.model.jobs.append(job)
     start = 2 if has_all else 1
     fill_job(ev, job, keywords, first=Section("COMMAND", start, leading[start:]))
