@@ -1,4 +1,4 @@
-# What known programs do to files. docs/configuration.md describes the fields.
+# What known programs do to files. buildguard/config/tool_entry.py describes the fields.
 # A name may include a subcommand. Programs that are not listed are judged by the look of their options.
 
 # cmake -E

@@ -105,6 +105,7 @@ def test_links_lead_somewhere():
 
 def test_the_modules_that_the_architecture_names_exist():
     text = (REPOSITORY / "docs/architecture.md").read_text("utf-8")
-    named = set(re.findall(r"`(\w+(?:/\w+)+(?:\.py|/))`", text)) - {"linter/checks/my_rule.py"}
+    named = set(re.findall(r"`(?!tests/)(\w+(?:/\w+)+(?:\.py|/))`", text))
+    named.remove("linter/checks/my_rule.py")
     assert len(named) > 15
     assert [name for name in named if not (REPOSITORY / "buildguard" / name).exists()] == []

@@ -32,7 +32,7 @@ UnsafeOption = Annotated[
 ]
 PreferOption = Annotated[Form, typer.Option("--prefer", help="The rewrite for generators.")]
 VerifyOption = Annotated[
-    bool, typer.Option("--verify", help="Keep only the rewrites that real builds confirm.")
+    bool, typer.Option("--verify", help="Drop the rewrites that real builds refute.")
 ]
 
 
@@ -77,16 +77,16 @@ def fix(
 
         build = BuildOptions(generator, preset, defines or [], like, targets or [], jobs, timeout)
         with Printed() as progress:
-            repairs = run_fix(
+            report = run_fix(
                 paths or [], options, lambda planner: verifier.verify(planner, build, progress)
             )
     else:
-        repairs = run_fix(paths or [], options)
+        report = run_fix(paths or [], options)
 
-    text = account(repairs, out.terminal_view())
-    if repairs.patch is None:
+    text = account(report, out.terminal_view())
+    if report.patch is None:
         out.emit(printable(text) + "\n")
     else:
-        out.emit(repairs.patch)
+        out.emit(report.patch)
         out.say(text)
-    raise typer.Exit(1 if repairs.fails else 0)
+    raise typer.Exit(1 if report.fails else 0)

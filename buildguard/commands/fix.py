@@ -8,22 +8,22 @@ from buildguard.fixes.planner import Applied, Options, Plan, Planner, planners_f
 from buildguard.fixes.text.disk import save
 from buildguard.fixes.text.patch import unified
 from buildguard.linter.selection import Selection, unchecked_in
-from buildguard.results.repairs import Repaired, Repairs
+from buildguard.results.fix_report import FixReport, MadeFix
 from buildguard.syntax.source import encode
 
 
 def run_fix(
     given: Sequence[str], options: Options, plan: Callable[[Planner], Plan] = Planner.plan
-) -> Repairs:
+) -> FixReport:
     """`plan` decides which of a project's rewrites are made."""
     selection = Selection.of(given)
     planners = planners_for(selection, options)
     plans = list(map(plan, planners))
     changes = [change for each in plans for change in each.changes]
-    made = [_repaired(applied) for each in plans for applied in each.applied]
-    made.sort(key=lambda repaired: (repaired.finding.place.path, repaired.finding.place.line))
+    made = [_made_fix(applied) for each in plans for applied in each.applied]
+    made.sort(key=lambda fix: (fix.finding.place.path, fix.finding.place.line))
     surveys = (planner.start.found for planner in planners)
-    repairs = Repairs(
+    report = FixReport(
         made=made,
         left=[left for each in plans for left in each.left],
         gains=[gain for each in plans for gain in each.gains],
@@ -33,9 +33,9 @@ def run_fix(
     )
     if not options.dry:
         save(changes)
-    return repairs
+    return report
 
 
-def _repaired(applied: Applied) -> Repaired:
+def _made_fix(applied: Applied) -> MadeFix:
     rewrite = applied.rewrite
-    return Repaired(applied.finding, rewrite.title, rewrite.reason, rewrite.remark, applied.verdict)
+    return MadeFix(applied.finding, rewrite.title, rewrite.reason, rewrite.remark, applied.verdict)

@@ -14,20 +14,20 @@ OPERAND_ROLES = (
 
 @dataclass(frozen=True)
 class Tool:
-    """One entry of the table. docs/configuration.md describes the fields."""
+    """One entry of the table. docs/configuration.md describes the fields that users can set."""
 
     names: Sequence[str]
-    operands: str = "none"
-    inputs: Sequence[str] = ()
+    operands: str = "none"  # one of OPERAND_ROLES
+    inputs: Sequence[str] = ()  # this and the next three are options that take a value
     outputs: Sequence[str] = ()
     output_folders: Sequence[str] = ()
-    values: Sequence[str] = ()
-    writes: Sequence[str] = ()
-    in_place: Sequence[str] = ()
-    program: Sequence[str] = ()
-    keeping: Sequence[str] = ()
+    values: Sequence[str] = ()  # whose value is no file
+    writes: Sequence[str] = ()  # files that no argument names
+    in_place: Sequence[str] = ()  # options that make it edit its operands
+    program: Sequence[str] = ()  # without one of these, the first operand is its program text
+    keeping: Sequence[str] = ()  # options that make it keep a file's timestamp
     keeps_unchanged: bool = False
-    recursive: bool = False
-    opaque: bool = False
-    yields: str = ""
-    unless: Sequence[str] = ()
+    recursive: bool = False  # its operands are folders
+    opaque: bool = False  # it may write anywhere
+    yields: str = ""  # how its output differs from run to run
+    unless: Sequence[str] = ()  # patterns of arguments that make that output steady

@@ -10,12 +10,12 @@ from buildguard.common import paths
 from buildguard.fixes.choice import MOVE, REDIRECT, rewrite_for
 from buildguard.fixes.draft import Draft, shortfall, side_effect
 from buildguard.fixes.rewrite import Refusal, Rewrite
-from buildguard.fixes.text.patch import Change
+from buildguard.fixes.text.patch import FileUpdate
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection
 from buildguard.results.findings import Category, Finding
-from buildguard.results.repairs import Verification
+from buildguard.results.fix_report import Verification
 from buildguard.syntax.source import encode
 
 _SPARE_ROUNDS = 50
@@ -68,7 +68,7 @@ class Unfixed(NamedTuple):
 @dataclass
 class Plan:
     scope: str
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileUpdate] = field(default_factory=list)
     applied: list[Applied] = field(default_factory=list)
     left: list[Unfixed] = field(default_factory=list)
     gains: list[str] = field(default_factory=list)  # as measured
@@ -220,9 +220,11 @@ class Planner:
             return None
         return _Step(result, [first, *kept])
 
-    def _changes(self, draft: Draft) -> list[Change]:
+    def _changes(self, draft: Draft) -> list[FileUpdate]:
         texts = {paths.real(path): text for path, text in draft.overlay.items()}
-        return [Change(path, self._old_text(path), text) for path, text in sorted(texts.items())]
+        return [
+            FileUpdate(path, self._old_text(path), text) for path, text in sorted(texts.items())
+        ]
 
     def _old_text(self, real_path: str) -> bytes | None:
         """As it was analysed, so that a change made since is noticed and not overwritten."""

@@ -9,7 +9,7 @@ from buildguard.fixes.choice import MOVE, rewrite_for
 from buildguard.fixes.index import index_of
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text import edits
-from buildguard.fixes.text.patch import Change, unified
+from buildguard.fixes.text.patch import FileUpdate, unified
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.results.findings import Category, Fix, Safety
 from buildguard.syntax.blocks import parse
@@ -58,7 +58,7 @@ def describe_fixes(item: Diagnosis, root: str) -> None:
 def _describe(rewrite: Rewrite, root: str) -> Fix:
     old = {edit.source.path: encode(edit.source.text) for edit in rewrite.edits}
     new = texts_after([rewrite])
-    changes = [Change(paths.real(path), old.get(path), new[path]) for path in new]
+    changes = [FileUpdate(paths.real(path), old.get(path), new[path]) for path in new]
     return Fix(
         safety=Safety.UNSAFE if rewrite.doubts else Safety.SAFE,
         title=rewrite.title,

@@ -20,6 +20,8 @@ _DECLARES_PROJECT = re.compile(r"^[ \t\ufeff]*project\s*\(", re.I | re.M)
 
 @dataclass
 class Survey:
+    """A folder's CMake projects, each evaluated, with the settings that apply to them."""
+
     tree: Tree
     config: Config
     one_config: bool  # the projects in subfolders do not get their own

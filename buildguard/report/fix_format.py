@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from buildguard.common.phrases import counted
 from buildguard.report.view import View
 from buildguard.results.findings import Finding
-from buildguard.results.repairs import Repairs, Verification
+from buildguard.results.fix_report import FixReport, Verification
 
 _VERIFICATIONS = {
     Verification.NEVER_RAN: ("unverified", "this configuration never ran that code"),
@@ -16,22 +16,22 @@ _VERIFICATIONS = {
 }
 
 
-def account(repairs: Repairs, view: View) -> str:
-    verb = "fixed" if repairs.written else "would fix"
+def account(report: FixReport, view: View) -> str:
+    verb = "fixed" if report.written else "would fix"
     lines = []
-    for made in repairs.made:
+    for made in report.made:
         lines.append(_heading(verb, made.finding, view))
         lines += _remark("rewrite", made.title)
         lines += _remark("unsafe", made.doubts)
         lines += _remark("note", made.remark)
         if made.verdict:
             lines += _remark(*_VERIFICATIONS[made.verdict])
-    for finding, reason in repairs.left:
+    for finding, reason in report.left:
         lines.append(_heading("left", finding, view))
         lines += _remark("why", reason) if reason else _remark("by hand", finding.advice)
-    lines += repairs.gains
-    lines.append(_summary(repairs, verb))
-    lines += (f"Not checked: {line}" for line in repairs.skipped)
+    lines += report.gains
+    lines.append(_summary(report, verb))
+    lines += (f"Not checked: {line}" for line in report.skipped)
     return "\n".join(lines)
 
 
@@ -44,11 +44,11 @@ def _remark(name: str, text: str) -> Iterator[str]:
         yield f"    {name}: " + text.replace("\n", "\n      ")
 
 
-def _summary(repairs: Repairs, verb: str) -> str:
-    if not repairs.made and not repairs.left:
+def _summary(report: FixReport, verb: str) -> str:
+    if not report.made and not report.left:
         return "Nothing to fix."
     done = "Nothing was changed"
-    if repairs.made:
-        findings = counted(len(repairs.made), "finding")
-        done = f"{verb.capitalize()} {findings} in {counted(repairs.files, 'file')}"
-    return f"{done}; {counted(len(repairs.left), 'finding')} left."
+    if report.made:
+        findings = counted(len(report.made), "finding")
+        done = f"{verb.capitalize()} {findings} in {counted(report.files, 'file')}"
+    return f"{done}; {counted(len(report.left), 'finding')} left."

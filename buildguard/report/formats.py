@@ -7,8 +7,6 @@ from importlib import import_module
 from buildguard.report.view import View
 from buildguard.results.reports import Report
 
-FORMATS = ("text", "json", "sarif", "github", "gitlab", "markdown", "html")
-
 
 def render(report: Report, name: str, view: View) -> str:
     text: str = import_module(f"{__package__}.{name}_format").render(report, view)

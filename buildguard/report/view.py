@@ -6,12 +6,12 @@ import re
 from dataclasses import dataclass
 
 from buildguard.common import git, paths
-from buildguard.results.causes import Cost, cost_measure
+from buildguard.results.causes import CostRank, cost_measure
 from buildguard.results.findings import Finding, Place, Severity, rank
 from buildguard.results.reports import Report
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_UNMEASURED = Cost(ranking_seconds=-1, compiles=0, seconds=0, steps=0)
+_UNMEASURED = CostRank(ranking_seconds=-1, compiles=0, seconds=0, steps=0)
 
 
 @dataclass(frozen=True)
@@ -35,11 +35,11 @@ class View:
             wanted = [finding for finding in wanted if finding.severity != Severity.NOTE]
 
         measure = cost_measure(report.causes)
-        costs: dict[int, Cost] = {}
+        costs: dict[int, CostRank] = {}
         for cause, _ in report.worst_causes():
             costs.setdefault(id(cause.finding), measure(cause))
 
-        def weight(finding: Finding) -> tuple[Cost, int]:
+        def weight(finding: Finding) -> tuple[CostRank, int]:
             return costs.get(id(finding), _UNMEASURED), rank(finding.severity)
 
         return sorted(wanted, key=weight, reverse=True)

@@ -1,4 +1,4 @@
-"""Findings, causes and reports: data only.
+"""Findings, causes and reports: their data, and whether they fail a run.
 
 May use `syntax` and `common`.
 """

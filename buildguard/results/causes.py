@@ -84,7 +84,7 @@ class Chain:
         return list(dict.fromkeys(step.target for step in self.steps if step.target))
 
 
-class Cost(NamedTuple):
+class CostRank(NamedTuple):
     """Compares by its fields in order."""
 
     ranking_seconds: float  # 0 where times cannot be compared
@@ -96,14 +96,14 @@ class Cost(NamedTuple):
 AnyChain = TypeVar("AnyChain", bound=Chain)
 
 
-def cost_measure(chains: Iterable[Chain]) -> Callable[[Chain], Cost]:
+def cost_measure(chains: Iterable[Chain]) -> Callable[[Chain], CostRank]:
     """By time only if every compile has one, or a timed generator would outrank them all."""
     compiles = (step for chain in chains for step in chain.steps if step.kind == StepKind.COMPILE)
     is_timed = all(step.seconds is not None for step in compiles)
 
-    def cost(chain: Chain) -> Cost:
+    def cost(chain: Chain) -> CostRank:
         seconds = chain.seconds or 0
-        return Cost(seconds if is_timed else 0, chain.compiles, seconds, len(chain.steps))
+        return CostRank(seconds if is_timed else 0, chain.compiles, seconds, len(chain.steps))
 
     return cost
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Literal, NamedTuple
 
 from buildguard.common import paths
-from buildguard.results.causes import Cause, Cost, Step, compiles_in, cost_measure
+from buildguard.results.causes import Cause, CostRank, Step, compiles_in, cost_measure
 from buildguard.results.findings import Finding, Place, Severity
 
 
@@ -116,7 +116,7 @@ class Report:
                 worst, names = found.get(key, RecurringCause(cause, []))
                 found[key] = RecurringCause(max(worst, cause, key=cost), [*names, scenario.name])
 
-        def urgency(recurring: RecurringCause) -> tuple[bool, Cost]:
+        def urgency(recurring: RecurringCause) -> tuple[bool, CostRank]:
             return recurring.cause.new is not False, cost(recurring.cause)
 
         return sorted(found.values(), key=urgency, reverse=True)

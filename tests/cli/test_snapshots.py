@@ -8,7 +8,9 @@ import pytest
 from audits import REVISION, built, needs_overlay
 from support import CLEAN, FILES, MAKE, NINJA, REPOSITORY, WASTEFUL, Project
 
-FORMATS = ("text", "json", "sarif", "github", "gitlab", "markdown", "html")
+from buildguard.cli.output import Format
+
+FORMATS = [each.value for each in Format]
 GENERATOR = "${CMAKE_SOURCE_DIR}/generate.py ${CMAKE_SOURCE_DIR}/size.txt"
 PROJECTS = {
     "writes": {

@@ -11,7 +11,7 @@ from support import CLEAN, HEAD, WASTEFUL, call, state_of
 
 from buildguard.common.errors import BuildguardError
 from buildguard.fixes.text import disk
-from buildguard.fixes.text.patch import Change
+from buildguard.fixes.text.patch import FileUpdate
 
 STAGED = WASTEFUL.replace("config.h", "config.h.tmp")
 PUBLISH = (
@@ -235,7 +235,7 @@ def changes_in(folder):
     for name in "ab":
         (folder / name).write_bytes(b"old")
     return [
-        Change(str(folder / name), None if name == "new" else b"old", b"new")
+        FileUpdate(str(folder / name), None if name == "new" else b"old", b"new")
         for name in ("a", "new", "b")
     ]
 

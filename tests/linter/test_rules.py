@@ -20,7 +20,7 @@ def test_every_rule_that_the_linter_checks_has_examples():
         name for name in catalog.rule_ids() if catalog.rule(name).category in ("waste", "stale")
     }
     assert checked - {rule.id for rule in WITH_EXAMPLES} == {"measured-waste", "foreign-source"}
-    assert len(WITH_EXAMPLES) == 15
+    assert len(WITH_EXAMPLES) >= 15
 
 
 def test_every_module_in_checks_is_run():

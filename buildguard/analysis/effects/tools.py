@@ -45,7 +45,7 @@ _CHANGING_PYTHON_CALL = re.compile(
 )
 
 
-class Change(StrEnum):
+class Volatility(StrEnum):
     """What a tool's entry can say that it `yields`."""
 
     CLOCK = "clock"
@@ -54,7 +54,7 @@ class Change(StrEnum):
 
 
 class ChangingOutput(NamedTuple):
-    kind: str  # to compare with `Change`
+    kind: str  # to compare with `Volatility`
     args: Sequence[str] = ()  # the words that decide it
 
 
@@ -238,7 +238,7 @@ def _python_output(code: str) -> ChangingOutput | None:
     call = _CHANGING_PYTHON_CALL.search(code)
     if not call:
         return None
-    kind = Change.RANDOM if call["random"] else Change.CLOCK
+    kind = Volatility.RANDOM if call["random"] else Volatility.CLOCK
     return ChangingOutput(kind, ["+" + _time_format_in(code)])  # as `date` would take it
 
 

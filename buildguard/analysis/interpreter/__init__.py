@@ -1,4 +1,4 @@
 """Runs CMake code on paper, with values that may be partly unknown, and fills the model.
 
-May use `analysis.guesses`, `analysis.effects` and `analysis.model`.
+May use `guesses`, `effects`, `model` beside it, and the packages below `analysis`.
 """

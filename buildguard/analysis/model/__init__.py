@@ -1,4 +1,4 @@
 """What an evaluation learns: values, sites, file events, targets and jobs.
 
-May use `syntax` and `common`.
+May use the packages below `analysis`.
 """

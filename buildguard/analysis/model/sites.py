@@ -82,6 +82,15 @@ class Site:
     _guards: list[Guard] | None = None
 
     @property
+    def traced_command(self) -> Command:
+        """No trace looks into a child script, so there it is the command that starts the script."""
+        outermost = self.command
+        for frame in self.frame.lineage():
+            if frame.kind == "script" and isinstance(frame.opener, Command):
+                outermost = frame.opener
+        return outermost
+
+    @property
     def guards(self) -> list[Guard]:
         if self._guards is None:
             self._guards = []

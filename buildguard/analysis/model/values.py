@@ -44,6 +44,8 @@ Kind = Literal[
 
 @dataclass(slots=True, eq=False)
 class Hole:
+    """The unknown part of a value. In the value's text it stands as one character, its `mark`."""
+
     kind: Kind
     name: str = ""
     options: tuple[str, ...] = ()  # for kinds other than "choice": the likely values

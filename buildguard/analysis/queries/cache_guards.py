@@ -9,7 +9,7 @@ from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.model.project_model import CacheWrite, Model
 from buildguard.analysis.model.sites import Test
 from buildguard.analysis.model.values import Hole, is_known
-from buildguard.analysis.queries.guard_tests import Deciding
+from buildguard.analysis.queries.guard_conditions import Deciding
 
 _PLATFORMS = frozenset(
     {"UNIX", "LINUX", "WIN32", "APPLE", "MSVC", "MINGW", "CYGWIN", "ANDROID", "IOS"}
@@ -45,20 +45,24 @@ class CacheGuards:
         return is_known(default) and is_true(default) != test.holds
 
     def is_remembered(self, entry: Hole, deciding: Deciding) -> bool:
-        """Whether this run stores the cache entry after testing it."""
+        """Whether this run stores the cache entry after testing it, as these lines do:
+
+        if(NOT DONE)
+          set(DONE ON CACHE INTERNAL "")
+        """
         test = deciding.test
         for write in self.writes.get(entry.name, ()):
             if not write.forced and entry.kind != "unset":
-                continue
+                continue  # without FORCE, set(CACHE) leaves an entry as it is
             if write.site.order < deciding.guard.order:
                 if write.internal and self._is_seen_only_through_flag(entry, deciding):
                     return True
             elif test.operator == "DEFINED":
-                return test.holds is not True
+                return test.holds is not True  # if(NOT DEFINED X) is false from now on
             elif not _can_be_judged(test, write):
                 return write.forced or test.holds is not True
             elif is_true(write.value) != test.holds:
-                return True
+                return True  # the stored value turns the test round
         return False
 
     def _is_seen_only_through_flag(self, entry: Hole, deciding: Deciding) -> bool:

@@ -6,7 +6,7 @@ from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.model.sites import Test
 from buildguard.analysis.model.values import DIGESTS, Hole, Holes, digest, is_known
-from buildguard.analysis.queries.guard_tests import Deciding
+from buildguard.analysis.queries.guard_conditions import Deciding
 from buildguard.syntax.reader import Command
 
 

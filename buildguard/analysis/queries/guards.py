@@ -13,7 +13,7 @@ from buildguard.analysis.model.sites import Guard, Site, Test
 from buildguard.analysis.model.values import Hole, is_known
 from buildguard.analysis.queries.cache_guards import CacheGuards
 from buildguard.analysis.queries.futile_comparisons import always_passes
-from buildguard.analysis.queries.guard_tests import Deciding, GuardTests
+from buildguard.analysis.queries.guard_conditions import Deciding, GuardTests
 from buildguard.analysis.queries.removals import Removals
 from buildguard.common import paths
 

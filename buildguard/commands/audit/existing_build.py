@@ -33,7 +33,7 @@ from buildguard.measure.sandbox.namespace import Namespace, NoOverlay, run_priva
 from buildguard.results.causes import Step, StepKind
 from buildguard.results.reports import Report, ScenarioKind
 
-# Release 0.1.0 saved the user's files here while it ran CMake in their tree.
+# Before there was an overlay, the audit saved the user's files here. One may be left.
 _JOURNAL = ".buildguard-journal"
 
 
@@ -165,8 +165,6 @@ def _steps(edges: Iterable[Edge], layout: Layout) -> list[Step]:
 
 
 def _times(folder: BuildFolder) -> str:
-    return (
-        "with times from Ninja's log"
-        if folder.tool.durations()
-        else "with no times, as Make keeps none"
-    )
+    if folder.tool.durations():
+        return "with times from Ninja's log"
+    return "with no times, as Make keeps none"

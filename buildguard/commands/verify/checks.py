@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from buildguard.analysis.model.project_model import CacheWrite
-from buildguard.commands.verify.baseline import Baseline
+from buildguard.commands.verify.original import Original
 from buildguard.commands.verify.trial import Cost, Trial
 from buildguard.common.phrases import counted, duration
 from buildguard.fixes.planner import Applied
@@ -45,20 +45,20 @@ def describe_gain(scenario: ScenarioKind, before: Cost, after: Cost) -> str:
     return f"{scenario}: {_describe_cost(before)} → {_describe_cost(after)}"
 
 
-def needless(baseline: Baseline, rewrites: Sequence[Applied]) -> dict[Applied, str]:
+def needless(original_build: Original, rewrites: Sequence[Applied]) -> dict[Applied, str]:
     """A measurement overrules a finding."""
     faults = {}
     for applied in _against_waste(rewrites):
-        if not baseline.has_run(applied) or _is_about_flags(applied):
+        if not original_build.has_run(applied) or _is_about_flags(applied):
             continue
-        if baseline.outputs_of(applied).isdisjoint(baseline.trial.renewed):
+        if original_build.outputs_of(applied).isdisjoint(original_build.trial.renewed):
             faults[applied] = "the builds show that the original does not renew the file"
     return faults
 
 
-def differences(baseline: Baseline, trial: Trial) -> set[str]:
+def differences(original_build: Original, trial: Trial) -> set[str]:
     """The files with other bytes, and the outputs of the steps with another command line."""
-    original = baseline.trial
+    original = original_build.trial
     files = {path for path, digest in original.digests.items() if trial.digests.get(path) != digest}
     steps = {
         output
@@ -69,26 +69,29 @@ def differences(baseline: Baseline, trial: Trial) -> set[str]:
 
 
 def blame_differences(
-    baseline: Baseline, trial: Trial, rewrites: Sequence[Applied], different: set[str]
+    original_build: Original, trial: Trial, rewrites: Sequence[Applied], different: set[str]
 ) -> Outcome:
     faults = {}
     for applied in _against_waste(rewrites):
-        if own := different & baseline.outputs_of(applied):
-            faults[applied] = f"{baseline.show(own)} would not be the same"
+        if own := different & original_build.outputs_of(applied):
+            faults[applied] = f"{original_build.show(own)} would not be the same"
     if faults:
         return Outcome(faults)
-    steps = baseline.trial.commands.keys() | trial.commands.keys()
-    what = baseline.show(different - steps) or f"the command for {baseline.show(different)}"
+    steps = original_build.trial.commands.keys() | trial.commands.keys()
+    what = (
+        original_build.show(different - steps)
+        or f"the command for {original_build.show(different)}"
+    )
     return Outcome(unplaced=f"{what} would not be the same")
 
 
-def waste_left(baseline: Baseline, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
-    original = baseline.trial
+def waste_left(original_build: Original, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
+    original = original_build.trial
     outcome = Outcome()
     for applied in _against_waste(rewrites):
-        renewed = baseline.outputs_of(applied) & trial.renewed & original.graph.read_files
+        renewed = original_build.outputs_of(applied) & trial.renewed & original.graph.read_files
         if renewed:
-            outcome.faults[applied] = f"{baseline.show(renewed)} would still be renewed"
+            outcome.faults[applied] = f"{original_build.show(renewed)} would still be renewed"
         elif _is_about_flags(applied) and trial.commands_change:
             outcome.faults[applied] = "the command lines would still change"
     if outcome.faults:
@@ -101,17 +104,19 @@ def waste_left(baseline: Baseline, trial: Trial, rewrites: Sequence[Applied]) ->
     return outcome
 
 
-def staleness(baseline: Baseline, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
+def staleness(original_build: Original, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
     """Spoils the outputs, changes what they are made from, and expects them back."""
     without_inputs = [applied for applied in rewrites if not applied.rewrite.inputs]
     with_inputs = [applied for applied in rewrites if applied.rewrite.inputs]
-    faults = _stale_outputs(baseline, trial, without_inputs)
-    faults |= _stale_outputs(baseline, trial, with_inputs)
+    faults = _stale_outputs(original_build, trial, without_inputs)
+    faults |= _stale_outputs(original_build, trial, with_inputs)
     return Outcome(faults)
 
 
-def _stale_outputs(baseline: Baseline, trial: Trial, group: list[Applied]) -> dict[Applied, str]:
-    outputs = {applied: baseline.restorable_outputs_of(applied) for applied in group}
+def _stale_outputs(
+    original_build: Original, trial: Trial, group: list[Applied]
+) -> dict[Applied, str]:
+    outputs = {applied: original_build.restorable_outputs_of(applied) for applied in group}
     spoiled = trial.spoil(set().union(*outputs.values()))
     if not spoiled:
         return {}
@@ -126,7 +131,9 @@ def _stale_outputs(baseline: Baseline, trial: Trial, group: list[Applied]) -> di
             # A step that ran has done its duty, even if its program then saw nothing to do.
             stale -= rebuilt
         if stale:
-            faults[applied] = f"{baseline.show(stale)} would not be made again, and could go stale"
+            faults[applied] = (
+                f"{original_build.show(stale)} would not be made again, and could go stale"
+            )
     return faults
 
 

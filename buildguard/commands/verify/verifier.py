@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from buildguard.commands.audit.request import project_folder
 from buildguard.commands.audit.scratch_copy import scripts_of
 from buildguard.commands.verify import checks
-from buildguard.commands.verify.baseline import Baseline
 from buildguard.commands.verify.checks import Outcome
+from buildguard.commands.verify.original import Original
 from buildguard.commands.verify.trial import Bench, Cost, Trial
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
@@ -19,7 +19,7 @@ from buildguard.fixes.planner import Applied, Plan, Planner
 from buildguard.measure.labs.options import BuildOptions
 from buildguard.measure.labs.runner import BuildFailed
 from buildguard.measure.sandbox.scratch import scratch_folder
-from buildguard.results.repairs import Verification
+from buildguard.results.fix_report import Verification
 from buildguard.results.reports import ScenarioKind
 
 
@@ -36,7 +36,7 @@ def verify(planner: Planner, options: BuildOptions, progress: Progress) -> Plan:
         options = options.completed(found.config)
         bench = Bench(scratch.folder, planner.scope, scripts_of(found, options), options, progress)
         verifier = _Verifier(planner, bench, plan)
-        while plan.applied and (faults := verifier.faults_of(plan)):
+        while plan.applied and (faults := verifier.rejections_of(plan)):
             for applied, reason in faults.items():
                 verifier.reject(applied, reason)
             plan = planner.plan()
@@ -55,7 +55,7 @@ class _Verifier:
         self.progress = bench.progress
         self.varying: set[str] | None = None  # what differs between two builds of the original
         self.costs: dict[ScenarioKind, Cost] = {}  # with the rewrites that were measured last
-        self.baseline = self._measure_original(first_plan)
+        self.original_build = self._measure_original(first_plan)
 
     def _build_original(self) -> Trial:
         self.progress.say("Building the original")
@@ -65,7 +65,7 @@ class _Verifier:
         self.progress.say(f"Building with {counted(len(plan.applied), 'rewrite')}")
         return self.bench.build({change.path: change.new for change in plan.changes})
 
-    def _measure_original(self, plan: Plan) -> Baseline:
+    def _measure_original(self, plan: Plan) -> Original:
         trial = self._build_original()
         trial.repeat()
         outputs = [path for applied in plan.applied for path in applied.rewrite.outputs]
@@ -74,11 +74,11 @@ class _Verifier:
             trial.reconfigure()
         except BuildFailed as error:
             self.progress.say(f"With spoiled outputs, {_without_log(str(error))}")
-        return Baseline(trial, self.planner.start.found.tree, trial.still_spoiled(spoiled))
+        return Original(trial, self.planner.start.found.tree, trial.still_spoiled(spoiled))
 
-    def faults_of(self, plan: Plan) -> dict[Applied, str]:
+    def rejections_of(self, plan: Plan) -> dict[Applied, str]:
         """The rewrites to drop next, each with the reason."""
-        if needless := checks.needless(self.baseline, plan.applied):
+        if needless := checks.needless(self.original_build, plan.applied):
             return needless
         outcome = self._judge(plan)
         if outcome.unplaced:
@@ -93,9 +93,9 @@ class _Verifier:
 
     def _run_checks(self, plan: Plan) -> Outcome:
         """Correctness comes first: the bytes, and only then the waste."""
-        baseline = self.baseline
+        original_build = self.original_build
         trial = self._build(plan)
-        different = checks.differences(baseline, trial)
+        different = checks.differences(original_build, trial)
         if different and self.varying is None:
             self.varying = set()  # so that a build that fails is not tried again
             self.varying = self._varying_files(different)
@@ -104,18 +104,18 @@ class _Verifier:
                 return self._run_checks(plan)
         different.difference_update(self.varying or ())
         if different:
-            return checks.blame_differences(baseline, trial, plan.applied, different)
+            return checks.blame_differences(original_build, trial, plan.applied, different)
 
-        tested = list(filter(baseline.has_run, plan.applied))
+        tested = list(filter(original_build.has_run, plan.applied))
         trial.repeat()
         self.costs = trial.costs
-        waste = checks.waste_left(baseline, trial, tested)
-        return waste if waste.failed else checks.staleness(baseline, trial, tested)
+        waste = checks.waste_left(original_build, trial, tested)
+        return waste if waste.failed else checks.staleness(original_build, trial, tested)
 
     def _varying_files(self, different: set[str]) -> set[str]:
-        shown = self.baseline.show(different)
+        shown = self.original_build.show(different)
         self.progress.say(f"{shown}: differs, so seeing whether it does in the original too")
-        return checks.differences(self.baseline, self._build_original())
+        return checks.differences(self.original_build, self._build_original())
 
     def _bisect(self, suspects: Sequence[Applied], reason: str) -> dict[Applied, str]:
         """The first rewrite with which the ones before it start to fail."""
@@ -143,11 +143,11 @@ class _Verifier:
         if not any(applied.ends_waste for applied in plan.applied):
             return
         for scenario, after in self.costs.items():
-            before = self.baseline.trial.costs[scenario]
+            before = self.original_build.trial.costs[scenario]
             if not before.is_nothing or scenario is ScenarioKind.RECONFIGURE:
                 plan.gains.append(checks.describe_gain(scenario, before, after))
 
     def _verdict(self, applied: Applied) -> Verification:
-        if not self.baseline.has_run(applied):
+        if not self.original_build.has_run(applied):
             return Verification.NEVER_RAN
         return Verification.NOT_RENEWED if applied.ends_waste else Verification.STILL_MADE

@@ -8,5 +8,5 @@ The modules that it does not list are parts of several rewrites, or of a large o
 - `staging_removals`: the removals that `staging_file` makes needless.
 - `hidden_dependencies` and `hidden_link_inputs`: what every repair of a rebuild has to bring along.
 
-May use `fixes.safety`, `fixes.text` and what `fixes` may.
+May use `safety`, `text` beside it, and what `fixes` may.
 """

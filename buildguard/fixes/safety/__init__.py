@@ -4,5 +4,5 @@
 `span_bounds` widens, and then looks for `early_reads`, `unseen_uses` and `unreached_appends`.
 `generator_needs` finds what a program reads.
 
-May use `fixes.text` and what `fixes` may.
+May use `text` beside it, and what `fixes` may.
 """

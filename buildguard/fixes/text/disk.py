@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
-from buildguard.fixes.text.patch import Change
+from buildguard.fixes.text.patch import FileUpdate
 
 
 class _Replacement(NamedTuple):
@@ -55,7 +55,7 @@ def _uninterrupted() -> Iterator[None]:
             signal.raise_signal(arrived[0])
 
 
-def _check(change: Change) -> None:
+def _check(change: FileUpdate) -> None:
     current = None
     if os.path.lexists(change.path):
         with open(change.path, "rb") as file:
@@ -68,7 +68,7 @@ def _check(change: Change) -> None:
         )
 
 
-def _write_beside(change: Change, data: bytes, temporaries: list[str]) -> str:
+def _write_beside(change: FileUpdate, data: bytes, temporaries: list[str]) -> str:
     path = f"{paths.parent(change.path)}/.buildguard-{uuid.uuid4().hex[:12]}"
     with open(path, "xb") as file:
         temporaries.append(path)
@@ -84,7 +84,7 @@ def _write_beside(change: Change, data: bytes, temporaries: list[str]) -> str:
     return path
 
 
-def _prepare(change: Change, temporaries: list[str]) -> _Replacement:
+def _prepare(change: FileUpdate, temporaries: list[str]) -> _Replacement:
     _check(change)
     new = _write_beside(change, change.new, temporaries)
     os.utime(new)  # or CMake would not notice the change
@@ -92,7 +92,7 @@ def _prepare(change: Change, temporaries: list[str]) -> _Replacement:
     return _Replacement(change.path, new, backup)
 
 
-def save(changes: Sequence[Change]) -> None:
+def save(changes: Sequence[FileUpdate]) -> None:
     """The new files and the way back are all on disk first, so that only renames remain."""
     temporaries: list[str] = []
     prepared: list[_Replacement] = []

@@ -14,7 +14,7 @@ _CONTEXT = 3
 _LONG_FILE = 5000  # lines, above which difflib may pass over very common ones
 
 
-class Change(NamedTuple):
+class FileUpdate(NamedTuple):
     path: str  # with no link in it
     old: bytes | None  # None for a new file
     new: bytes
@@ -29,7 +29,7 @@ def _quote_name(name: str) -> str:
     return name if escaped == name else f'"{escaped}"'
 
 
-def _diff(change: Change, base: str) -> Iterator[str]:
+def _diff(change: FileUpdate, base: str) -> Iterator[str]:
     path = paths.relative(change.path, base)
     old_name = _quote_name(f"a/{path}")
     new_name = _quote_name(f"b/{path}")
@@ -79,7 +79,7 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
-def unified(changes: Sequence[Change], folder: str) -> str:
+def unified(changes: Sequence[FileUpdate], folder: str) -> str:
     """Paths start at the top of the repository, as git wants them, or else at the folder."""
     base = git.top_of(folder) or folder
     for change in changes:

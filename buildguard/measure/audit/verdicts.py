@@ -30,7 +30,6 @@ from buildguard.results.findings import (
     Severity,
 )
 from buildguard.results.reports import Report, Scenario, ScenarioKind
-from buildguard.syntax.reader import Command
 
 
 def apply_allowances(scenarios: Sequence[Scenario], allowed: Mapping[str, int]) -> None:
@@ -210,10 +209,7 @@ class _Coverage:
 
     def _has_run(self, finding: Finding, fault: Fault) -> bool:
         """Whether the line ran, with one of the lines that pass the fault on."""
-        # No trace looks into a script, so the call that runs it has to do.
-        openers = [frame.opener for frame in fault.site.frame.lineage() if frame.kind == "script"]
-        outermost = openers[-1] if openers else None
-        line = Place.of(outermost) if isinstance(outermost, Command) else finding.place
+        line = Place.of(fault.site.traced_command)
         sinks = [place for place in finding.related if place.role is Role.SINK]
         return self._ran(line) and (not sinks or any(map(self._ran, sinks)))
 

@@ -2,5 +2,5 @@
 
 `build_tool.py` holds the protocol, and says how to add a tool.
 
-May use `sandbox`, `results` and `common`.
+May use `sandbox` beside it, and the packages below `measure`.
 """

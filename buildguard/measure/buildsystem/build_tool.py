@@ -1,8 +1,10 @@
 """What buildguard needs from a build tool.
 
 To add a tool, implement `BuildTool` in a module named for it, as `ninja.py` and `make.py` do, and
-enter it in the tables at the top of `build_folder.py`. Other code never asks which tool it has.
-Even Make's hook, `make.announcing_steps`, is set for every build, and other tools ignore it."""
+enter it in the tables at the top of `build_folder.py`. Compiles can be spared on an overlay only
+if the tool starts its steps through /bin/sh. Make's hook, `make.announcing_steps`, is set for every
+build, and other tools ignore it. No other logic asks which tool it has, but help and report texts
+name these two."""
 
 from __future__ import annotations
 
@@ -11,6 +13,9 @@ from typing import NamedTuple, Protocol
 
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.results.causes import CauseKind
+
+# A tool that does not name a step by its command tells the shell its name in this variable.
+STEP_VARIABLE = "BUILDGUARD_STEP"
 
 
 class Run(NamedTuple):

@@ -9,14 +9,13 @@ import time
 from collections.abc import Iterator, Sequence
 
 from buildguard.common.files import CLOCK_TICK, mtime_of
-from buildguard.measure.buildsystem.build_tool import Reason, Reasons, Run
+from buildguard.measure.buildsystem.build_tool import STEP_VARIABLE, Reason, Reasons, Run
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
 from buildguard.measure.buildsystem.make_files import Makefiles
 from buildguard.results.causes import CauseKind, StepKind
 
 # Make writes the line's end apart from its text, so another step's output may come between.
 _ANNOUNCEMENT = re.compile(r"<buildguard (.*?) starts>")
-STEP_VARIABLE = "BUILDGUARD_STEP"
 STEP_CONDITION = f'[ "${STEP_VARIABLE}" ]'
 _TARGET_FOLDERS = "$(dir $(filter %/build %/depend,$(MAKECMDGOALS)))"
 # Every make reads this first. A flag such as --trace would reach the make that a step runs, and

@@ -28,16 +28,16 @@ class Replacement(NamedTuple):
 
 
 # One change to a command: all that it put in place of something else.
-Change = tuple[Replacement, ...]
+FlagChange = tuple[Replacement, ...]
 
 
-def _undone(command: str, change: Change) -> str:
+def _undone(command: str, change: FlagChange) -> str:
     for new, old in change:
         command = command.replace(new, old, 1)
     return command
 
 
-def _shown(change: Change) -> str:
+def _shown(change: FlagChange) -> str:
     removed = " ".join(word for part in change for word in part.old.split())
     added = " ".join(word for part in change for word in part.new.split())
     return "\n".join(f"{sign} {words}" for sign, words in (("-", removed), ("+", added)) if words)
@@ -52,18 +52,18 @@ def _other_values(word: str) -> Sequence[str]:
     return [f"{name}={other}" for pair in _SWITCHES if name and value in pair for other in pair]
 
 
-def _additions(text: str) -> Iterator[Change]:
+def _additions(text: str) -> Iterator[FlagChange]:
     yield (Replacement(f" {text} ", " "),)
     # A group of flags that was empty has left its spaces behind.
     yield (Replacement(f" {text} ", "  "),)
 
 
-def _swaps(text: str, others: Sequence[str]) -> Iterator[Change]:
+def _swaps(text: str, others: Sequence[str]) -> Iterator[FlagChange]:
     for other in others:
         yield (Replacement(f" {text} ", f" {other} "),)
 
 
-def _usual_changes(command: str, build_types: Sequence[str]) -> Iterator[Change]:
+def _usual_changes(command: str, build_types: Sequence[str]) -> Iterator[FlagChange]:
     """The likeliest first."""
     matches = list(_WORD.finditer(command))
     words = [match[0] for match in matches]
@@ -95,10 +95,10 @@ def differences(
     """For each step whose old command can be found, how the new one differs."""
     build_types = _flags_of_build_types(cache)
 
-    def guess(edge: Edge, change: Change) -> Guess:
+    def guess(edge: Edge, change: FlagChange) -> Guess:
         return Guess(_undone(edge.command, change), old_hashes[edge])
 
-    def change_to(edge: Edge) -> Change | None:
+    def change_to(edge: Edge) -> FlagChange | None:
         most = min(_MOST_GUESSES, _MOST_CHARACTERS // max(len(edge.command), 1))
         changes = list(islice(_usual_changes(edge.command, build_types), most))
         answers = confirmed([guess(edge, change) for change in changes])

@@ -1,4 +1,4 @@
 """What a run leaves to go by: changed files, CMake's trace, and what the linter knows.
 
-May use `buildsystem`, and the packages below `measure`.
+May use `buildsystem`, `sandbox` beside it, and the packages below `measure`.
 """

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from buildguard.common.files import read_text
 from buildguard.measure.buildsystem.build_folder import STEP_CONDITIONS
-from buildguard.measure.buildsystem.make import STEP_VARIABLE
+from buildguard.measure.buildsystem.build_tool import STEP_VARIABLE
 from buildguard.measure.sandbox import process
 from buildguard.measure.sandbox.overlay import by_descriptor, mount
 

@@ -3,5 +3,5 @@
 A handler takes the evaluator, `ev`, and the evaluated arguments. It need not count them: the
 evaluator skips the rest of a command that raises IndexError, ValueError or Undecided.
 
-May use what `interpreter` may.
+May use `guesses`, `effects`, `model` beside it, and the packages below `analysis`.
 """

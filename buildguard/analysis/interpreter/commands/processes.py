@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from buildguard.analysis.effects.tools import Change, ChangingOutput
+from buildguard.analysis.effects.tools import ChangingOutput, Volatility
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.interpreter.commands.clocks import clock
 from buildguard.analysis.interpreter.commands.events import read_value, record_command, written_text
@@ -69,14 +69,14 @@ def _printed(
     for line in lines:
         output = ev.tools.changing_output(line)
         if not output and len(lines) == 1 and hints_of(ev.model, events).prints_commit:
-            output = ChangingOutput(Change.COMMIT)
+            output = ChangingOutput(Volatility.COMMIT)
         if not output:
             continue
-        if output.kind == Change.CLOCK:
+        if output.kind == Volatility.CLOCK:
             return clock(ev, _date_format(output), site)
-        if output.kind == Change.RANDOM:
+        if output.kind == Volatility.RANDOM:
             return ev.holes.add(Hole("random", site=site))
-        if output.kind == Change.COMMIT and not _is_other_repository(ev, line, working):
+        if output.kind == Volatility.COMMIT and not _is_other_repository(ev, line, working):
             return ev.holes.add(Hole("commit", site=site))
     return _made_from_inputs(ev, lines, events, site)
 

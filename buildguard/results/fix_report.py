@@ -17,7 +17,7 @@ class Verification(Enum):
 
 
 @dataclass(frozen=True)
-class Repaired:
+class MadeFix:
     finding: Finding
     title: str  # of the rewrite
     doubts: str  # why it is unsafe
@@ -26,8 +26,8 @@ class Repaired:
 
 
 @dataclass(frozen=True)
-class Repairs:
-    made: list[Repaired]
+class FixReport:
+    made: list[MadeFix]
     left: list[tuple[Finding, str]]  # each with the reason, if a rewrite was refused
     gains: list[str]  # what --verify measured
     skipped: list[str]

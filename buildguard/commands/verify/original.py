@@ -12,7 +12,7 @@ from buildguard.syntax.reader import Command
 
 
 @dataclass(frozen=True)
-class Baseline:
+class Original:
     trial: Trial
     tree: Tree  # without any rewrite
     # The outputs that stayed spoiled when CMake ran again. A file that is edited in place, or only
@@ -40,7 +40,8 @@ class Baseline:
         return not applied.rewrite.outputs or bool(self.outputs_of(applied))
 
     def _is_missing_from_trace(self, applied: Applied) -> bool:
-        command = _traced_command(applied)
+        assert applied.item.fault
+        command = applied.item.fault.site.traced_command
         line = self._original_line(command, applied)
         if line is None or not self.trial.traced_lines:
             return False
@@ -54,14 +55,3 @@ class Baseline:
             return command.line
         place = applied.finding.place
         return place.line if place.path == source.path else None
-
-
-def _traced_command(applied: Applied) -> Command:
-    """No trace looks into a child script, so there it is the command that starts the script."""
-    assert applied.item.fault
-    site = applied.item.fault.site
-    outermost = site.command
-    for frame in site.frame.lineage():
-        if frame.kind == "script" and isinstance(frame.opener, Command):
-            outermost = frame.opener
-    return outermost
