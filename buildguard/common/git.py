@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 from collections.abc import Mapping
 
 from buildguard.common import paths
@@ -31,11 +32,13 @@ def top_of(folder: str) -> str | None:
 
 
 def run(folder: str, *args: str, env: Mapping[str, str] | None = None) -> str:
+    if not shutil.which("git"):
+        raise GitError("git is not installed, or not on PATH")
     try:
-        from git.cmd import Git  # slow to import, and fails without git
+        from git.cmd import Git  # slow to import, and fails unless git works
         from git.exc import CommandError
     except ImportError:
-        raise GitError("git is not installed, or not on PATH") from None
+        raise GitError("the git on PATH does not work") from None
 
     settings = {"GIT_OPTIONAL_LOCKS": "0", **(env or {})}
     command = ["git", "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *args]

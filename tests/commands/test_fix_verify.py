@@ -10,6 +10,7 @@ from buildguard.fixes.methods import staging_file
 from buildguard.fixes.planner import Options, planners_for
 from buildguard.linter.selection import Selection
 from buildguard.measure.labs.options import BuildOptions
+from buildguard.results.fix_report import Verification
 
 MORE_C = 'file(WRITE @B/more.c "int more;")\ntarget_sources(app PRIVATE @B/more.c)\n'
 
@@ -122,8 +123,8 @@ def test_moved_generator_is_verified(project):
     plan = verified(
         make(project, f"execute_process(COMMAND {GENERATE} -o @B/config.h)\n"), move=True
     )
-    assert [(a.rewrite.methods, a.verdict.partition(":")[0]) for a in plan.applied] == [
-        (["move"], "verified")
+    assert [(applied.rewrite.methods, applied.verdict) for applied in plan.applied] == [
+        (["move"], Verification.NOT_RENEWED)
     ]
 
 
