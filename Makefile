@@ -20,8 +20,10 @@ $(READY): pyproject.toml
 demo: $(READY)
 	@cd sample_project && { "$(BIN)/buildguard" audit; test $$? -eq 1; }
 
+# Bytecode first, or each of the many runs of buildguard may compile it anew.
 # More workers than processors, since many tests wait for the clock.
 test: $(READY)
+	"$(BIN)/python" -m compileall -q buildguard
 	"$(BIN)/python" -m pytest --quiet --dist worksteal --numprocesses $$((2 * $$(getconf _NPROCESSORS_ONLN)))
 
 # Modules and short folder names need the newest CMake, and GCC 14 from the system or conda-forge.

@@ -11,6 +11,7 @@ import pytest
 from support import BUILDGUARD, MAKE, NINJA
 
 from buildguard.measure.sandbox.environment import cmake_version
+from buildguard.measure.sandbox.strace import why_unusable
 
 both_tools = pytest.mark.parametrize("generator", [NINJA, MAKE])
 REVISION = (
@@ -70,6 +71,9 @@ def _has_overlay():
 
 needs_overlay = pytest.mark.skipif(
     not _has_overlay(), reason="this system allows no user namespaces"
+)
+needs_strace = pytest.mark.skipif(
+    not os.environ.get("CI") and bool(why_unusable()), reason="strace does not work here"
 )
 both_routes = pytest.mark.parametrize(
     "route",

@@ -56,6 +56,10 @@ NoOverlayOption = Annotated[
     bool,
     typer.Option("--no-overlay", help="With --build-dir: run CMake in place, and build nothing."),
 ]
+NoTraceOption = Annotated[
+    bool,
+    typer.Option("--no-trace", help="Do not use strace, and so measure no missed rebuilds."),
+]
 
 
 def audit(
@@ -72,6 +76,7 @@ def audit(
     quick: QuickOption = False,
     build_dir: BuildDirOption = None,
     no_overlay: NoOverlayOption = False,
+    no_trace: NoTraceOption = False,
     timeout: TimeoutOption = None,
     base: BaseOption = None,
     baseline: BaselineOption = None,
@@ -81,7 +86,7 @@ def audit(
     notes: NotesOption = False,
     verbose: VerboseOption = False,
 ) -> None:
-    """Measure what rebuilds after a trivial change, and name the CMake line.
+    """Measure needless and missed rebuilds, and name the CMake line.
 
     Builds a scratch copy, or an overlay of your own build, so it runs the project's code.
 
@@ -98,7 +103,7 @@ def audit(
 
     out.check_output(output)
     options = BuildOptions(
-        generator, preset, defines or [], like, targets or [], jobs, timeout, quick
+        generator, preset, defines or [], like, targets or [], jobs, timeout, quick, not no_trace
     )
     request = Request(
         source=source,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from buildguard.commands.checks_run import CHECKS_OF_FIRST_RELEASE
 from buildguard.common import limits, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.report.json_format import SCHEMA_VERSION, to_data
@@ -55,15 +56,17 @@ class Earlier:
     wasted: dict[str, int] = field(default_factory=dict)  # compiles, by scenario
     # From `--build-dir` without an overlay, which could run nothing but `reconfigure`.
     built_nothing: bool = False
+    checks: Collection[str] | None = None  # those that ran; None for all of today's
 
     @classmethod
     def of(cls, report: Report) -> Earlier:
-        return cls.of_data(to_data(report))
+        return replace(cls.of_data(to_data(report)), checks=report.checks or None)
 
     @classmethod
     def of_data(cls, data: Data) -> Earlier:
         loud = (finding for finding in data["findings"] if finding["severity"] != Severity.NOTE)
         earlier = cls(findings=list(map(Mark.of_finding, loud)))
+        earlier.checks = set(data.get("checks", CHECKS_OF_FIRST_RELEASE))
         for scenario in data.get("scenarios", []):
             name = scenario["name"]
             wasted = (step for step in scenario["steps"] if step["wasted"])
@@ -71,6 +74,9 @@ class Earlier:
             earlier.causes[name] = list(map(Mark.of_cause, scenario["causes"]))
             earlier.built_nothing |= scenario.get("basis") == Basis.WORKED_OUT
         return earlier
+
+    def lacks(self, check: str | None) -> bool:
+        return bool(check) and self.checks is not None and check not in self.checks
 
     def causes_in(self, scenario: str) -> list[Mark]:
         """For a scenario that it lacks, those of its others."""
@@ -132,6 +138,9 @@ def mark_new_findings(findings: Sequence[Finding], root: str, earlier: Earlier) 
     marks = Earlier.of(Report("lint", root, loud)).findings
     for finding, old in zip(loud, _earlier_selves(marks, earlier.findings), strict=True):
         finding.new = old is None or _has_spread(finding, old)
+        if finding.new and (earlier.lacks(finding.rule) or earlier.lacks(finding.check)):
+            finding.new = False
+            finding.unchecked_in_base = True
 
 
 def _has_spread(finding: Finding, old: Mark) -> bool:
@@ -155,6 +164,10 @@ def mark_new_waste(report: Report, earlier: Earlier) -> None:
         else:
             instead = "its other scenarios stand in"
             _mark_new_causes(scenario, marks[scenario.name], earlier)
+        for cause in scenario.causes:
+            if cause.new and earlier.lacks(cause.check):
+                cause.new = False
+                cause.unchecked_in_base = True
         if is_lacking and scenario.causes and earlier.wasted:
             report.skipped.append(f"{scenario.name} in {report.base}, which lacks it; {instead}")
     _pass_on_to_findings(report, earlier)
@@ -177,8 +190,10 @@ def _pass_on_to_findings(report: Report, earlier: Earlier) -> None:
     """What was measured overrules the comparison of the text."""
     measured = {id(cause.finding) for cause in report.causes}
     new = {id(cause.finding) for cause in report.causes if cause.new}
+    unchecked = {id(cause.finding) for cause in report.causes if cause.unchecked_in_base}
     for finding in report.findings:
         if id(finding) in measured:
             finding.new = id(finding) in new
+            finding.unchecked_in_base = not finding.new and id(finding) in unchecked
         elif earlier.built_nothing and finding.needs_build:
             finding.new = False

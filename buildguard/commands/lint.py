@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from buildguard.commands.checks_run import lint_checks
 from buildguard.common.errors import BuildguardError
 from buildguard.common.phrases import suggest
 from buildguard.config import catalog
@@ -81,5 +82,6 @@ def run_lint(
         report.findings += [item.finding for item in standing]
         report.silenced += sum(item.wanted for item in silenced)
         report.files += len(found.files)
+        report.checks = sorted({*report.checks, *lint_checks(found.config, select, ignore)})
         report.skipped += [*unchecked_in(found, report.root), *gaps_in(found)]
     return report

@@ -21,8 +21,10 @@ def _find_folder() -> str:
 
 _FOLDER = _find_folder()
 
+# The rules that need a trace of file accesses.
+TRACED_RULES = ("missed-rebuild", "missing-order", "unwatched-commit", "unread-dependency")
 # The rules that have no check, since only an audit can find their faults.
-AUDIT_RULES = frozenset({"measured-waste", "broken-contract", "foreign-source"})
+AUDIT_RULES = frozenset({"measured-waste", "broken-contract", "foreign-source", *TRACED_RULES})
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from buildguard.report.view import View, in_repository, printable
-from buildguard.report.wording import full_message, verdict
+from buildguard.report.wording import full_message, level_of, verdict
 from buildguard.results.findings import Finding, Severity
 from buildguard.results.reports import Report
 
@@ -26,7 +26,7 @@ def _annotation(report: Report, finding: Finding) -> str:
         f"endLine={place.last_line}" if is_long else f"col={place.column}",
         f"title=buildguard {finding.rule}",
     ]
-    level = "notice" if finding.severity == Severity.NOTE else finding.severity
+    level = "notice" if level_of(finding) == Severity.NOTE else finding.severity
     return f"::{level} {','.join(properties)}::{_data(full_message(finding))}"
 
 

@@ -6,7 +6,7 @@ import json
 from collections import Counter
 
 from buildguard.report.view import View, in_repository
-from buildguard.report.wording import full_message
+from buildguard.report.wording import full_message, level_of
 from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 
@@ -23,7 +23,7 @@ def render(report: Report, view: View) -> str:
                 "description": full_message(finding),
                 "check_name": finding.rule,
                 "fingerprint": f"{finding.fingerprint}-{seen[finding.fingerprint]}",
-                "severity": _SEVERITIES[finding.severity],
+                "severity": _SEVERITIES[level_of(finding)],
                 "location": {
                     "path": in_repository(report, finding.place.path),
                     "lines": {"begin": finding.place.line},

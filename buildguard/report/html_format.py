@@ -153,6 +153,8 @@ def _cause(report: Report, number: int, recurring: RecurringCause) -> Iterator[s
 
     if places := [place for place in (cause.place, *cause.stack)[:_MOST_PLACES] if place]:
         yield _source(report, places)
+    if cause.writer:
+        yield _tag("p", f"Written by {cause.writer}.", "soft")
     if cause.difference:
         yield _diff(cause.difference)
     if cause.finding:
@@ -164,6 +166,8 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
     yield "<article>" + _tag("h3", f"{finding.severity}[{finding.rule}]: {finding.message}")
     measured = _tag("p", finding.measurement or finding.measured or "", "soft")
     yield measured + _source(report, finding.places[:_MOST_PLACES])
+    if finding.unchecked_in_base:
+        yield _tag("p", wording.NOT_NEW, "soft")
     yield from _repair(finding)
     yield "</article>"
 

@@ -69,6 +69,7 @@ def _cause(report: Report, cause: Cause) -> dict[str, Any]:
         },
         "cacheable": cause.cacheable,
         "difference": cause.difference,
+        "writer": cause.writer,
         "new": cause.new,
     }
 
@@ -90,6 +91,7 @@ def to_data(report: Report) -> dict[str, Any]:
         "buildguard": __version__,
         "command": report.command,
         "passed": not report.fails,
+        "checks": report.checks,
         "skipped": report.skipped,
         "findings": [_finding(report, finding) for finding in report.findings],
     }

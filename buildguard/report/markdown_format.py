@@ -39,7 +39,8 @@ def _findings(report: Report, findings: list[Finding]) -> list[str]:
     for finding in findings[:_MOST_FINDINGS]:
         where = f"{in_repository(report, finding.place.path)}:{finding.place.line}"
         measured = f" ({finding.measurement})" if finding.measurement else ""
-        rows.append([where, finding.rule, finding.message + measured])
+        age = f". {wording.NOT_NEW}" if finding.unchecked_in_base else ""
+        rows.append([where, finding.rule, finding.message + measured + age])
     lines = _table(rows)
     if len(findings) > _MOST_FINDINGS:
         lines += [f"And {len(findings) - _MOST_FINDINGS} more.", ""]

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from buildguard.common.version import __version__
 from buildguard.config import catalog
 from buildguard.report.view import View, in_repository, printable
-from buildguard.report.wording import full_message, label_of
+from buildguard.report.wording import full_message, label_of, level_of
 from buildguard.results.findings import Finding, Place
 from buildguard.results.reports import Report
 
@@ -46,7 +46,7 @@ def _result(report: Report, finding: Finding) -> dict[str, Any]:
     related = enumerate(finding.related)
     return {
         "ruleId": finding.rule,
-        "level": finding.severity,
+        "level": level_of(finding),
         "message": _message(full_message(finding)),
         "locations": [_location(report, finding.place)],
         "relatedLocations": [

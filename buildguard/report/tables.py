@@ -72,9 +72,8 @@ def _target_table(scenario: Scenario, most: int | None) -> Rows:
 
 
 def _figures(steps: Sequence[Step]) -> list[str]:
-    counts = [
-        sum(step.kind == kind for step in steps)
-        for kind in (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM)
-    ]
+    compiles = compiles_in(steps)
+    links = sum(step.kind == StepKind.LINK for step in steps)
+    counts = (compiles, links, len(steps) - compiles - links)
     wasted = [step for step in steps if step.wasted]
     return [*map(str, counts), _time(steps), str(len(wasted)), _time(wasted)]

@@ -46,7 +46,8 @@ def _lint(report: Report, terminal: Terminal) -> Iterator[str]:
 def _audit(report: Report, terminal: Terminal) -> Iterator[str]:
     view = terminal.view
     has_waste = any(scenario.fails for scenario in report.scenarios)
-    yield terminal.paint(wording.verdict(report), Style.ERROR if has_waste else Style.BOLD)
+    is_bad = has_waste or any(finding.stands for finding in report.missed_rebuilds)
+    yield terminal.paint(wording.verdict(report), Style.ERROR if is_bad else Style.BOLD)
     yield ""
     yield from _causes(report, terminal)
     for rows in target_tables(report, view.at_most(_MOST_TARGETS)):
@@ -54,7 +55,7 @@ def _audit(report: Report, terminal: Terminal) -> Iterator[str]:
     if report.scenarios:
         yield from terminal.table(scenario_table(report))
     for finding in _other_findings(report, view):
-        if view.verbose or _is_breach(finding):
+        if view.verbose or _is_proven(finding):
             yield from _finding(finding, terminal)
         else:
             yield _finding_in_brief(finding, terminal)
@@ -65,19 +66,20 @@ def _audit(report: Report, terminal: Terminal) -> Iterator[str]:
     yield terminal.paint(f"Method: {report.method}.")
 
 
-def _is_breach(finding: Finding) -> bool:
-    return finding.category == Category.CONTRACT
+def _is_proven(finding: Finding) -> bool:
+    """A broken contract, or a missed rebuild that was measured."""
+    return finding.category == Category.CONTRACT or finding.is_missed_rebuild
 
 
 def _other_findings(report: Report, view: View) -> list[Finding]:
-    """Those that no cause has explained. No broken contract is left out."""
+    """Those that no cause has explained. None that is proven is left out."""
     explained = {id(cause.finding) for cause in report.causes}
     others = [finding for finding in view.shown(report) if id(finding) not in explained]
     if not view.notes:
         foreign = [finding for finding in report.findings if finding.rule == "foreign-source"]
         others += foreign[:_MOST_FOREIGN_SOURCES]
-    others.sort(key=_is_breach, reverse=True)
-    most = max(_MOST_OTHERS, sum(map(_is_breach, others)))
+    others.sort(key=_is_proven, reverse=True)
+    most = max(_MOST_OTHERS, sum(map(_is_proven, others)))
     return others[: view.at_most(most)]
 
 
@@ -104,6 +106,8 @@ def _evidence(cause: Cause, terminal: Terminal) -> Iterator[str]:
         yield terminal.numbered_line(cause.place.line, cause.place.text.strip()[:LINE_WIDTH])
     for place in cause.stack[: view.at_most(_MOST_CALLERS)]:
         yield from terminal.remark(wording.label_of(place), view.where(place))
+    if cause.writer:
+        yield from terminal.remark("written by", cause.writer)
     if cause.candidates:
         yield from terminal.remark("or one of", ", ".join(map(view.where, cause.candidates)))
     if cause.remark:
@@ -128,7 +132,8 @@ def _cost(cause: Cause, scenarios: list[str], terminal: Terminal) -> Iterator[st
 
 
 def _heading(finding: Finding, terminal: Terminal) -> str:
-    return terminal.paint(f"{finding.severity}[{finding.rule}]", Style.of(finding.severity))
+    age = "not new: " if finding.unchecked_in_base else ""
+    return terminal.paint(f"{age}{finding.severity}[{finding.rule}]", Style.of(finding.severity))
 
 
 def _finding_in_brief(finding: Finding, terminal: Terminal) -> str:

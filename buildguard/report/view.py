@@ -30,7 +30,7 @@ class View:
 
     def shown(self, report: Report) -> list[Finding]:
         """The findings that ask for attention, the costliest and gravest first."""
-        wanted = [finding for finding in report.findings if finding.stands]
+        wanted = [finding for finding in report.findings if finding.is_listed]
         if not self.notes and report.fail_on != Severity.NOTE:
             wanted = [finding for finding in wanted if finding.severity != Severity.NOTE]
 

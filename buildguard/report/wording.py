@@ -12,6 +12,7 @@ from buildguard.results.findings import Finding, Measured, Place, Role, Severity
 from buildguard.results.reports import Basis, Report, Scenario
 
 _MOST_CHANGED = 10
+NOT_NEW = "Not new: the baseline did not check for this."
 
 _ROLES = {
     Role.CALLER: "called here",
@@ -27,10 +28,17 @@ def label_of(place: Place) -> str:
     return _ROLES.get(place.role, place.message)
 
 
+def level_of(finding: Finding) -> Severity:
+    """For a code host, which would fail a change for an error that does not fail this run."""
+    return Severity.NOTE if finding.unchecked_in_base else finding.severity
+
+
 def full_message(finding: Finding) -> str:
     lines = [finding.message]
     if finding.measurement:
         lines.append(f"Measured: {finding.measurement}")
+    if finding.unchecked_in_base:
+        lines.append(NOT_NEW)
     lines.append(f"Fix: {finding.advice}")
     return printable("\n".join(lines))
 
@@ -87,8 +95,10 @@ def tally(report: Report) -> str:
 def _set_aside(report: Report) -> dict[str, int]:
     findings = report.findings
     loud = [finding for finding in findings if finding.severity != Severity.NOTE]
+    unchecked = sum(finding.unchecked_in_base for finding in loud)
     return {
-        f"already in {report.base}": sum(finding.new is False for finding in loud),
+        f"already in {report.base}": sum(finding.new is False for finding in loud) - unchecked,
+        f"not new, since {report.base} did not check for them": unchecked,
         "refuted by the builds": sum(finding.measured == Measured.REFUTED for finding in findings),
         "silenced": report.silenced,
     }
@@ -98,6 +108,20 @@ def verdict(report: Report) -> str:
     if report.command == "lint":
         partial = " (the analysis is partial)" if report.skipped else ""
         return f"Checked {counted(report.files, 'CMake file')}{partial}: {tally(report)}."
+    return " ".join(filter(None, [_verdict_on_waste(report), _verdict_on_misses(report)]))
+
+
+def _verdict_on_misses(report: Report) -> str:
+    missed = report.missed_rebuilds
+    if standing := [finding for finding in missed if finding.stands]:
+        lead = "New missed rebuilds" if report.base else "Missed rebuilds"
+        return f"{lead}: {counted(len(standing), 'line')}."
+    if not report.is_traced:
+        return ""
+    return "No new missed rebuild." if missed else "No missed rebuild seen."
+
+
+def _verdict_on_waste(report: Report) -> str:
     if not report.scenarios:
         return "No scenario was run."
     wasteful = [scenario for scenario in report.scenarios if scenario.causes]

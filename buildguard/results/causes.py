@@ -8,13 +8,14 @@ from enum import StrEnum
 from typing import NamedTuple, TypeVar
 
 from buildguard.common.phrases import files_listed
-from buildguard.results.findings import Finding, Place
+from buildguard.results.findings import Check, Finding, Place
 
 
 class StepKind(StrEnum):
     COMPILE = "compile"
     LINK = "link"
     CUSTOM = "custom"
+    CONFIGURE = "configure"  # the build ran CMake
     # These two stand in a build graph, and in no report.
     HELPER = "helper"  # a step of CMake's own, such as a dependency scan
     GROUP = "group"  # runs nothing
@@ -26,6 +27,7 @@ class CauseKind(StrEnum):
     CHANGED_COMMAND = "changed-command"
     MISSING_OUTPUT = "missing-output"
     ALWAYS_RUNS = "always-runs"
+    UNREAD_INPUT = "unread-input"
     # Only `why` gives these: it has timestamps to go by, and no earlier bytes.
     NEWER = "newer"
     CHANGED_SINCE = "changed-since"  # a likely reason that has changed again
@@ -43,6 +45,7 @@ _EFFECTS = {
     CauseKind.CHANGED_COMMAND: "changes the command line",
     CauseKind.MISSING_OUTPUT: "leaves {} missing",
     CauseKind.ALWAYS_RUNS: "runs on every build and renews {}",
+    CauseKind.UNREAD_INPUT: "depends on {}, which it never reads",
 }
 
 
@@ -78,6 +81,10 @@ class Chain:
     @property
     def seconds(self) -> float | None:
         return total_seconds(self.steps)
+
+    @property
+    def runs_cmake(self) -> bool:
+        return any(step.kind == StepKind.CONFIGURE for step in self.steps)
 
     @property
     def targets(self) -> list[str]:
@@ -124,13 +131,17 @@ class Cause(Chain):
     difference: str = ""
     candidates: list[Place] = field(default_factory=list)  # other lines that may be the writer
     remark: str = ""
+    writer: str = ""  # the program that was seen to write the files, unless CMake itself did
+    check: Check | None = None  # the one without which it would not have been found
     finding: Finding | None = None
     new: bool | None = None
+    unchecked_in_base: bool = False
     at_most: bool = False  # some steps lie behind one that may change nothing
 
     @property
     def effect(self) -> str:
-        return _EFFECTS[self.kind].format(files_listed(self.files) or "a file")
+        effect = _EFFECTS[self.kind].format(files_listed(self.files) or "a file")
+        return f"{effect}, so the build runs CMake again" if self.runs_cmake else effect
 
     @property
     def cacheable(self) -> bool:

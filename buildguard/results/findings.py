@@ -43,6 +43,13 @@ class Measured(StrEnum):
     UNTESTED = "untested"
 
 
+class Check(StrEnum):
+    """What an audit looks for beside its rules. An earlier report may not have."""
+
+    CONFIGURE_STEPS = "configure-steps"
+    EDIT_WASTE = "edit-waste"  # among the steps that an edit does lead to
+
+
 class Role(Enum):
     """The part that a place plays in a finding or a cause. `report` has the words for it."""
 
@@ -117,6 +124,8 @@ class Finding:
     allowed: bool = False  # its measured waste is within the allowance
     fingerprint: str = ""
     needs_build: bool = False  # neither the text nor the build graph shows it
+    check: str = ""  # the one without which it would not stand, if that is not its rule
+    unchecked_in_base: bool = False  # so it is not new, and yet the user may not know of it
 
     @property
     def places(self) -> list[Place]:
@@ -128,6 +137,16 @@ class Finding:
     @property
     def stands(self) -> bool:
         return self.measured != Measured.REFUTED and self.new is not False and not self.allowed
+
+    @property
+    def is_missed_rebuild(self) -> bool:
+        """One that was measured, and is more than a note."""
+        is_seen = self.category == Category.STALE and self.measured == Measured.CONFIRMED
+        return is_seen and self.severity != Severity.NOTE
+
+    @property
+    def is_listed(self) -> bool:
+        return self.stands or (self.unchecked_in_base and self.measured != Measured.REFUTED)
 
 
 def fingerprint(finding: Finding, file: str) -> str:

@@ -86,6 +86,8 @@ class Report:
     fail_on: Severity = Severity.WARNING
     base: str | None = None
     method: str = ""
+    is_traced: bool = False  # whether file accesses were seen, and with them missed rebuilds
+    checks: list[str] = field(default_factory=list)  # the rules and other checks that ran
     sources: int | None = None  # how many compiles a clean build has
     drift: list[str] = field(default_factory=list)
     pending: list[Step] = field(default_factory=list)  # what the user's build had yet to do
@@ -99,6 +101,10 @@ class Report:
     @property
     def causes(self) -> list[Cause]:
         return [cause for scenario in self.scenarios for cause in scenario.causes]
+
+    @property
+    def missed_rebuilds(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_missed_rebuild]
 
     def relative(self, path: str) -> str:
         return paths.relative(path, self.root) if paths.is_absolute(path) else path

@@ -5,7 +5,7 @@ import shutil
 import time
 
 import pytest
-from audits import REVISION, built, needs_overlay
+from audits import REVISION, built, needs_overlay, needs_strace
 from support import CLEAN, FILES, MAKE, NINJA, REPOSITORY, WASTEFUL, Project
 
 from buildguard.cli.output import Format
@@ -96,6 +96,7 @@ def test_audit_in_place_in_every_format(made, snapshot):
 
 
 @needs_overlay
+@needs_strace
 @pytest.mark.parametrize("name", ["writes", "values", "sample"])
 def test_audit_on_an_overlay(made, snapshot):
     """Under Make and with one job, the order of the steps is fixed."""
@@ -103,6 +104,7 @@ def test_audit_on_an_overlay(made, snapshot):
     assert without_times(text) == snapshot
 
 
+@needs_strace
 @pytest.mark.parametrize("name", ["steps"])
 def test_audit_in_a_copy(made, snapshot):
     assert (

@@ -19,7 +19,7 @@ def test_every_rule_that_the_linter_checks_has_examples():
     checked = {
         name for name in catalog.rule_ids() if catalog.rule(name).category in ("waste", "stale")
     }
-    assert checked - {rule.id for rule in WITH_EXAMPLES} == {"measured-waste", "foreign-source"}
+    assert checked - catalog.AUDIT_RULES <= {rule.id for rule in WITH_EXAMPLES}
     assert len(WITH_EXAMPLES) >= 15
 
 

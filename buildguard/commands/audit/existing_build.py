@@ -20,6 +20,7 @@ from buildguard.config.project_config import EditContract
 from buildguard.linter.discovery import survey
 from buildguard.measure.audit import contracts
 from buildguard.measure.audit.in_place import InPlace, check_idle
+from buildguard.measure.audit.missed.unseen_steps import UnseenSteps
 from buildguard.measure.audit.scenarios import Scenarios
 from buildguard.measure.blame.causes import step_of
 from buildguard.measure.buildsystem import outdated
@@ -100,14 +101,14 @@ def _on_overlay(
     try:
         caught_up = lab.catch_up().runs
         scenarios.run_on_existing_build(request.wanted_scenarios, edits)
+        audit.add_scenarios(scenarios, request, edits)
+        audit.report.skipped += UnseenSteps(lab).run()
     finally:
         lab.finish()
-    audit.add_scenarios(scenarios, request, edits)
+    audit.add_missed_rebuilds(scenarios, cold=False)
 
     report = audit.report
-    recurring = {
-        edge.output for judged in scenarios.rounds[ScenarioKind.NOOP] for edge in judged.round.runs
-    }
+    recurring = scenarios.run_on_every_build
     report.pending = _steps((edge for edge in caught_up if edge.output not in recurring), layout)
     report.changed = sorted(map(layout.show, lab.changed_outside))
     if changed := sorted(map(layout.show, lab.monitor.changed_by_user)):
@@ -147,6 +148,7 @@ def _in_place(
             isinstance(contract, EditContract) for contract in audit.config.contracts
         ):
             report.skipped.append(f"{counted(by_edit, 'contract')} by edit, since {lacking}")
+        audit.skip_missed_rebuilds("no build can run")
         report.skipped += run.skipped
         report.method = (
             f"CMake run in {layout.binary} itself; steps worked out from the build "

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from buildguard.commands.audit.request import Request
+from buildguard.commands.checks_run import audit_checks
 from buildguard.commands.lint import attach_fixes, gaps_in
 from buildguard.common import paths
 from buildguard.config.project_config import SCENARIOS, EditContract, FolderContract
@@ -13,6 +14,7 @@ from buildguard.linter.diagnosis import diagnose
 from buildguard.linter.discovery import Survey
 from buildguard.measure.audit import contracts, verdicts
 from buildguard.measure.audit.foreign_sources import foreign_sources
+from buildguard.measure.audit.missed.check import MissedRebuilds
 from buildguard.measure.audit.scenarios import Scenarios
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.buildsystem.graph import Graph
@@ -29,6 +31,7 @@ class Audit:
         self.survey, self.config, self.layout = found, found.config, layout
         self.diagnoses, silenced = diagnose(found)
         self.blame = Blame(LintKnowledge(found, self.diagnoses + silenced, layout), wrapper)
+        self._linted = [item.finding for item in (*self.diagnoses, *silenced)]
         findings = [item.finding for item in self.diagnoses]
         self.report = Report(
             "audit", layout.root, findings, files=len(found.files), silenced=len(silenced)
@@ -46,6 +49,19 @@ class Audit:
         for contract in self.config.contracts:
             if isinstance(contract, EditContract):
                 self._check_edit_contract(contract, scenarios)
+
+    def add_missed_rebuilds(self, scenarios: Scenarios, *, cold: bool) -> None:
+        """`cold` says that the build began in an empty folder."""
+        lab = scenarios.lab
+        if lab.tracer.problem:
+            self.skip_missed_rebuilds(lab.tracer.problem)
+            return
+        check = MissedRebuilds(lab, self.blame, scenarios.run_on_every_build, cold=cold)
+        self.report.findings += check.findings(self._linted)
+        self.report.is_traced = True
+
+    def skip_missed_rebuilds(self, why: str) -> None:
+        self.report.skipped.append(f"missed rebuilds, and who really wrote each file, since {why}")
 
     def _check_edit_contract(self, contract: EditContract, scenarios: Scenarios) -> None:
         edited = paths.real(paths.join(self.config.folder, contract.edit))
@@ -74,6 +90,7 @@ class Audit:
             self.diagnoses, report, graph, self.layout, lambda p: blame.is_traced(p, traces), cold
         )
         verdicts.apply_settings(report, self.survey)
+        report.checks = audit_checks(self.config, is_traced=report.is_traced)
         if targets:
             report.skipped.append(f"the targets that {', '.join(targets)} does not need")
         if not traces:

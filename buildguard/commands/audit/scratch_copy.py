@@ -14,6 +14,7 @@ from buildguard.config import project_config
 from buildguard.linter.discovery import Survey, survey
 from buildguard.measure.audit import contracts
 from buildguard.measure.audit.forecast import forecast
+from buildguard.measure.audit.missed.unseen_steps import UnseenSteps
 from buildguard.measure.audit.scenarios import Scenarios
 from buildguard.measure.buildsystem.build_folder import TOP_FILES
 from buildguard.measure.labs.options import BuildOptions
@@ -56,12 +57,18 @@ def audit_copy(
 
         report = audit.report
         if lab.started_warm:
+            report.skipped += UnseenSteps(lab).run()
             report.skipped.append(
                 "faults of the second configure alone, since the kept build was configured before"
             )
         if hides_waste:
             report.skipped.append(
                 "waste that the files of an in-source build hide; use `--build-dir .` for that"
+            )
+        audit.add_missed_rebuilds(scenarios, cold=not lab.started_warm)
+        if report.is_traced and lab.quick and not lab.quick.problem:
+            report.skipped.append(
+                "what linkers and assemblers read, since --quick runs few of them"
             )
         method = lab.quick.method if lab.quick else "real builds"
         report.method = f"{method}, in a scratch copy, with {lab.folders[0].generator}"

@@ -6,7 +6,7 @@ import os
 import re
 import stat
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from buildguard.analysis.model.values import HOLE
@@ -95,7 +95,8 @@ class Bench:
         scratch.fill(self.root, self.scripts)
         scratch.write(changes)
         edited = {scratch.copy_of(path) for path in changes}
-        lab = ScratchLab(scratch, self.root, self.options, self.progress)
+        untraced = replace(self.options, trace=False)  # nothing here asks who read a file
+        lab = ScratchLab(scratch, self.root, untraced, self.progress)
         return Trial(scratch.folder, lab, lab.start(), edited)
 
 

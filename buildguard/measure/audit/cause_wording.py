@@ -3,9 +3,22 @@
 from __future__ import annotations
 
 from buildguard.common.phrases import counted, duration, listed
-from buildguard.results.causes import Cause
+from buildguard.results.causes import Cause, CauseKind
+from buildguard.results.findings import Check
 
-UNPLACED_ADVICE = "find what writes it: run `buildguard watch` beside a configure and a build"
+_UNPLACED_ADVICE = "find what writes it: run `buildguard watch` beside a configure and a build"
+_ADVICE_AFTER_EDIT = {
+    CauseKind.UNREAD_INPUT: "take the file out of DEPENDS",
+    CauseKind.SAME_BYTES: "have the command write only the files whose bytes differ",
+    CauseKind.CHANGED_BYTES: "have the command give the same bytes for the same input",
+}
+
+
+def advice(cause: Cause) -> str:
+    """Empty where the rule's own is the best there is."""
+    if not cause.place:
+        return _UNPLACED_ADVICE
+    return _ADVICE_AFTER_EDIT.get(cause.kind, "") if cause.check is Check.EDIT_WASTE else ""
 
 
 def message(cause: Cause) -> str:

@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 
 from buildguard.common import git, paths
+from buildguard.config.project_config import EditContract
 from buildguard.measure.audit import drift
+from buildguard.measure.audit.edit_waste import EditWaste, regenerated
 from buildguard.measure.audit.trivial_edit import edited, ordinary_source
 from buildguard.measure.audit.waste import JudgedRound
 from buildguard.measure.blame.culprits import Blame
@@ -42,6 +44,12 @@ class Scenarios:
         self.results = [
             each for each in self.results if each.name in names or each.kind is ScenarioKind.EDIT
         ]
+
+    @property
+    def run_on_every_build(self) -> set[str]:
+        """The outputs of the steps that ran although nothing had happened."""
+        rounds = self.rounds.get(ScenarioKind.NOOP, [])
+        return {edge.output for judged in rounds for edge in judged.round.runs}
 
     def _run_changes(self, names: Sequence[str], edits: Sequence[str]) -> None:
         if ScenarioKind.COMMIT in names:
@@ -129,13 +137,31 @@ class Scenarios:
         copy = lab.layout.measured(path)
         name = EDIT_PREFIX + paths.relative(path, lab.layout.root)
         lab.progress.say(f"Scenario {name}")
-        lab.pause()
         with open(copy, "rb") as file:
-            lab.edit(path, edited(path, file.read()))
-        # The build would run CMake by itself, but without a trace.
-        judged = self._round(name, configure=copy in lab.graph.configure_inputs)
+            data = edited(path, file.read())
+        judged = self._round_after_saving(name, path, data)
         is_useful = judged.follows_from(copy, recurring=self._lines_blamed_without_edit())
-        self.results.append(judged.scenario(name, is_useful))
+        if self._has_contract(path):  # which says what such an edit may cost
+            self.results.append(judged.scenario(name, is_useful))
+            return
+        useful = set(filter(is_useful, judged.roots))
+        unsteady = regenerated(judged.round)
+        if unsteady:  # only the same input once more tells news from noise
+            unsteady &= regenerated(self._round_after_saving(name, path, data).round)
+        avoidable = EditWaste(judged, copy, useful, unsteady).steps()
+        self.results.append(judged.scenario(name, useful.__contains__, avoidable=avoidable))
+
+    def _round_after_saving(self, name: str, path: str, data: bytes) -> JudgedRound:
+        lab = self.lab
+        lab.pause()
+        lab.edit(path, data)
+        # The build would run CMake by itself, but without a trace.
+        return self._round(name, configure=lab.layout.measured(path) in lab.graph.configure_inputs)
+
+    def _has_contract(self, path: str) -> bool:
+        config = self.blame.linted.survey.config
+        edits = (each.edit for each in config.contracts if isinstance(each, EditContract))
+        return any(paths.real(paths.join(config.folder, edit)) == path for edit in edits)
 
     def _lines_blamed_without_edit(self) -> set[Line]:
         causes = (

@@ -83,8 +83,7 @@ def _measured_waste(cause: Cause, root: str) -> Finding:
     finding = audit_finding("measured-waste", cause_wording.message(cause), place, cause.files)
     finding.related = cause.stack
     finding.needs_build = True
-    if not cause.place:
-        finding.advice = cause_wording.UNPLACED_ADVICE
+    finding.advice = cause_wording.advice(cause) or finding.advice
     return finding
 
 

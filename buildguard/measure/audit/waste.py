@@ -13,6 +13,7 @@ from buildguard.measure.blame.macros import changed_macros
 from buildguard.measure.blame.roots import Root, root_of
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
+from buildguard.measure.evidence.accesses import Write
 from buildguard.measure.evidence.build_round import Round
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
 from buildguard.measure.evidence.snapshot import Change
@@ -29,8 +30,13 @@ class JudgedRound:
         self.linted = blame.linted
         self.explanation = Explanation(measured, _symbolic_outputs(measured, blame))
         self.blame: Callable[[Root], Blamed] = cache(
-            lambda root: blame.of(root, measured.graph, measured.traces, after_commit)
+            lambda root: blame.of(
+                root, measured.graph, measured.traces, self._writes_behind(root), after_commit
+            )
         )
+
+    def _writes_behind(self, root: Root) -> list[Write]:
+        return self.round.writes_to(root.path) if root.change else []
 
     @cached_property
     def roots(self) -> dict[Edge, Roots]:
@@ -45,10 +51,14 @@ class JudgedRound:
         name: str,
         is_useful: Callable[[Edge], bool] = lambda edge: False,
         drift: Set[Root] = frozenset(),
+        avoidable: Mapping[Edge, Roots] | None = None,
     ) -> Scenario:
-        """The steps that only `drift` explains are no part of the scenario."""
+        """The steps that only `drift` explains are no part of the scenario.
+
+        `avoidable` steps are waste although `is_useful` holds, for the roots given there.
+        """
         roots = {edge: own - drift for edge, own in self.roots.items() if not own or own - drift}
-        waste = _waste_among(roots, is_useful)
+        waste = {**(avoidable or {}), **_waste_among(roots, is_useful)}
         steps = []
         wasted_steps = {}
         for edge in roots:

@@ -10,10 +10,11 @@ from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
-from buildguard.results.causes import Cause, CauseKind, Step, costliest_first
-from buildguard.results.findings import Place
+from buildguard.results.causes import Cause, CauseKind, Step, StepKind, costliest_first
+from buildguard.results.findings import Check, Place
 
 _MOST_PLACES = 20
+_CODE_STEPS = (StepKind.COMPILE, StepKind.LINK)
 
 CauseKey = Line | CauseKind
 
@@ -44,6 +45,8 @@ def fold(
         _charge(step, {cause_of[root] for root in roots})
     for cause in causes.values():
         cause.files = list(dict.fromkeys(cause.files))
+        if all(step.kind not in _CODE_STEPS for step in cause.steps) and cause.runs_cmake:
+            cause.check = Check.CONFIGURE_STEPS
     return costliest_first(causes.values())
 
 
@@ -58,11 +61,13 @@ def _new_cause(root: Root, blamed: Blamed, layout: Layout) -> Cause:
         place=blamed.culprit.labelled("") if blamed.culprit else None,
         difference=layout.show_text("\n".join(difference_of(root))),
         remark=blamed.remark.value,
+        check=root.check,
     )
 
 
 def _add_root(cause: Cause, root: Root, blamed: Blamed, layout: Layout) -> None:
     cause.finding = cause.finding or blamed.finding
+    cause.writer = cause.writer or blamed.writer
     cause.stack = _one_per_line(cause.stack + blamed.places[1:], without=cause.place)
     cause.candidates = _one_per_line(cause.candidates + blamed.candidates, without=cause.place)
     if root.path:

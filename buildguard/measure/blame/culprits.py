@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from buildguard.analysis.effects.tools import Tools
 from buildguard.common.files import mtime_of
@@ -15,7 +16,8 @@ from buildguard.measure.blame import file_lines, flag_lines, step_lines, value_l
 from buildguard.measure.blame.inquiry import Blamed, Inquiry, Remark
 from buildguard.measure.blame.matching_finding import with_finding
 from buildguard.measure.blame.roots import Root
-from buildguard.measure.buildsystem.graph import Graph
+from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.evidence.accesses import Write
 from buildguard.measure.evidence.call_index import CallIndex, TraceIndexes
 from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 from buildguard.measure.evidence.trace_file import Trace
@@ -29,6 +31,8 @@ OriginEvidence = Callable[[Inquiry, Blamed], Blamed | None]
 
 _FOR_A_FILE: Sequence[Evidence] = (
     file_lines.traced_writer,
+    file_lines.glob_that_changed,
+    wrapper_lines.script_that_ran_writer,
     wrapper_lines.script_that_names_file,
     wrapper_lines.setting_for_unknown_file,
     file_lines.linted_writer,
@@ -62,23 +66,46 @@ class Blame:
         return self._indexes.has_run(place, traces)
 
     def of(
-        self, root: Root, graph: Graph, traces: Sequence[Trace], after_commit: bool = False
+        self,
+        root: Root,
+        graph: Graph,
+        traces: Sequence[Trace],
+        writes: Sequence[Write] = (),
+        after_commit: bool = False,
     ) -> Blamed:
-        inquiry = Inquiry(
-            root=root,
-            graph=graph,
-            traces=traces,
-            after_commit=after_commit,
-            linted=self.linted,
-            indexes=self._indexes,
-            wrapper=self._wrapper,
+        inquiry = replace(
+            self._inquiry(root, graph, traces), writes=writes, after_commit=after_commit
         )
         blamed = _nearest_line(inquiry)
         if root.kind.is_real_change:
             blamed = _origin_of_value(inquiry, blamed)
         if not blamed.places:
-            return _unplaced(root)
-        return blamed if blamed.finding else with_finding(inquiry, blamed)
+            blamed = _unplaced(root)
+        elif not blamed.finding:
+            blamed = with_finding(inquiry, blamed)
+        return replace(blamed, writer=_writer_among(writes))
+
+    def declaration_of(self, step: Edge, graph: Graph, traces: Sequence[Trace]) -> list[Place]:
+        """The line that declares a custom step, then others that take part."""
+        root = Root(CauseKind.UNKNOWN, step=step.output)
+        return _nearest_line(self._inquiry(root, graph, traces)).places
+
+    def _inquiry(self, root: Root, graph: Graph, traces: Sequence[Trace]) -> Inquiry:
+        return Inquiry(
+            root=root,
+            graph=graph,
+            traces=traces,
+            linted=self.linted,
+            indexes=self._indexes,
+            wrapper=self._wrapper,
+        )
+
+
+def _writer_among(writes: Sequence[Write]) -> str:
+    """Empty if CMake itself wrote the file, since then the line says it all."""
+    if not writes or writes[-1].program.is_configure:
+        return ""
+    return writes[-1].program.label
 
 
 def _evidence_for(root: Root) -> Sequence[Evidence]:

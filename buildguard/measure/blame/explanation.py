@@ -20,6 +20,7 @@ from buildguard.measure.buildsystem.build_tool import Run
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.build_round import Round
 from buildguard.measure.evidence.snapshot import Change
+from buildguard.measure.evidence.step_files import StepFiles
 from buildguard.measure.evidence.suspects import Suspect, likeliest, may_write
 from buildguard.results.causes import CauseKind, StepKind
 
@@ -77,6 +78,8 @@ class Explanation:
     def _explain_edge(self, edge: Edge) -> set[Root]:
         if self._always_runs(edge):
             return {Root(CauseKind.ALWAYS_RUNS, edge.output, step=edge.output, deliberate=True)}
+        if edge.kind == StepKind.CONFIGURE:
+            return self._explain_configure(edge)
         if self._was_wiped:
             cache = f"{self.round.binary}/CMakeCache.txt"
             return {Root(CauseKind.MISSING_OUTPUT, cache, by_build=True)}
@@ -93,6 +96,24 @@ class Explanation:
         if lost := self._lost_output(edge, has_new_command=command is not None):
             return {lost}
         return roots or self._older_roots(edge)
+
+    def _explain_configure(self, edge: Edge) -> set[Root]:
+        self.triggers[edge] = edge.inputs
+        roots = set[Root]().union(*map(self._roots_of_watched_file, edge.inputs))
+        return roots or {Root(CauseKind.ALWAYS_RUNS, edge.output)}
+
+    def _roots_of_watched_file(self, path: str) -> frozenset[Root]:
+        """A build runs CMake first, so what a step renews acts in the next build."""
+        previous = self._previous
+        is_older = path not in self.round.configured and not self.graph.is_built(path)
+        if previous and is_older and path in previous.changes:
+            return previous.of_file(path)
+        if path in self.changes:
+            return self.of_file(path)
+        if path not in self.graph.configure_inputs:  # but the pattern of a glob
+            return frozenset({Root(CauseKind.CHANGED_BYTES, path)})
+        kind = CauseKind.ALWAYS_RUNS if os.path.exists(path) else CauseKind.MISSING_OUTPUT
+        return frozenset({Root(kind, path)})
 
     @cached_property
     def _was_wiped(self) -> bool:
@@ -183,17 +204,28 @@ class Explanation:
         if configured and configured.after:
             yield root_of(configured)
         if path in self.changes:
-            yield from self._explain_build_change(self.changes[path], writer)
+            yield from self._explain_build_change(self.changes[path])
         elif writer:
             yield from self.of_edge(writer)
         else:
             yield Root(CauseKind.MISSING_OUTPUT, path)
 
-    def _explain_build_change(self, change: Change, declared: Edge | None) -> Iterable[Root]:
+    def writer_of(self, path: str) -> Edge | None:
+        """The step of this round that made a file, whether it declares it or not."""
+        producer = self.graph.producer.get(path)
+        if producer in self.round.runs:
+            return producer
+        change = self.round.built.get(path)
+        if not change or self._is_by_cmake(change):
+            return None
+        accesses = self.round.accesses
+        if accesses and accesses.writes_to(path):
+            return self._observed_writers.get(accesses.name_of(path))
+        return self._likeliest_writer(change)
+
+    def _explain_build_change(self, change: Change) -> Iterable[Root]:
         is_by_cmake = self._is_by_cmake(change)
-        writer = declared
-        if not writer and not is_by_cmake:
-            writer = self._undeclared_writer(change)
+        writer = self.writer_of(change.path)
         if not writer:
             return [_own_root(change, step="", by_build=not is_by_cmake)]
         # A link that writes more than its output does so in a POST_BUILD command, which is then
@@ -225,6 +257,18 @@ class Explanation:
         return change.after.stamp.ctime <= mark.after.stamp.mtime
 
     @cached_property
+    def _observed_writers(self) -> dict[str, Edge]:
+        """By file: the step that wrote it last, and of nested steps the innermost."""
+        steps = [edge for edge in self.graph.needed if edge in self.round.runs]  # the outer first
+        writes = [
+            (path, program.start, edge)
+            for edge in steps
+            for path, program in self.round.step_files.get(edge, StepFiles()).writes.items()
+        ]
+        writes.sort(key=lambda write: write[1])
+        return {path: edge for path, _, edge in writes}
+
+    @cached_property
     def _suspects(self) -> list[Suspect[Edge]]:
         return [
             _suspect(edge, run)
@@ -232,7 +276,8 @@ class Explanation:
             if edge.kind == StepKind.CUSTOM or edge.link_commands
         ]
 
-    def _undeclared_writer(self, change: Change) -> Edge | None:
+    def _likeliest_writer(self, change: Change) -> Edge | None:
+        """Where no trace shows it."""
         found = likeliest(change, self._suspects)
         # Make does not say when a step ends, so of several the last to start is the likeliest.
         return max(found, key=lambda suspect: suspect.start).subject if found else None

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import Graph
+from buildguard.measure.evidence.accesses import Write
 from buildguard.measure.evidence.call_index import CallIndex, TraceIndexes
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import LintKnowledge
@@ -26,6 +27,7 @@ class Remark(StrEnum):
     LISTED_TOO_EARLY = "the first configure writes this source only after it has listed them"
     OUTSIDE_CMAKE = "this happens in the project's own commands, outside CMake"
     NOT_SPELLED_OUT = "no line spells out the change, but this one differs between the runs"
+    GLOB_FINDS_OUTPUTS = "the build adds or removes files that this glob watches"
     FUTURE_TIMESTAMP = "the file's timestamp lies in the future; `touch` it, and check the clock"
 
 
@@ -36,6 +38,7 @@ class Blamed:
     candidates: list[Place] = field(default_factory=list)  # lines that may be to blame instead
     finding: Finding | None = None
     remark: Remark = Remark.NONE
+    writer: str = ""  # the program that was seen to write the file
 
     @property
     def culprit(self) -> Place | None:
@@ -47,6 +50,12 @@ class Blamed:
         if self.remark is Remark.LISTED_TOO_EARLY:
             return True
         return self.finding is not None and self.finding.rule == "read-before-cached"
+
+
+def stack_at(call: Call, layout: Layout) -> Stack:
+    """Empty if no line of the project leads to the call."""
+    places = (layout.place(each.file, each.line, Role.CALLER) for each in call.lineage())
+    return [place for place in places if place]
 
 
 def heads(stacks: Iterable[Stack], label: Role | str) -> list[Place]:
@@ -61,7 +70,8 @@ class Inquiry:
     root: Root
     graph: Graph
     traces: Sequence[Trace]
-    after_commit: bool
+    writes: Sequence[Write] = ()  # to the root's file, as far as strace saw them
+    after_commit: bool = False
     linted: LintKnowledge
     indexes: TraceIndexes
     wrapper: Wrapper | None
@@ -80,9 +90,7 @@ class Inquiry:
         return self.linted.finding_about(self.root.path) if self.root.path else None
 
     def stack(self, call: Call) -> Stack:
-        """Empty if no line of the project leads to the call."""
-        places = (self.layout.place(each.file, each.line, Role.CALLER) for each in call.lineage())
-        return [place for place in places if place]
+        return stack_at(call, self.layout)
 
     def stacks(self, calls: Sequence[Call], most: int | None = _MOST_CALLS) -> list[Stack]:
         return [stack for stack in map(self.stack, calls[:most]) if stack]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.snapshot import Change, State, text_of
 from buildguard.results.causes import CauseKind, StepKind
+from buildguard.results.findings import Check
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,7 @@ class Root:
     deliberate: bool = False  # by way of an output that is not meant to exist
     change: Change | None = field(default=None, compare=False)
     by_build: bool = False  # while the build ran, and not by CMake
+    check: Check | None = None  # the one without which it would be no waste
 
 
 def custom_step(edge: Edge) -> str:

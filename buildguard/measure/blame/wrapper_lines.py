@@ -1,6 +1,6 @@
 """Evidence for the line of a project's own build script that renews a file or sets a flag.
 
-No trace covers such a script; its text must do.
+strace shows which script ran the writer, but only its text can say in which line.
 """
 
 from __future__ import annotations
@@ -20,6 +20,22 @@ from buildguard.results.findings import Place
 
 _REMOVES = r"\b(?:rm|rmtree|remove_directory|clean)\b|--fresh"
 _COMMAND_SETTING = r"^\s*(?:configure|build):"
+
+
+def script_that_ran_writer(inquiry: Inquiry) -> Blamed | None:
+    if not inquiry.wrapper or not inquiry.writes or inquiry.writes[-1].program.configure:
+        return None
+    lineage = list(inquiry.writes[-1].program.lineage())
+    for child, program in zip([None, *lineage], lineage, strict=False):
+        script = inquiry.layout.original(program.script) if program.is_shell else None
+        if not script:
+            continue
+        file = _as_word(inquiry.root.path)
+        started = _as_word(child.script or child.name) if child else ">"
+        patterns = [f"{started}.*{file}", started if child else file]
+        if place := _first_line([script], patterns):
+            return Blamed([place], remark=Remark.OUTSIDE_CMAKE)
+    return None
 
 
 def script_that_names_file(inquiry: Inquiry) -> Blamed | None:
@@ -63,9 +79,13 @@ def _patterns_for(root: Root) -> list[str]:
     if root.kind in (CauseKind.MISSING_OUTPUT, CauseKind.ALWAYS_RUNS):
         return [_REMOVES]
     if root.path:
-        return [rf"(?<![\w.-]){re.escape(paths.name(root.path))}\b"]
+        return [_as_word(root.path)]
     assignments = [word.removeprefix("-D") for word in root.added if "=" in word]
     return [re.escape(word.partition("=")[0]) + "=" for word in assignments]
+
+
+def _as_word(path: str) -> str:
+    return rf"(?<![\w.-]){re.escape(paths.name(path))}\b"
 
 
 def _first_line(files: Sequence[str], patterns: Sequence[str]) -> Place | None:

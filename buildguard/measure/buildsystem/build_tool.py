@@ -39,6 +39,8 @@ class BuildTool(Protocol):
     """One build folder, as its tool sees it. The constructor takes the folder's path."""
 
     manifest: str  # the file that CMake writes for the tool at the end of a configure
+    # Whether it looks at every file before the first step, and then only at declared outputs.
+    plans_ahead: bool
 
     # Reading the folder
 

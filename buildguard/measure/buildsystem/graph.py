@@ -9,7 +9,7 @@ from functools import cached_property
 from buildguard.common import paths
 from buildguard.results.causes import StepKind
 
-STEP_KINDS = (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM)
+STEP_KINDS = (StepKind.COMPILE, StepKind.LINK, StepKind.CUSTOM, StepKind.CONFIGURE)
 
 
 @dataclass(slots=True, eq=False)
@@ -20,6 +20,7 @@ class Edge:
     inputs: list[str] = field(default_factory=list)  # a compile's source comes first
     headers: Sequence[str] = ()  # what the last run recorded
     after: list[str] = field(default_factory=list)  # built first, but no reason to run again
+    stage: str = ""  # under Make: a group whose members are all built before it, or beside it
     # Make keeps flags in files, and compares their timestamps.
     recipes: list[str] = field(default_factory=list)
     byproducts: Sequence[str] = ()  # under Make: those of any command of the target

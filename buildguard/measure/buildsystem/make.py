@@ -49,6 +49,8 @@ def without_announcements(line: str) -> str | None:
 
 
 class Make:
+    plans_ahead = False  # each target gets a make of its own
+
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.absolute = Resolver(folder)

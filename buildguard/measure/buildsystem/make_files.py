@@ -96,6 +96,7 @@ class Makefiles:
                 always = name in phony
                 edges[name] = _edge(target, name, rule, always)
                 edges[name].after = earlier_targets if always else []
+                edges[name].stage = f"{target.folder}/all"
         return edges
 
     def _is_forced(self, name: str, rule: Rule) -> bool:
@@ -116,10 +117,12 @@ class Makefiles:
         from_home = self.absolute if target.home == self.folder else Resolver(target.home)
         made_by = {output: edge for edge in edges for output in edge.outputs}
         listed = _DEPFILE.findall(read_text(f"{target.folder}/DependInfo.cmake"))
-        for _source, output, _format, depfile in listed:
+        for _source, output, kind, depfile in listed:
             if edge := made_by.get(self.absolute[_unquote(output)]):
                 text = self._read(self.absolute[_unquote(depfile)])
-                edge.headers = parse_depfile(text, from_home)
+                # Make goes by the names in a custom command's file, even if they are wrong.
+                if kind != "custom" or not parse_rules(text, from_home).keys().isdisjoint(made_by):
+                    edge.headers = parse_depfile(text, from_home)
 
 
 def _unquote(text: str) -> str:

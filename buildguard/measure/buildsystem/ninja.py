@@ -37,6 +37,8 @@ def is_installed() -> bool:
 
 
 class Ninja:
+    plans_ahead = True
+
     def __init__(self, folder: str) -> None:
         self.folder = folder
         self.absolute = Resolver(folder)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from buildguard.measure.buildsystem.build_tool import Run
 from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.evidence.accesses import Accesses, Write
 from buildguard.measure.evidence.snapshot import Change
+from buildguard.measure.evidence.step_files import StepFiles
 from buildguard.measure.evidence.trace_file import Trace
 from buildguard.results.causes import StepKind
 
@@ -22,10 +24,19 @@ class Round:
     built: dict[str, Change]  # during the build
     traces: list[Trace]  # all so far
     previous: Round | None = None
+    accesses: Accesses | None = None  # None without strace
+    step_files: dict[Edge, StepFiles] = field(default_factory=dict)
 
     @property
     def compiles(self) -> int:
         return sum(edge.kind == StepKind.COMPILE for edge in self.runs)
+
+    def writes_to(self, path: str) -> list[Write]:
+        """In this round, or else in the one before, whose writes may act only now."""
+        for each in filter(None, (self, self.previous)):
+            if each.accesses and (writes := each.accesses.writes_to(path)):
+                return writes
+        return []
 
     def net_changes(self) -> dict[str, Change]:
         """From before the configure to after the build."""

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from buildguard.analysis.model.actions import RENEWS, WRITES, Action, Effect
 from buildguard.common import paths
 from buildguard.common.files import RealPaths
 from buildguard.measure.buildsystem.graph import Edge
+from buildguard.measure.evidence.accesses import Program, Write
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.snapshot import Change
 from buildguard.measure.evidence.suspects import Suspect, likeliest, may_write
@@ -27,6 +29,8 @@ _CUSTOM_COMMAND_KEYWORDS = words(
 )
 _DECLARES_TARGET = ("add_custom_target", "add_library", "add_executable")
 _SETS_PROPERTY = ("set_property", "set_source_files_properties")
+_RUNS_PROGRAM = ("execute_process", "exec_program")
+_STREAMS = ("OUTPUT_FILE", "ERROR_FILE")
 _RUNS = (Action.RUN, Action.RUN_CMAKE)
 _STAMP_LAG = 0.02  # seconds by which a file's time may precede the call that wrote it
 
@@ -59,6 +63,8 @@ class CallIndex:
         self.targets: dict[str, Call] = {}
         self.attached_commands: dict[str, list[Call]] = {}  # by target
         self.symbolic: set[str] = set()
+        self.globs: dict[str, Call] = {}  # those that each build checks, by pattern
+        self.reads: dict[str, list[Call]] = {}  # by CMake itself, by file
         self.real = RealPaths()  # effects are known by real paths
         self._layout = layout
         self._tools = tools
@@ -105,11 +111,15 @@ class CallIndex:
     def _add_effects(self, call: Call) -> None:
         context = Context(call.source, call.binary, self.trace.working, self._tools)
         effects = effects_of(call.name, self._arguments(call), context)
-        if call.name in ("execute_process", "exec_program"):
+        if call.name in _RUNS_PROGRAM:
             scripts = [each.path for each in effects if each.action in _RUNS and each.written]
             self._processes.append(_Process(call, scripts, may_write(effects)))
+        if call.name == "file" and "CONFIGURE_DEPENDS" in call.args:
+            self.globs |= {paths.join(call.source, word): call for word in call.words}
         for effect in effects:
-            if path := self._changed_file(call, effect):
+            if effect.action is Action.READ and "\0" not in effect.path:
+                self.reads.setdefault(self.real[effect.path], []).append(call)
+            elif path := self._changed_file(call, effect):
                 done = Done(call, replace(effect, written=path))
                 self._effects.setdefault(path, []).append(done)
 
@@ -142,8 +152,38 @@ class CallIndex:
                     found += done_inside
         return sorted(found, key=lambda done: done.call.start)
 
-    def writers(self, change: Change) -> Writers:
+    def call_behind(self, program: Program) -> Call | None:
+        """The command that started a program, or the one that led to it. One runs at a time."""
+        started = program.left_configure_at
+        if started is None:
+            return None
+        before = bisect_right(self._processes, started, key=lambda process: process.call.start)
+        call = self._processes[before - 1].call if before else None
+        return call if call and started <= call.end else None
+
+    def writers(self, change: Change, writes: Sequence[Write]) -> Writers:
+        """`writes` are those that strace saw. Without any, it takes a guess."""
         change = replace(change, path=self.real[change.path])
+        if writes:
+            return Writers(self._observed_writers(change, writes), alternatives=[])
+        return self._likeliest_writers(change)
+
+    def _observed_writers(self, change: Change, writes: Sequence[Write]) -> list[Call]:
+        programs = [write.program for write in writes]
+        seen = dict.fromkeys(filter(None, map(self.call_behind, programs)))
+        is_also_by_cmake = any(program.is_configure for program in programs)
+        declared = [
+            done
+            for done in self.done_to(change.path)
+            if _fits(done, change, running=seen)
+            and (done.call in seen or (is_also_by_cmake and is_cmakes_own(done)))
+        ]
+        named = {done.call for done in declared}
+        write = Effect(Action.WRITE, change.path, base="/")
+        hidden = [Done(call, write) for call in seen if call not in named]
+        return _first_writer_first(sorted(declared + hidden, key=lambda done: done.call.start))
+
+    def _likeliest_writers(self, change: Change) -> Writers:
         running = {suspect.subject for suspect in self.suspects if suspect.was_running(change)}
         declared = [done for done in self.done_to(change.path) if _fits(done, change, running)]
         calls = _first_writer_first(declared)
@@ -173,7 +213,12 @@ def _reaches_inside(effect: Effect, rest: str) -> bool:
     return os.path.lexists(effect.source + rest) or not os.path.exists(effect.source)
 
 
-def _fits(done: Done, change: Change, running: set[Call]) -> bool:
+def is_cmakes_own(done: Done) -> bool:
+    """And not what the arguments of a program suggest."""
+    return done.call.name not in _RUNS_PROGRAM or done.effect.tool in _STREAMS
+
+
+def _fits(done: Done, change: Change, running: Collection[Call]) -> bool:
     call, effect = done
     if not change.after:
         return effect.action is Action.REMOVE

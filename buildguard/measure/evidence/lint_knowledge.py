@@ -160,6 +160,13 @@ class LintKnowledge:
                     return stack_of(job.site)
         return []
 
+    def target(self, edge: Edge) -> list[Place]:
+        """The line that declares the target of a compile or a link, and its callers."""
+        for model, _ in self._in_models(edge.output):
+            if target := model.target(edge.target):
+                return stack_of(target.site)
+        return []
+
     def origins(self, lines: Iterable[Line], kinds: Sequence[str]) -> list[Site]:
         """Where the values of these kinds come from that reach the build at one of the lines."""
         if not self.project:

@@ -1,4 +1,4 @@
-"""Which of several processes wrote a file that none of them declares."""
+"""Which of several processes wrote a file that none of them declares, where no trace shows it."""
 
 from __future__ import annotations
 

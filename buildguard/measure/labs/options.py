@@ -34,6 +34,7 @@ class BuildOptions:
     jobs: int | None = None
     timeout: float | None = None
     quick: bool = False
+    trace: bool = True  # file accesses
     wrapper: Wrapper | None = None
 
     def completed(self, config: Config) -> BuildOptions:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from buildguard.common import git
 from buildguard.common.errors import BuildguardError
@@ -28,6 +28,7 @@ from buildguard.measure.labs.reruns import Reruns
 from buildguard.measure.labs.runner import DOES_NOT_BUILD, BuildFailed, Runner, build_commands
 from buildguard.measure.labs.spared_build import Policy, SparedBuild, Treatment
 from buildguard.measure.labs.step_shell import StepShell
+from buildguard.measure.labs.tracer import Tracer
 from buildguard.measure.sandbox import environment, process, scratch_git
 from buildguard.measure.sandbox.namespace import Namespace
 from buildguard.measure.sandbox.overlay import Overlay
@@ -55,7 +56,7 @@ class OverlayLab(Lab):
         """Raises NoOverlay before anything has run."""
         layout = blame.layout
         env = environment.private_environment(namespace.folder, options.jobs)
-        super().__init__(layout, env, progress)
+        super().__init__(layout, env, Tracer(namespace.folder, wanted=options.trace), progress)
         self.blame = blame
         self.namespace = namespace
         self.folders = folder.with_external_builds()
@@ -66,7 +67,7 @@ class OverlayLab(Lab):
         self.monitor = InputMonitor(self.overlay.original_of)
         self.outputs = KeptOutputs(self.overlay, self.monitor)
         self.policy = Policy([*self.overlay.folders, layout.source, layout.binary])
-        self.runner = Runner(namespace.folder, progress, options.timeout, _suspicion)
+        self.runner = Runner(namespace.folder, progress, options.timeout, _suspicion, self.tracer)
         self.reruns = Reruns(folder, self.runner, self.env, namespace.as_user)
         # Files that no overlay covers: those that we leave changed, and the last configure's work.
         self.changed_outside: set[str] = set()
@@ -126,8 +127,14 @@ class OverlayLab(Lab):
         self._save(original, data)
         self.policy.edited.add(self.layout.measured(original))
 
-    def round(self, configure: bool = False) -> Round:
-        measured = super().round(configure)
+    def is_private(self, path: str) -> bool:
+        return self.overlay.original_of(path) is not None
+
+    def insist_on(self, steps: Collection[Edge]) -> None:
+        self.policy.insisted.update(edge.output for edge in steps)
+
+    def round(self, configure: bool = False, *, trace_all: bool = False) -> Round:
+        measured = super().round(configure, trace_all=trace_all)
         self._put_back_outside()
         return measured
 
@@ -165,7 +172,7 @@ class OverlayLab(Lab):
         self._changes()
         if outdated.configure_triggers(self.folders[0]):
             self.progress.say("Running CMake on the overlay, as the next build would")
-            self._configure()
+            self.configure()
         pending = [edge for folder in self.folders for edge in outdated.own_reasons(folder)]
         self.policy.pending = {edge.output for edge in pending}
         if compiles := sum(edge.kind == StepKind.COMPILE for edge in pending):

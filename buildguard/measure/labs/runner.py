@@ -16,6 +16,7 @@ from buildguard.common.errors import BuildguardError
 from buildguard.common.phrases import duration
 from buildguard.common.progress import Progress
 from buildguard.measure.buildsystem.make import without_announcements
+from buildguard.measure.labs.tracer import Tracer, fit_for_tracing
 from buildguard.measure.sandbox import process
 
 DOES_NOT_BUILD = "the project does not build"
@@ -53,6 +54,7 @@ class Runner:
     timeout: float | None
     # From the end of a log, what the audit itself may have done to cause the failure.
     suspicion: Callable[[str], str] = lambda log: ""
+    tracer: Tracer | None = None
 
     @property
     def log(self) -> str:
@@ -67,6 +69,26 @@ class Runner:
         on_line: Callable[[str], None] = process.ignore,
     ) -> None:
         """`what` says what has gone wrong if the command fails."""
+        tracer = self.tracer
+        if tracer and tracer.is_recording:
+            try:
+                with tracer.following(folder) as strace:
+                    self._run(what, [*strace, *command], folder, fit_for_tracing(env), on_line)
+                return
+            except BuildFailed as failure:
+                if not (failure.log and tracer.stop_if_disturbing(failure.log)):
+                    raise
+                failure.drop_log()
+        self._run(what, command, folder, env, on_line)
+
+    def _run(
+        self,
+        what: str,
+        command: Sequence[str],
+        folder: str,
+        env: Mapping[str, str],
+        on_line: Callable[[str], None],
+    ) -> None:
         tail: deque[str] = deque(maxlen=_TAIL)
         with open(self.log, "wb", buffering=0) as file:
 

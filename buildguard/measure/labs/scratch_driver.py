@@ -17,6 +17,7 @@ from buildguard.measure.evidence.wrapper import Wrapper
 from buildguard.measure.labs import presets
 from buildguard.measure.labs.options import ABSOLUTE_PATH, TOOLCHAIN_VARIABLE, BuildOptions
 from buildguard.measure.labs.runner import DOES_NOT_BUILD, Runner, build_commands
+from buildguard.measure.labs.tracer import Tracer
 from buildguard.measure.sandbox import environment, process
 from buildguard.measure.sandbox.scratch import Scratch, remove
 
@@ -38,7 +39,10 @@ class Driver:
     ) -> None:
         self.scratch = scratch
         self.options = options
-        self.runner = Runner(scratch.folder, progress, options.timeout, self._suspicion)
+        self.tracer = Tracer(scratch.folder, wanted=options.trace)
+        self.runner = Runner(
+            scratch.folder, progress, options.timeout, self._suspicion, self.tracer
+        )
         self.source = scratch.copy_of(source)
         self.cmake = environment.find_program("cmake")
         self.version = environment.cmake_version(self.cmake)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
@@ -35,7 +35,8 @@ class ScratchLab(Lab):
         self.options = options
         self.driver = Driver(scratch, source, options, progress)
         layout = Layout(source, self.driver.source, self.driver.binary, scratch.tree)
-        super().__init__(layout, self.driver.env, progress)
+        super().__init__(layout, self.driver.env, self.driver.tracer, progress)
+        self.is_scripted = bool(options.wrapper and options.wrapper.build)
         self.quick = Quick(self.driver) if options.quick else None
         self.driver.prepare()
         self.started_warm = self.driver.is_configured
@@ -68,15 +69,21 @@ class ScratchLab(Lab):
         if self.quick:
             self.quick.compare_objects(wanted)
 
+    def is_private(self, path: str) -> bool:
+        return paths.is_within(paths.real(path), self.scratch.folder)
+
+    def insist_on(self, steps: Collection[Edge]) -> None:
+        """Only stand-ins do not really run, and no linker could use what they make."""
+
     def start(self, check: Callable[[Graph], None] = lambda graph: None) -> Round:
         """The first configure and build. `check` may refuse the graph before the long wait."""
         self.progress.say("Configuring a scratch copy")
-        self._configure()
+        self.configure()
         if self.folders:
             check(self.graph)
             self._announce_first_build()
         try:
-            return self.round()
+            return self.round(trace_all=True)
         except BuildFailed as failure:
             if not (self.quick and self.quick.give_up()):
                 raise
@@ -87,7 +94,7 @@ class ScratchLab(Lab):
         for edge in self.graph.edges:
             if edge.kind in (StepKind.COMPILE, StepKind.LINK):
                 remove(edge.output)
-        return self.round()
+        return self.round(trace_all=True)
 
     def _announce_first_build(self) -> None:
         kinds = [edge.kind for edge in self.graph.needed if edge.kind in STEP_KINDS]

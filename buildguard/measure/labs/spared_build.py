@@ -42,6 +42,8 @@ class Policy:
     stale: set[str] = field(default_factory=set)
     # Our own edits only add a comment.
     edited: set[str] = field(default_factory=set)
+    # The outputs of the steps that have to run, for a trace to show what they read.
+    insisted: set[str] = field(default_factory=set)
     compares_objects: bool = False
     runs_every_change: bool = False
 
@@ -142,6 +144,8 @@ class SparedBuild:
 
     def _treatment(self, edge: Edge, steps: _Steps) -> Treatment:
         policy = self.policy
+        if edge.output in policy.insisted:
+            return Treatment.RUN
         is_outdated = edge.output in (policy.pending or ()) or not os.path.exists(edge.output)
         if not is_outdated and not self._may_differ(edge, steps.graph):
             return Treatment.KEEP

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import select
 import signal
 import subprocess
@@ -12,8 +13,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import IO
 
 from buildguard.common.errors import BuildguardError
+from buildguard.common.files import read_text
 
 _POLL = 0.1
+_TRACER = re.compile(r"^TracerPid:\s*(\d+)", re.M)
 
 
 class TimedOut(Exception):
@@ -38,16 +41,37 @@ def uninterrupted() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def _processes_of(leader: int) -> list[int]:
+    """Those of its session, and the daemons that one of them traces: alone, they could not work."""
+    names = os.listdir("/proc") if os.path.isdir("/proc") else []
+    numbers = [int(name) for name in names if name.isdigit()]
+    session = {number for number in numbers if _session_of(number) == leader}
+    if not session:
+        return []
+    return [number for number in numbers if number in session or _tracer_of(number) in session]
+
+
+def _session_of(number: int) -> int | None:
+    with contextlib.suppress(OSError):
+        return os.getsid(number)
+    return None
+
+
+def _tracer_of(number: int) -> int | None:
+    with contextlib.suppress(OSError):
+        tracer = _TRACER.search(read_text(f"/proc/{number}/status"))
+        return int(tracer[1]) if tracer else None
+    return None
+
+
 def _signal_session(leader: int, number: int) -> None:
     """Ninja gives each step a process group of its own, so the leader's group is not enough."""
+    members = _processes_of(leader)
     with contextlib.suppress(OSError):
         os.killpg(leader, number)
-    if not os.path.isdir("/proc"):
-        return
-    for name in os.listdir("/proc"):
+    for member in members:
         with contextlib.suppress(OSError):
-            if name.isdigit() and os.getsid(int(name)) == leader:
-                os.kill(int(name), number)
+            os.kill(member, number)
 
 
 def _stop(child: subprocess.Popen[bytes]) -> None:

@@ -3,14 +3,8 @@
 import argparse
 from pathlib import Path
 
-TYPES = {"f32": "float", "f64": "double"}
-TYPES.update(
-    {
-        f"{sign[:1] or 'i'}{bits}": f"{sign}int{bits}_t"
-        for sign in ("", "u")
-        for bits in (8, 16, 32, 64)
-    }
-)
+from elements import TYPES
+
 KERNEL = """\
 #include <stdint.h>
 

@@ -5,7 +5,16 @@ import re
 import shutil
 
 import pytest
-from audits import REVISION, blamed, both_tools, compiles, needs, needs_cmake, scenario
+from audits import (
+    REVISION,
+    blamed,
+    both_tools,
+    compiles,
+    needs,
+    needs_cmake,
+    needs_strace,
+    scenario,
+)
 from support import CLEAN, FIRST_LINE, HEAD, MAKE, MULTI, NINJA, WASTEFUL
 
 TOP = "CMakeLists.txt"
@@ -57,12 +66,6 @@ BLAME = {
         "execute_process(COMMAND sh ${CMAKE_SOURCE_DIR}/make.sh"
         " WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
         "execute_process(COMMAND uname)\n",
-        "reconfigure",
-        ("same-bytes", 1, 2),
-    ),
-    "a script removes the file first": (
-        'execute_process(COMMAND sh -c "rm -f conf*.h" WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n'
-        + CLEAN,
         "reconfigure",
         ("same-bytes", 1, 2),
     ),
@@ -160,6 +163,22 @@ def test_blame(project, generator, case):
     assert blamed(report, name) == [(kind, TOP, FIRST_LINE + offset)]
     assert compiles(report, name) == (count, count)
     assert bool(scenario(report, name)["causes"][0]["difference"]) == kind.startswith("changed")
+
+
+@pytest.mark.parametrize("case", BLAME)
+def test_blame_without_a_trace(project, case):
+    code, name, (kind, offset, _) = BLAME[case]
+    report = project(code, HIDDEN).report("audit", "--no-trace", "--scenario", name, ok=(1,))
+    assert blamed(report, name) == [(kind, TOP, FIRST_LINE + offset)]
+
+
+@pytest.mark.parametrize(
+    ("options", "offset"), [pytest.param([], 0, marks=needs_strace), (["--no-trace"], 1)]
+)
+def test_only_a_trace_shows_the_script_that_removes_a_file_first(project, options, offset):
+    code = 'execute_process(COMMAND sh -c "rm -f conf*.h" WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n'
+    report = project(code + CLEAN).report("audit", "--scenario", "reconfigure", *options, ok=(1,))
+    assert blamed(report, "reconfigure") == [("same-bytes", TOP, FIRST_LINE + offset)]
 
 
 def test_the_innermost_line_of_the_project_is_blamed_with_its_callers(project):

@@ -1,5 +1,5 @@
 import pytest
-from audits import both_tools, compiles
+from audits import both_tools, compiles, needs_strace
 from support import CLEAN, REPOSITORY, Project
 
 CODE = CLEAN + "add_subdirectory(core)\ntarget_link_libraries(app core)\n"
@@ -93,7 +93,8 @@ def test_a_contract_on_an_unknown_target_is_an_error(project):
     assert ".buildguard.yaml:2: this build has no target `cor`" in said
 
 
-def test_the_sample_shows_its_four_faults_and_no_look_alike(tmp_path):
+@needs_strace
+def test_the_sample_shows_its_five_faults_and_no_look_alike(tmp_path):
     report = Project(REPOSITORY / "sample_project", tmp_path).report("audit", ok=(1,))
     assert compiles(report) == (155, 155)
     assert {
@@ -102,6 +103,7 @@ def test_the_sample_shows_its_four_faults_and_no_look_alike(tmp_path):
         if f["severity"] != "note" or f["measured"] == "confirmed"
     } == {
         ("configure-time-codegen", "kernels/CMakeLists.txt"),
+        ("missed-rebuild", "kernels/CMakeLists.txt"),
         ("replace-and-write", "cmake/Umbrella.cmake"),
         ("broken-contract", ".buildguard.yaml"),
         ("foreign-source", "runtime/CMakeLists.txt"),

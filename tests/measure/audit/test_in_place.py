@@ -26,6 +26,7 @@ def test_where_no_namespace_can_be_had_the_report_says_what_was_not_run(project,
     assert report["skipped"] == [
         f"noop, commit and edit, {because}",
         f"1 contract by edit, {because}",
+        "missed rebuilds, and who really wrote each file, since no build can run",
     ]
 
 

@@ -209,7 +209,8 @@ def test_pending_work_that_a_script_turns_out_to_need_is_built_after_all(project
     )
     made = built(project(code, {"part.c": "int old;\n", "check.sh": "nm libpart.a | grep old\n"}))
     made.write({"part.c": "int new;\n", "check.sh": "nm libpart.a | grep new\n"})
-    assert "starts again" in made.buildguard("audit", "--build-dir", made.binary, ok=(0,)).stderr
+    said = made.buildguard("audit", "--build-dir", made.binary, "--no-trace", ok=(0,)).stderr
+    assert "starts again" in said
 
 
 def test_a_generator_that_had_work_once_is_no_waste(project):

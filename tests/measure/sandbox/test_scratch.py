@@ -282,6 +282,5 @@ def test_a_commit_in_the_outer_project_refutes_nothing_in_a_submodule(project, t
     top += "target_include_directories(app PRIVATE ${CMAKE_BINARY_DIR}/part)\n"
     outer = Project(tmp_path / "outer", tmp_path / "out").write({"CMakeLists.txt": top}).commit()
     outer.git("submodule", "add", "-q", "../library", "part")
-    assert [finding["measured"] for finding in outer.commit().report(*COMMIT)["findings"]] == [
-        "untested"
-    ]
+    findings = outer.commit().report(*COMMIT)["findings"]
+    assert [each["measured"] for each in findings if each["category"] == "waste"] == ["untested"]

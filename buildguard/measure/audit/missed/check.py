@@ -1,0 +1,62 @@
+"""From a lab's traces to the findings about missed rebuilds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence, Set
+
+from buildguard.measure.audit.missed.configure import ConfigureCheck
+from buildguard.measure.audit.missed.configure_files import ConfigureFiles
+from buildguard.measure.audit.missed.findings import MissReporter
+from buildguard.measure.audit.missed.flow import Flow
+from buildguard.measure.audit.missed.lines import Lines
+from buildguard.measure.audit.missed.misses import Miss
+from buildguard.measure.audit.missed.project_files import ProjectFiles
+from buildguard.measure.audit.missed.steps import StepCheck
+from buildguard.measure.blame.culprits import Blame
+from buildguard.measure.labs.lab import Lab
+from buildguard.results.findings import Finding
+
+
+class MissedRebuilds:
+    def __init__(self, lab: Lab, blame: Blame, recurring: Set[str], *, cold: bool) -> None:
+        """`recurring` are the outputs of the steps that run on every build.
+
+        `cold` says that the build began in an empty folder.
+        """
+        self._lab = lab
+        self._blame = blame
+        self._recurring = recurring
+        self._cold = cold
+        self._graph = lab.graph
+        self._files = ProjectFiles(lab.layout, lab.observed)
+        self._configured = ConfigureFiles(lab.observed, lab.traces, self._graph, blame, self._files)
+
+    def findings(self, linted: Sequence[Finding]) -> list[Finding]:
+        """The new ones. Those of `linted` that the traces prove are marked so."""
+        lab = self._lab
+        lines = Lines(self._blame, lab.folders, self._graph, lab.traces)
+        reporter = MissReporter(linted, lines, self._blame.layout)
+        misses = [*self._of_steps(), *self._of_configure()]
+        return reporter.findings_for(misses, levels=self._blame.linted.survey.config.rules)
+
+    def _of_steps(self) -> Iterator[Miss]:
+        lab = self._lab
+        outer, *inner = lab.folders
+        own = [folder for folder in inner if lab.layout.original(folder.source)]
+        for folder in (outer, *own):
+            flow = Flow(folder.graph, lab.observed, self._files, self._recurring)
+            check = StepCheck(folder, flow, lab.observed, self._files, self._configured)
+            yield from check.misses()
+            if self._cold:
+                yield from check.unread_dependencies()
+
+    def _of_configure(self) -> list[Miss]:
+        steps = self._graph.needed
+        used: set[str] = set()
+        for edge in steps:
+            used.update(edge.reads)
+            if seen := self._lab.observed.of(edge):
+                used.update(seen.reads)
+        targets = {edge.target for edge in steps}
+        linted = self._blame.linted
+        return ConfigureCheck(self._configured, self._files, linted, used, targets).misses()
