@@ -79,18 +79,26 @@ def clean_build(source, binary, *defines):
     return configure + measure("cmake", "--build", binary, "-j", JOBS)[0]
 
 
-def routes(source, binary, defines=(), targets=(None, None, None)):
+def routes(source, binary, defines=(), targets=None):
+    """`targets` are the highest ratios that are allowed, by name."""
+    targets = targets or {}
     clean = clean_build(source, binary, *defines)
     show("a clean build, in seconds", clean)
     ways = {
         "audit": [*defines],
+        "audit --no-trace": ["--no-trace", *defines],
         "audit --quick": ["--quick", *defines],
         "audit --build-dir": ["--build-dir", binary],
     }
-    for (name, arguments), most in zip(ways.items(), targets, strict=True):
+    seconds, megabytes = {}, {}
+    for name, arguments in ways.items():
         time.sleep(1.1)  # or --build-dir would wait for the clock, which no user's does
-        seconds, _, compiles = audit(source, *arguments)
-        show(f"{name} / clean build ({compiles} wasted compiles)", seconds / clean, most)
+        seconds[name], megabytes[name], compiles = audit(source, *arguments)
+        ratio = seconds[name] / clean
+        show(f"{name} / clean build ({compiles} wasted compiles)", ratio, targets.get(name))
+    tracing = seconds["audit"] / seconds["audit --no-trace"]
+    show("audit / audit --no-trace", tracing, targets.get("tracing"))
+    show("audit, peak megabytes (its compilers too)", megabytes["audit"], targets.get("memory"))
 
 
 def slow_sources(folder, count=120):
@@ -103,7 +111,8 @@ def slow_sources(folder, count=120):
         "file(GLOB sources *.cpp)\nadd_compile_options(-O2)\nadd_library(slow STATIC ${sources})\n"
     )
     (source / "CMakeLists.txt").write_text(HEAD.format("CXX") + FAULT + body)
-    routes(source, folder / "slow-build", targets=(2.5, 1 / 3, 1 / 20))
+    targets = {"audit": 2.2, "audit --quick": 1 / 3, "audit --build-dir": 1 / 20}
+    routes(source, folder / "slow-build", targets=targets | {"tracing": 1.35, "memory": 500})
 
 
 def wide_project(folder, count):
