@@ -22,8 +22,8 @@
 
 # Files and text
 - {names: [cp], operands: copy, keeping: [-p, -a, -u, -n, -l, -s, --preserve, --update, --archive]}
-- {names: [install], operands: copy, values: [-m, -o, -g], keeping: [-C, -p]}
-- {names: [touch], operands: touched, values: [-r, -d, -t]}
+- {names: [install], operands: copy, values: [-m, -o, -g], keeping: [-C, -p, --compare, --preserve-timestamps]}
+- {names: [touch], operands: touched, values: [-r, -d, -t, --reference], keeping: [-r, -t, --reference]}
 - {names: [tee], operands: outputs}
 - {names: [cat, type, cmp, diff, wc, md5sum, sha1sum, sha256sum, shasum, od, hexdump, base64, nm, readelf, objdump], operands: inputs}
 - {names: [head, tail, cut], operands: inputs, values: [-n, -c, -d, -f]}
@@ -32,7 +32,7 @@
 - {names: [grep, egrep], operands: inputs, program: [-e, -f], inputs: [-f]}
 - {names: [sed, gsed], operands: inputs, program: [-e, -f, --expression, --file], inputs: [-f, --file], in_place: [-i, --in-place]}
 - {names: [awk, gawk, mawk], operands: inputs, program: [-f], inputs: [-f], values: [-v, -F]}
-- {names: [perl], operands: inputs, program: [-e, -pe, -ne], in_place: [-i]}
+- {names: [perl], operands: inputs, program: [-e, -pe, -ne], values: [-I, -M, -m], in_place: [-i]}
 - {names: [m4], operands: inputs, values: [-I, -D]}
 - {names: [patch], inputs: [-i, --input], outputs: [-o], values: [-p, -d], opaque: true}
 - {names: [clang-format], operands: inputs}  # -i leaves a formatted file alone

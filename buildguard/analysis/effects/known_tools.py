@@ -43,11 +43,11 @@ def texts_of(words: Sequence[Word]) -> list[str]:
     return [word.text for word in words]
 
 
-def has_option(args: Sequence[Word], options: Sequence[str]) -> bool:
+def has_option(tool: Tool, args: Sequence[Word], options: Sequence[str]) -> bool:
     """Also inside a cluster such as `-pi`, and before a glued value such as `-i.bak`."""
     for option in options:
         for arg in args:
-            if _is_option(arg.text, option) or _is_in_cluster(arg.text, option):
+            if _is_option(arg.text, option) or option in _clustered(tool, arg.text):
                 return True
     return False
 
@@ -56,11 +56,14 @@ def _is_option(text: str, option: str) -> bool:
     return text == option or text.startswith(option + "=")
 
 
-def _is_in_cluster(text: str, option: str) -> bool:
-    if len(option) != 2:
-        return False
+def _clustered(tool: Tool, text: str) -> Iterator[str]:
+    """The short options in one word. What follows one that takes a value is that, as in `-Ilib`."""
     cluster = _OPTION_CLUSTER.match(text)
-    return cluster is not None and option[1] in cluster[1]
+    for letter in cluster[1] if cluster else "":
+        option = f"-{letter}"
+        yield option
+        if option in tool.values:
+            return
 
 
 def _option_named_by(text: str, options: Sequence[str]) -> str | None:
@@ -93,7 +96,7 @@ class KnownCall:
         self._name = name
         self._args = args
         self._working = working
-        self._keeps_unchanged = tool.keeps_unchanged or has_option(args, tool.keeping)
+        self._keeps_unchanged = tool.keeps_unchanged or has_option(tool, args, tool.keeping)
         self._write = Action.UPDATE if self._keeps_unchanged else Action.WRITE
 
     def effects(self) -> Iterator[Effect]:
@@ -118,14 +121,14 @@ class KnownCall:
 
     def _files_among(self, operands: list[Word]) -> list[Word]:
         """Unless an option gives it, the first operand of a tool such as sed is its program."""
-        if self._tool.program and not has_option(self._args, self._tool.program):
+        if self._tool.program and not has_option(self._tool, self._args, self._tool.program):
             # An empty word before the program is the backup suffix of `sed -i ''`.
             operands = operands[1:] if operands and operands[0].text else operands[2:]
         return [operand for operand in operands if operand.text]
 
     def _operand_effects(self, files: list[Word]) -> Iterator[Effect]:
         role = self._tool.operands
-        if has_option(self._args, self._tool.in_place):
+        if has_option(self._tool, self._args, self._tool.in_place):
             for file in files:
                 yield self._effect(Action.EDIT, file.text, file.position)
         elif role in _COPY_ACTIONS and len(files) > 1:
@@ -140,6 +143,8 @@ class KnownCall:
     def _on_each(self, action: Action, files: list[Word]) -> Iterator[Effect]:
         if action is Action.WRITE:
             action = self._write
+        elif action is Action.TOUCH and self._keeps_unchanged:
+            action = Action.MIRROR  # it gets a given time, not the clock's
         for file in files:
             yield self._effect(action, file.text, file.position, folder=self._tool.recursive)
 

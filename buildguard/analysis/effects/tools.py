@@ -169,7 +169,7 @@ class Tools:
             code = shell.split(" ".join(texts_of(args[1:])))
             for effect in self._shell_effects(code, working):
                 yield replace(effect, index=None)
-        elif tool and (name not in _INTERPRETERS or has_option(args, tool.in_place)):
+        elif tool and (name not in _INTERPRETERS or has_option(tool, args, tool.in_place)):
             program = words[0].text
             if "/" in program:
                 yield Effect(Action.READ, program, working, tool=name)
