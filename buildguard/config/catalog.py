@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import yaml
-
 from buildguard.results.findings import Category, Severity
 
 
@@ -33,11 +31,12 @@ class Rule:
 
     id: str
     category: Category
-    severity: Severity  # the highest that it reports
+    severity: Severity  # the highest that it reports, unless a project's settings raise it
     summary: str
     explanation: str
     advice: str  # follows "To fix it,"
-    # The audit scenario that shows the fault; "input" or "overwrite" for a missed rebuild.
+    # The audit scenario that shows the fault. For a missed rebuild, "input", "overwrite", or
+    # "addition" where it takes a new file.
     trigger: str | None = None
     # The examples: the text of each file, by its name.
     bad: dict[str, str] | None = None
@@ -45,6 +44,8 @@ class Rule:
 
 
 def load(name: str) -> Any:
+    import yaml  # late, since a small project with no findings needs none
+
     with open(f"{_FOLDER}/{name}.yaml", "rb") as file:
         return yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from buildguard.common import paths
 from buildguard.common.git import top_of
 from buildguard.config import catalog
 from buildguard.config.tool_entry import OPERAND_ROLES, Tool
-from buildguard.config.yaml_nodes import Node, read
 from buildguard.results.findings import SEVERITIES
 from buildguard.results.reports import ScenarioKind
+
+if TYPE_CHECKING:
+    from buildguard.config.yaml_nodes import Node
 
 NAME = ".buildguard.yaml"
 VERSION = 1
@@ -187,6 +190,8 @@ def load(folder: str) -> Config:
     home = _nearest_home(folder)
     if home is None:
         return Config(folder)
+    from buildguard.config.yaml_nodes import read  # late, since PyYAML is slow to import
+
     fields = read(f"{home}/{NAME}").fields(optional=_TOP_KEYS)
     version = fields["version"].count() or VERSION
     if version > VERSION:
