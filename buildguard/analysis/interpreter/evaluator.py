@@ -15,7 +15,7 @@ from buildguard.analysis.interpreter.likely_program import likely_program
 from buildguard.analysis.interpreter.loops import run_foreach, run_while
 from buildguard.analysis.interpreter.variables import UNSET, Table, Variables
 from buildguard.analysis.model.expansion import Plan, plan_of, substitute
-from buildguard.analysis.model.project_model import BUILD, Job, Model
+from buildguard.analysis.model.project_model import BUILD, Glob, Job, Model
 from buildguard.analysis.model.sites import Directory, Frame, FrameKind, Guard, Site, Test
 from buildguard.analysis.model.values import is_known, split_list
 from buildguard.common import limits, paths
@@ -66,6 +66,7 @@ class Evaluator:
         self.functions: dict[str, Function] = {}
         self.deferred: dict[Directory, list[Deferred]] = {}
         self.replaced: dict[str, tuple[Site, ...]] = {}  # by result, the string(REPLACE) calls
+        self.globbed: dict[str, Glob] = {}  # by each result, the latest glob that gave it
         self._macro_arguments: dict[str, str] = {}
 
         # Where we are.

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from typing import NamedTuple
 
 from buildguard.analysis.model.actions import WRITES, Action, Effect
 from buildguard.analysis.model.sites import Directory, Site
@@ -53,6 +54,7 @@ class Job:
     outputs: list[str] = field(default_factory=list)
     byproducts: list[str] = field(default_factory=list)
     depends: list[str] = field(default_factory=list)  # paths and target names
+    scanned: list[str] = field(default_factory=list)  # IMPLICIT_DEPENDS; also in `depends`
     lines: list[list[str]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     has_depfile: bool = False
@@ -63,18 +65,66 @@ class Job:
 
 
 @dataclass(eq=False)
+class ExternalProject:
+    """What ExternalProject_Add() says beyond its commands."""
+
+    job: Job
+    source_folder: str
+    is_downloaded: bool  # else the source folder is used as it is
+    has_build_step: bool
+    # Other targets, and the files that ExternalProject_Add_StepDependencies() gives.
+    depends: list[str]
+
+
+class TargetKind(Enum):
+    """The values are CMake's words, as in CMAKE_EXE_LINKER_FLAGS and add_library(SHARED)."""
+
+    EXECUTABLE = "EXE"
+    SHARED = "SHARED"
+    MODULE = "MODULE"
+    STATIC = "STATIC"
+    OBJECT = "OBJECT"
+    OTHER = ""  # also a library whose kind the user chooses
+
+
+@dataclass(eq=False)
 class Target:
     name: str
     site: Site
     compiled: bool = True
     in_default_build: bool = True
-    executable: bool = False
+    kind: TargetKind = TargetKind.OTHER
+    # Where a program is built. Either may be partly unknown, or empty for CMake's default.
+    output_folder: str = ""
+    output_name: str = ""
     # Keyed by CMake's property names, such as SOURCES and INTERFACE_INCLUDE_DIRECTORIES.
     properties: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
     @property
     def directory(self) -> Directory:
         return self.site.frame.directory
+
+    @property
+    def executable(self) -> bool:
+        return self.kind is TargetKind.EXECUTABLE
+
+
+@dataclass(slots=True, eq=False)
+class Glob:
+    """One pattern of file(GLOB) or aux_source_directory()."""
+
+    pattern: str
+    site: Site
+    is_watched: bool  # by CONFIGURE_DEPENDS
+    folder: str  # where the search starts
+
+
+class GlobbedSource(NamedTuple):
+    """A source that a target lists just as a glob gave it."""
+
+    glob: Glob
+    path: str
+    target: Target
 
 
 @dataclass(slots=True, eq=False)
@@ -133,7 +183,11 @@ class Model:
     targets: dict[str, Target] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
+    external_projects: dict[str, ExternalProject] = field(default_factory=dict)
+    globbed_sources: list[GlobbedSource] = field(default_factory=list)
     flags: list[Flags] = field(default_factory=list)
+    # Linker options that stand among libraries, or hold for one build type.
+    other_link_flags: list[Flags] = field(default_factory=list)
     # Include folders, libraries and sources behind a condition.
     switched: list[Flags] = field(default_factory=list)
     # A relative source's build path, and its source path.

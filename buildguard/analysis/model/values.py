@@ -59,6 +59,11 @@ def is_known(text: str) -> bool:
     return text.isascii() or not HOLE.search(text)
 
 
+def has_known_name(path: str) -> bool:
+    """Without one, two paths that read the same may be any two files."""
+    return is_known(path.rpartition("/")[2])
+
+
 def digest(kind: str, text: str) -> str:
     return hashlib.new(kind.lower(), encode(text), usedforsecurity=False).hexdigest()
 

@@ -11,7 +11,7 @@ from buildguard.analysis.model.actions import WRITES, Action, resolve
 from buildguard.analysis.model.expansion import TARGET_FILE
 from buildguard.analysis.model.project_model import Event, Flags, Job, JobKind, Model, Target
 from buildguard.analysis.model.sites import Directory
-from buildguard.analysis.model.values import is_known
+from buildguard.analysis.model.values import has_known_name, is_known
 from buildguard.analysis.queries import compiler_flags
 from buildguard.analysis.queries.compiler_flags import HeaderMacro
 from buildguard.common import paths
@@ -243,22 +243,46 @@ class Build:
         )
         return (job.kind == JobKind.TARGET or forced) and job in self.by_default
 
+    def runs_in_every_build(self, job: Job) -> bool:
+        repeats = job.kind == JobKind.EXTERNAL and job.repeats and job in self.by_default
+        return bool(repeats) or self.always_runs(job)
+
     def tools_of(self, job: Job) -> list[Target]:
         """The programs of this project that a job runs."""
         named = (self.model.target(line[0].removeprefix(TARGET_FILE)) for line in job.lines)
         return [target for target in named if target and target.executable]
 
+    def tools_by_path(self, job: Job) -> list[Target]:
+        """Those that it runs by the path of their file, which CMake takes for any other word."""
+        runs = (event for event in job.events if event.action is Action.RUN)
+        by_path = (run.path for run in runs if "/" in run.effect.written)
+        tools = filter(None, map(self.programs.get, filter(has_known_name, by_path)))
+        return [tool for tool in tools if not tool.site.excludes(job.site)]
+
+    @cached_property
+    def programs(self) -> dict[str, Target]:
+        """The programs that the project builds, by the paths that their files may have."""
+        found = {}
+        for target in self.targets:
+            if not target.executable:
+                continue
+            found[TARGET_FILE + target.name] = target
+            file = f"{target.output_folder or '.'}/{target.output_name or target.name}"
+            for variant in self.model.holes.variants(file):
+                found[resolve(target.directory.binary, variant)] = target
+        return found
+
     @cached_property
     def by_default(self) -> set[Target | Job]:
         roots = [target for target in self.model.targets.values() if target.in_default_build]
-        return self._needed_by(roots)
+        return self.needed_by(roots)
 
     @cached_property
     def in_use(self) -> set[Target | Job]:
         """What the default build or any compiled target needs."""
-        return self.by_default | self._needed_by(self.targets)
+        return self.by_default | self.needed_by(self.targets)
 
-    def _needed_by(self, roots: list[Target]) -> set[Target | Job]:
+    def needed_by(self, roots: list[Target]) -> set[Target | Job]:
         jobs_of: dict[str, list[Job]] = {}
         for job in self.model.jobs:
             jobs_of.setdefault(job.name, []).append(job)

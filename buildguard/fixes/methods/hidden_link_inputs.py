@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 from functools import lru_cache
 
@@ -11,19 +10,13 @@ from buildguard.analysis.model.expansion import TARGET_FILE
 from buildguard.analysis.model.project_model import Flags, Job, JobKind, Target
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
+from buildguard.analysis.queries.linker_flags import files_read
 from buildguard.analysis.queries.readers import Reader
 from buildguard.fixes.index import Index, words_of
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.edits import Edit
 from buildguard.fixes.text.path_code import literal
-
-_FILE_IN_FLAG = re.compile(
-    r"(?:-version-script|-dynamic-list|-script|-retain-symbols-file|_symbols_list|/DEF:"
-    r"|(?<![\w-])-T|(?<![^\s;,])@)"
-    r"""[=,\s;]*"?([^\s;,"]+)""",
-    re.ASCII,
-)
 
 
 def add_hidden_link_inputs(index: Index, readers: list[Reader], rewrite: Rewrite) -> None:
@@ -90,7 +83,7 @@ def _libraries_as_flags(target: Target) -> Flags:
 
 def _files_in(index: Index, flags: Flags) -> list[str]:
     build = index.project.build
-    names = (name for text in build.flag_texts(flags) for name in _FILE_IN_FLAG.findall(text))
+    names = (name for text in build.flag_texts(flags) for name in files_read(text))
     resolved = (resolve(flags.site.frame.directory.binary, name) for name in names)
     return [path for path in resolved if index.tree.is_file(path) or path in build.written]
 

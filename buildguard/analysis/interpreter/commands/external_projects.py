@@ -6,16 +6,19 @@ import re
 
 from buildguard.analysis.interpreter.commands.jobs import add_command_lines, build_paths, fill_job
 from buildguard.analysis.interpreter.commands.properties import property_key
-from buildguard.analysis.interpreter.commands.targets import declare
+from buildguard.analysis.interpreter.commands.targets import declare, possible_items
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
-from buildguard.analysis.model.project_model import BUILD, Job, JobKind
+from buildguard.analysis.model.project_model import BUILD, ExternalProject, Job, JobKind
 from buildguard.syntax.keywords import CUSTOM_COMMAND, Keywords, words
 
 _KEYWORD = re.compile(r"(?!ON$|OFF$|TRUE$|FALSE$|YES$|NO$|HEAD$)[A-Z][A-Z0-9]*(_[A-Z0-9]+)*")
 _STEP_KEYWORDS = CUSTOM_COMMAND | words(
     "ALWAYS DEPENDEES DEPENDERS EXCLUDE_FROM_MAIN INDEPENDENT LOG"
+)
+_DOWNLOADS = words(
+    "URL DOWNLOAD_COMMAND GIT_REPOSITORY SVN_REPOSITORY HG_REPOSITORY CVS_REPOSITORY"
 )
 _BRANCH = re.compile(r"HEAD|main|master|develop|trunk|origin/.*")
 _FOLDER_PLACEHOLDER = re.compile(r"<(\w+_DIR)>")
@@ -28,7 +31,7 @@ def _declare_project(ev: Evaluator, args: list[str]) -> None:
     args = ev.holes.spread(args)
     name = args[0]
     is_fetched = ev.command.name.startswith("fetchcontent")
-    keywords = Keywords(args, frozenset(filter(_KEYWORD.fullmatch, args[1:])))
+    keywords = Keywords(args, _keywords_among(ev, args[1:]))
     folders = _folders(ev, name, keywords, is_fetched=is_fetched)
     for key, folder in folders.items():
         ev.variables.put(ev.variables.properties, _folder_key(name, key), folder)
@@ -45,7 +48,27 @@ def _declare_project(ev: Evaluator, args: list[str]) -> None:
     if not is_fetched:
         is_excluded = is_true(keywords.one("EXCLUDE_FROM_ALL"))
         declare(ev, name, compiled=False, in_default_build=not is_excluded)
+        ev.model.external_projects[name] = _describe(ev, job, keywords, folders["SOURCE_DIR"])
     _add_steps(ev, job, keywords, folders)
+
+
+def _keywords_among(ev: Evaluator, args: list[str]) -> frozenset[str]:
+    """Any word in capitals, unless it names a target, as in `DEPENDS ZLIB`."""
+    in_capitals = filter(_KEYWORD.fullmatch, args)
+    return frozenset(word for word in in_capitals if not ev.model.target(word))
+
+
+def _describe(ev: Evaluator, job: Job, keywords: Keywords, source_folder: str) -> ExternalProject:
+    # An empty command turns a step off. Without the keyword, CMake supplies one.
+    builds = "BUILD_COMMAND" not in keywords or any(keywords.all("BUILD_COMMAND"))
+    installs = "INSTALL_COMMAND" not in keywords or any(keywords.all("INSTALL_COMMAND"))
+    return ExternalProject(
+        job,
+        source_folder=resolve(BUILD, ev.holes.variants(source_folder)[0]),
+        is_downloaded=any(keywords.all(*_DOWNLOADS)),
+        has_build_step=builds or installs,
+        depends=possible_items(ev, keywords.all("DEPENDS")),
+    )
 
 
 def _folders(ev: Evaluator, name: str, keywords: Keywords, *, is_fetched: bool) -> dict[str, str]:
@@ -130,6 +153,12 @@ def _add_custom_step(ev: Evaluator, args: list[str]) -> None:
     fill_job(ev, job, keywords)
 
 
+def _add_step_dependencies(ev: Evaluator, args: list[str]) -> None:
+    name, _, *depends = args
+    if project := ev.model.external_projects.get(name):
+        project.depends += possible_items(ev, depends)
+
+
 def _get_property(ev: Evaluator, args: list[str]) -> None:
     for key in args[1:]:
         folder = _find_folder(ev, args[0], key.upper())
@@ -158,6 +187,7 @@ def _note_trigger(ev: Evaluator, project: str) -> None:
 HANDLERS: dict[str, Handler] = {
     "externalproject_add": _declare_project,
     "externalproject_add_step": _add_custom_step,
+    "externalproject_add_stepdependencies": _add_step_dependencies,
     "externalproject_get_property": _get_property,
     "fetchcontent_declare": _declare_project,
     "fetchcontent_makeavailable": _populate,

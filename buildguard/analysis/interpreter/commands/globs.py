@@ -7,7 +7,7 @@ import re
 from buildguard.analysis.interpreter.commands.filenames import relative
 from buildguard.analysis.interpreter.evaluator import Evaluator
 from buildguard.analysis.model.actions import Action, Effect, resolve
-from buildguard.analysis.model.project_model import BUILD, Event
+from buildguard.analysis.model.project_model import BUILD, Event, Glob
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import Hole, is_known
 from buildguard.common import paths
@@ -20,7 +20,7 @@ _MOST_STARS = 8
 def glob(ev: Evaluator, args: list[str]) -> None:
     mode, output, *rest = args
     base = ""
-    found = []
+    words = []
     remaining = iter(ev.holes.spread(rest))
     for arg in remaining:
         if arg == "RELATIVE":
@@ -28,20 +28,37 @@ def glob(ev: Evaluator, args: list[str]) -> None:
         elif arg == "LIST_DIRECTORIES":
             next(remaining, "")
         elif arg not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS"):
-            for variant in ev.holes.variants(arg):
-                pattern = resolve(ev.frame.directory.source, variant)
-                found += _matches(ev, pattern, recursive=mode == "GLOB_RECURSE")
-    if base:
-        found = [relative(ev, path, base) for path in ev.holes.spread(found)]
+            words += ev.holes.variants(arg)
+
+    is_watched = "CONFIGURE_DEPENDS" in (*ev.holes.spread(rest), *words)
+    found = []
+    for word in words:
+        pattern = resolve(ev.frame.directory.source, word)
+        matches = _matches(ev, pattern, recursive=mode == "GLOB_RECURSE")
+        if base:
+            matches = [relative(ev, path, base) for path in ev.holes.spread(matches)]
+        _note_results(ev, pattern, matches, is_watched=is_watched)
+        found += matches
     ev.variables.set(output, ";".join(found))
 
 
 def aux_source_directory(ev: Evaluator, args: list[str]) -> None:
     folder = resolve(ev.frame.directory.source, ev.holes.variants(args[0])[0])
-    found = _matches(ev, f"{folder}/*.c*", recursive=False)
+    pattern = f"{folder}/*.c*"
+    found = _matches(ev, pattern, recursive=False)
+    _note_results(ev, pattern, found, is_watched=False)
     output = args[1]
     earlier = ev.variables.find(output)
     ev.variables.set(output, ";".join(filter(None, [earlier, *found])))
+
+
+def _note_results(ev: Evaluator, pattern: str, results: list[str], *, is_watched: bool) -> None:
+    """A known value has no history, so a glob's results are recognised by their spelling."""
+    wildcard = _first_wildcard(pattern, ev.tree.root)
+    if wildcard is not None:
+        folder = paths.parent(pattern[:wildcard])
+        origin = Glob(pattern, ev.site(), is_watched, folder)
+        ev.globbed.update(dict.fromkeys(results, origin))
 
 
 def _matches(ev: Evaluator, pattern: str, *, recursive: bool) -> list[str]:

@@ -43,6 +43,8 @@ def fill_job(ev: Evaluator, job: Job, keywords: Keywords, first: Section | None 
         if "/" not in item:  # it may name a target
             job.depends.append(item)
         job.depends.append(locate(ev, item))
+    scanned = possible_items(ev, keywords.all("IMPLICIT_DEPENDS"))
+    job.scanned += [locate(ev, item) for item in scanned]
     job.has_depfile |= "DEPFILE" in keywords
     folder = ev.holes.variants(keywords.one("WORKING_DIRECTORY", "."))[0]
     working = resolve(ev.frame.directory.binary, folder)

@@ -68,6 +68,13 @@ def _apply_to_target(ev: Evaluator, setting: _Setting, target: Target) -> None:
         extend_property(ev, target, setting.name, values)
     elif setting.name == "EXCLUDE_FROM_ALL" and values and values[0].isascii():
         target.in_default_build = not is_true(values[0])
+    elif setting.name == "RUNTIME_OUTPUT_DIRECTORY":
+        target.output_folder = "".join(values)
+    elif setting.name in ("OUTPUT_NAME", "RUNTIME_OUTPUT_NAME"):
+        target.output_name = "".join(values)
+    elif setting.name.startswith("LINK_FLAGS_"):
+        flags = Flags(" ".join(values), ev.site(), target.name, for_linker=True)
+        ev.model.other_link_flags.append(flags)
 
 
 def _apply_to_cache(ev: Evaluator, setting: _Setting, entry: str) -> None:

@@ -8,15 +8,17 @@ from functools import partial
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.expansion import without_generator_expressions
-from buildguard.analysis.model.project_model import Flags, Target
+from buildguard.analysis.model.project_model import Flags, GlobbedSource, Target, TargetKind
 from buildguard.analysis.model.values import split_list
 from buildguard.common import limits, paths
 from buildguard.syntax.keywords import Keywords, words
 
 FLAG_PROPERTIES = words("COMPILE_DEFINITIONS COMPILE_OPTIONS COMPILE_FLAGS LINK_OPTIONS LINK_FLAGS")
 PATH_PROPERTIES = words(
-    "SOURCES INCLUDE_DIRECTORIES PRECOMPILE_HEADERS LINK_DEPENDS OBJECT_DEPENDS IMPORTED_LOCATION"
+    "SOURCES INCLUDE_DIRECTORIES PRECOMPILE_HEADERS LINK_DEPENDS OBJECT_DEPENDS IMPORTED_LOCATION "
+    "LINK_DIRECTORIES"
 )
+_LIBRARY_KINDS = {name: TargetKind(name) for name in words("SHARED MODULE STATIC OBJECT")}
 _SCOPES = words("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC")
 _EXPORTED_SCOPES = words("PUBLIC INTERFACE LINK_PUBLIC")
 _FILE_SET_KEYWORDS = words("BASE_DIRS FILES TYPE FILE_SET")
@@ -60,7 +62,12 @@ def extend_property(ev: Evaluator, target: Target, name: str, values: list[str])
     if plain_name in FLAG_PROPERTIES:
         _add_flags(ev, target, name, values)
         return
-    items = _property_items(ev, plain_name, values)
+    items = [item for item in possible_items(ev, values) if item not in _MODIFIERS]
+    if plain_name == "SOURCES":
+        _note_globbed(ev, target, items)
+    elif plain_name == "LINK_LIBRARIES":
+        _note_options_among(ev, items, target.name, public=name != plain_name)
+    items = _as_stored(ev, plain_name, items)
     if ev.assumed and items and name in ("SOURCES", "INCLUDE_DIRECTORIES", "LINK_LIBRARIES"):
         for_linker = name != "INCLUDE_DIRECTORIES"
         ev.model.switched.append(Flags("", ev.site(), target.name, for_linker=for_linker))
@@ -87,8 +94,23 @@ def _add_flags(ev: Evaluator, target: Target, name: str, values: list[str]) -> N
     ev.model.flags.append(flags)
 
 
-def _property_items(ev: Evaluator, name: str, values: list[str]) -> list[str]:
-    items = [item for item in possible_items(ev, values) if item not in _MODIFIERS]
+def _note_globbed(ev: Evaluator, target: Target, sources: list[str]) -> None:
+    for source in sources:
+        if glob := ev.globbed.get(source):
+            path = resolve(ev.frame.directory.source, source)
+            ev.model.globbed_sources.append(GlobbedSource(glob, path, target))
+
+
+def _note_options_among(
+    ev: Evaluator, libraries: list[str], target: str = "", public: bool = False
+) -> None:
+    text = " ".join(libraries)
+    if text.startswith("-") or " -" in text:
+        flags = Flags(text, ev.site(), target, public=public, for_linker=True)
+        ev.model.other_link_flags.append(flags)
+
+
+def _as_stored(ev: Evaluator, name: str, items: list[str]) -> list[str]:
     if name == "SOURCES":
         return [locate(ev, item) for item in items]
     if name in PATH_PROPERTIES:
@@ -121,9 +143,20 @@ def _add_target(ev: Evaluator, args: list[str]) -> None:
         compiled=not is_imported and kind != "INTERFACE",
         in_default_build="EXCLUDE_FROM_ALL" not in args,
     )
-    target.executable = "executable" in ev.command.name and not is_imported
-    if not is_imported:
-        extend_property(ev, target, "SOURCES", rest)
+    if is_imported:
+        target.kind = TargetKind.OTHER
+        return
+    if "executable" in ev.command.name:
+        target.kind = TargetKind.EXECUTABLE
+        target.output_folder = _folder_for_programs(ev)
+    else:
+        target.kind = _LIBRARY_KINDS.get(kind, TargetKind.OTHER)
+    extend_property(ev, target, "SOURCES", rest)
+
+
+def _folder_for_programs(ev: Evaluator) -> str:
+    find = ev.variables.find
+    return find("CMAKE_RUNTIME_OUTPUT_DIRECTORY") or find("EXECUTABLE_OUTPUT_PATH") or ""
 
 
 def add_wrapped_target(ev: Evaluator, args: list[str]) -> None:
@@ -177,6 +210,10 @@ def _add_directory_flags(ev: Evaluator, args: list[str]) -> None:
     ev.model.flags.append(Flags(text, ev.site(), for_linker=command == "add_link_options"))
 
 
+def _link_libraries(ev: Evaluator, args: list[str]) -> None:
+    _note_options_among(ev, possible_items(ev, args))
+
+
 HANDLERS: dict[str, Handler] = {
     "add_library": _add_target,
     "add_executable": _add_target,
@@ -188,6 +225,8 @@ HANDLERS: dict[str, Handler] = {
     "target_compile_definitions": partial(_add_to_target, "COMPILE_DEFINITIONS"),
     "target_compile_options": partial(_add_to_target, "COMPILE_OPTIONS"),
     "target_link_options": partial(_add_to_target, "LINK_OPTIONS"),
+    "target_link_directories": partial(_add_to_target, "LINK_DIRECTORIES"),
+    "link_libraries": _link_libraries,
     "include_directories": _include_directories,
     "cuda_include_directories": _include_directories,
     "add_definitions": _add_directory_flags,
