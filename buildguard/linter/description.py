@@ -20,11 +20,12 @@ def _message(template: str, subjects: list[str]) -> str:
     return message.replace("{}", listed(subjects), 1)
 
 
-def _severity(model: Model, fault: Fault, highest: str) -> Severity:
+def certainty(model: Model, fault: Fault) -> Severity:
+    """The severity that the evidence allows, whatever the rule's own is."""
     level = rank(fault.severity)
     if not model.reached:  # the code may never run
         level = max(level - 1, 0)
-    return SEVERITIES[min(level, rank(highest))]
+    return SEVERITIES[level]
 
 
 def _related_places(fault: Fault) -> list[Place]:
@@ -68,7 +69,7 @@ def finding_for(model: Model, fault: Fault) -> Finding:
     return Finding(
         rule=rule.id,
         category=rule.category,
-        severity=_severity(model, fault, highest=rule.severity),
+        severity=min(certainty(model, fault), rule.severity, key=rank),
         message=_message(fault.message, subjects),
         place=Place.of(fault.site.command, fault.label),
         related=related,

@@ -12,7 +12,7 @@ from buildguard.common import paths
 from buildguard.config import catalog
 from buildguard.config.project_config import OFF
 from buildguard.linter.check_runner import run_checks
-from buildguard.linter.description import finding_for
+from buildguard.linter.description import certainty, finding_for
 from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.linter.fault import Fault
 from buildguard.linter.suppressions import Suppressions
@@ -84,6 +84,13 @@ def _of_text(survey: Survey, finding: Finding) -> Diagnosis:
     return Diagnosis(finding, wanted=lies_in(finding.place.path, survey.named))
 
 
+def _is_doubtful(item: Diagnosis) -> bool:
+    """No setting raises a doubt, unlike a sure finding of a rule that is a note by default."""
+    if item.project and item.fault:
+        return certainty(item.project.model, item.fault) == Severity.NOTE
+    return item.finding.severity == Severity.NOTE
+
+
 def _apply_settings(survey: Survey, item: Diagnosis, enabled: set[str]) -> bool:
     """Gives the finding the severity that its project asks for. False if it is turned off."""
     finding = item.finding
@@ -91,7 +98,7 @@ def _apply_settings(survey: Survey, item: Diagnosis, enabled: set[str]) -> bool:
     level = survey.config_for(root).rules.get(finding.rule)
     if level == OFF or finding.rule not in enabled or survey.excludes(finding.place.path, root):
         return False
-    if level and finding.severity != Severity.NOTE:
+    if level and not _is_doubtful(item):
         finding.severity = Severity(level)
     return True
 
