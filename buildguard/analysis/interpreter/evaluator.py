@@ -67,6 +67,7 @@ class Evaluator:
         self.deferred: dict[Directory, list[Deferred]] = {}
         self.replaced: dict[str, tuple[Site, ...]] = {}  # by result, the string(REPLACE) calls
         self.globbed: dict[str, Glob] = {}  # by each result, the latest glob that gave it
+        self.flag_variables: set[str] = set()  # the names of those that were ever set
         self._macro_arguments: dict[str, str] = {}
 
         # Where we are.

@@ -188,6 +188,8 @@ class Model:
     flags: list[Flags] = field(default_factory=list)
     # Linker options that stand among libraries, or hold for one build type.
     other_link_flags: list[Flags] = field(default_factory=list)
+    # What LINK_DEPENDS gives to targets that we cannot name.
+    unowned_link_depends: list[str] = field(default_factory=list)
     # Include folders, libraries and sources behind a condition.
     switched: list[Flags] = field(default_factory=list)
     # A relative source's build path, and its source path.

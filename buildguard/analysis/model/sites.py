@@ -43,6 +43,8 @@ class Directory:
     parent: Directory | None = None
     includes: list[str] = field(default_factory=list)
     include_current: bool = False
+    # CMAKE_C_FLAGS and its kin at the directory's end, where CMake reads them.
+    final_flags: dict[str, str] = field(default_factory=dict)
     in_default_build: bool = True
 
     def lineage(self) -> Iterator[Directory]:

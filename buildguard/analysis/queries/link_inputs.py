@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -29,15 +29,29 @@ class LinkInputs:
     def __init__(self, build: Build) -> None:
         self._build = build
         self._model = build.model
+        self._named_in_value: dict[str, list[str]] = {}
 
     def __iter__(self) -> Iterator[LinkInput]:
         for flags, texts in self._texts.items():
-            names = dict.fromkeys(name for text in texts for name in linker_flags.files_read(text))
-            if not names:
-                continue
-            for target in self._linked_with(flags):
-                found = (self._locate(name, target) for name in names if has_known_name(name))
-                yield from (LinkInput(path, target, flags) for path in found if path)
+            for name in _files_named_in(texts):
+                yield from self._reads_of(name, flags)
+
+    def _reads_of(self, name: str, flags: Flags) -> Iterator[LinkInput]:
+        for target in self._linked_with(flags):
+            if self._stays_in_variable(name, flags, target) and (
+                path := self._locate(name, target)
+            ):
+                yield LinkInput(path, target, flags)
+
+    def _stays_in_variable(self, name: str, flags: Flags, target: Target) -> bool:
+        """A variable may be set anew, or hold an option only for a test compile."""
+        if not flags.variable:
+            return True
+        value = target.directory.final_flags.get(flags.variable, "")
+        if value not in self._named_in_value:
+            texts = map(without_generator_expressions, self._model.holes.variants(value))
+            self._named_in_value[value] = _files_named_in(texts)
+        return name in self._named_in_value[value]
 
     @cached_property
     def _texts(self) -> dict[Flags, list[str]]:
@@ -76,6 +90,11 @@ class LinkInputs:
         return found
 
 
+def _files_named_in(texts: Iterable[str]) -> list[str]:
+    names = dict.fromkeys(name for text in texts for name in linker_flags.files_read(text))
+    return list(filter(has_known_name, names))
+
+
 def _links_with(target: Target, flags: Flags) -> bool:
     if target.kind in _ARCHIVE_KINDS or flags.site.excludes(target.site):
         return False
@@ -86,12 +105,5 @@ def _links_with(target: Target, flags: Flags) -> bool:
         return False
     if "_LINKER_FLAGS" in flags.variable and f"_{target.kind.value}_" not in flags.variable:
         return False
-    return bool(flags.target) or _is_in_time(flags, target)
-
-
-def _is_in_time(flags: Flags, target: Target) -> bool:
-    """A directory's options hold for later targets. A variable is read at the directory's end."""
-    is_same_directory = flags.site.frame.directory is target.directory
-    if flags.cached or (flags.variable and is_same_directory):
-        return True
-    return flags.site.order < target.site.order
+    is_directory_option = not flags.target and not flags.variable  # only later targets get it
+    return not is_directory_option or flags.site.order < target.site.order

@@ -25,6 +25,7 @@ def enter_directory(ev: Evaluator, directory: Directory) -> None:
         ev.include(f"{directory.source}/CMakeLists.txt", "directory", directory)
         _run_deferred_calls(ev, directory)
         directory.include_current = is_true(ev.variables.find("CMAKE_INCLUDE_CURRENT_DIR") or "")
+        directory.final_flags = {name: ev.variables.find(name) or "" for name in ev.flag_variables}
 
 
 def _run_deferred_calls(ev: Evaluator, directory: Directory) -> None:

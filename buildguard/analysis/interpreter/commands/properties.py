@@ -48,6 +48,8 @@ def _store(ev: Evaluator, setting: _Setting) -> None:
         _store_text(ev, setting, owner)
         if setting.scope == "TARGET" and (target := ev.model.target(owner)):
             _apply_to_target(ev, setting, target)
+        elif setting.name == "LINK_DEPENDS":
+            ev.model.unowned_link_depends += possible_items(ev, setting.values)
         elif setting.scope == "CACHE" and setting.name == "VALUE":
             _apply_to_cache(ev, setting, owner)
     _apply_to_build(ev, setting)

@@ -41,6 +41,7 @@ def _note_flags(ev: Evaluator, name: str, value: str, cached: bool = False) -> N
         cached=cached,
     )
     ev.model.flags.append(flags)
+    ev.flag_variables.add(name)
 
 
 def store_in_cache(
