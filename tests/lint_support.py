@@ -25,6 +25,14 @@ SHORTHAND = {
         " size.txt generate.py fixed.h)"
     ),
     "$TEXT": '"#define SIZE 8\\n"',
+    # SIZE comes from a linker script, which holds $SECTIONS.
+    "$LINKED": 'file(CONFIGURE OUTPUT config.h CONTENT "extern int pages;\\n#define SIZE pages")',
+    "$SECTIONS": "SECTIONS { .board : ALIGN(4) { pages = .; LONG(8) } } INSERT AFTER .rodata;",
+    # SIZE is read from copy.txt in the build folder when the program runs.
+    "$LOADED": (
+        "file(CONFIGURE OUTPUT config.h CONTENT [[#include <stdio.h>\n"
+        '#define SIZE (fgetc(fopen("@CMAKE_BINARY_DIR@/copy.txt", "r")) - 48)]])'
+    ),
 }
 _MARK = re.compile(r"\s*# ! ([\w-]+)$", re.M)
 

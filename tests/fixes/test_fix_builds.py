@@ -13,6 +13,7 @@ TOP = "cmake_minimum_required(VERSION 3.16)\nproject(demo C)\ninclude_directorie
 APP = "add_executable(app main.c size.c other.c)\n"
 READER = "import os, sys\nsize = open(os.path.dirname(__file__) + '/size.txt').read()\n"
 READER += "open(sys.argv[1], 'w').write('#define SIZE ' + size)\n"
+EMITTER = '#include <stdio.h>\nint main(void) { return puts("#define SIZE 41") < 0; }\n'
 HEADER = {"in.h": "#define SIZE 41\n"}
 
 # The file that changes, and the project. After the fix a plain build has to bring the change in.
@@ -61,6 +62,16 @@ FIXED = {
         generate(size.txt @B/config.h)
         target_sources(app PRIVATE @B/config.h @B/two.h)""",
         {"two.txt": "2"},
+    ),
+    "tool that is run by its path": (
+        "emit.c",
+        """
+        add_executable(emit emit.c)
+        add_custom_command(OUTPUT config.h COMMAND @B/emit > config.h)
+        add_dependencies(app emit)
+        """
+        + USES,
+        {"emit.c": EMITTER},
     ),
     "input of a script": (
         "size.txt",
@@ -316,6 +327,20 @@ def test_no_dependency_on_a_file_of_another_configuration(project):
     made = make(project, (code + USES, {"tool.sh": "echo '#define SIZE 41'"}))
     run_fix(made, unsafe=True)
     assert "host/tool.sh" not in made.read("CMakeLists.txt").partition("endif")[2]
+
+
+def test_no_dependency_on_a_tool_that_a_cross_build_lacks(project):
+    code = """
+        if(NOT CMAKE_CROSSCOMPILING)
+          add_executable(emit emit.c)
+          add_dependencies(app emit)
+        endif()
+        add_custom_command(OUTPUT config.h COMMAND @B/emit > config.h)
+        """
+    made = make(project, (code + USES, {"emit.c": EMITTER}))
+    plan = run_fix(made, unsafe=True)
+    assert [finding.rule for finding, _ in plan.left] == ["missing-tool-dependency"]
+    assert "DEPENDS" not in made.read("CMakeLists.txt")
 
 
 def test_byproducts_are_not_added_for_a_cmake_without_them(project):

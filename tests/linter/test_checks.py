@@ -9,7 +9,7 @@ import re
 import time
 
 import pytest
-from lint_support import loud, read_cases
+from lint_support import findings, loud, read_cases
 from support import NINJA, call
 
 from buildguard.config import catalog
@@ -35,7 +35,7 @@ def test_linter_reports_the_marked_lines_and_no_others(project, case):
 def steps(made):
     """How many steps a build takes, other than the custom targets that always run."""
     log = call("ninja", cwd=made.binary).stdout
-    return len(re.findall(r"Building \w+ object|Linking|Generating", log))
+    return len(re.findall(r"Building \w+ object|Linking|Generating|Re-running CMake", log))
 
 
 @pytest.mark.parametrize("case", BUILT, ids=[case.name for case in BUILT])
@@ -58,7 +58,8 @@ def test_real_builds_agree_with_the_marks(project, case):
     if uses_git and "GIT_REPOSITORY" not in text:
         made.commit()
     time.sleep(1.1 if re.search(r"TIMESTAMP|date |\((COPY|INSTALL) ", text) else 0.02)
-    call("cmake", ".", cwd=made.binary)
+    if all(rule != "reconfigure-loop" for rule, _, _ in expected):
+        call("cmake", ".", cwd=made.binary)
     if any(rule == "overwritten-output" for rule, _, _ in expected):
         steps(made)
         assert made.output() != "8"
@@ -66,3 +67,12 @@ def test_real_builds_agree_with_the_marks(project, case):
         # The one source that shows the commit, and the link.
         needed = 2 if "version.c" in text else 0
         assert (steps(made) > needed or steps(made) > 0) == bool(expected)
+
+
+def test_a_script_that_names_the_cache_is_not_taken_to_renew_it(project):
+    code = (
+        "add_custom_target(dist ALL COMMAND python3 ${CMAKE_SOURCE_DIR}/copy.py"
+        " ${CMAKE_BINARY_DIR}/CMakeCache.txt ${CMAKE_BINARY_DIR}/dist)"
+    )
+    made = project(code, {"copy.py": "import shutil, sys\nshutil.copy(*sys.argv[1:])\n"})
+    assert "reconfigure-loop" not in {finding.rule for finding in findings(made.source)}

@@ -39,15 +39,25 @@ def test_linter_passes_the_good_example(project, rule):
     assert loud(project(files=rule.good).source) == set()
 
 
-def shows_fault(made, rule):
+def misses_edit(made, example):
+    inputs = {"size.txt", "fixed.h", *example} - {"CMakeLists.txt"}
+    texts = {name: made.read(name) for name in inputs}
+    made.write({name: text.replace("8", "9") for name, text in texts.items() if "8" in text})
+    made.build()
+    return made.output() != "9"
+
+
+def shows_fault(made, rule, example):
     if rule.trigger == "commit":
         made.commit()
     made.configure(NINJA, "-DCMAKE_C_COMPILER_FORCED=ON").build()
     time.sleep(1.1 if rule.id == "volatile-value" else 0.02)
     if rule.trigger == "input":
-        edited = {name: made.read(name).replace("8", "9") for name in ("size.txt", "fixed.h")}
-        made.write(edited).build()
-        return made.output() != "9"
+        return misses_edit(made, example)
+    if rule.trigger == "addition":
+        return made.write({"plugins/second.c": "int second;\n"}).build() == 0
+    if rule.id == "reconfigure-loop":
+        return "Re-running CMake" in call("ninja", cwd=made.binary).stdout
     if rule.trigger == "commit":
         made.commit()
     if rule.trigger != "noop":
@@ -62,4 +72,5 @@ def shows_fault(made, rule):
 @each_rule
 @pytest.mark.parametrize("example", ["bad", "good"])
 def test_real_builds_agree(project, rule, example):
-    assert shows_fault(project(files=getattr(rule, example)), rule) == (example == "bad")
+    files = getattr(rule, example)
+    assert shows_fault(project(files=files), rule, files) == (example == "bad")
