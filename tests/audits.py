@@ -84,10 +84,12 @@ both_routes = pytest.mark.parametrize(
 )
 
 TIME = 'string(TIMESTAMP SIZE "%s")\nconfigure_file(config.h.in config.h)\n'
+# File times lag by a clock tick. The first sleep keeps what a test does next apart from what CMake
+# has just done.
 PAUSE = """\
 if(DEFINED ENV{PAUSE})
   execute_process(COMMAND sh -c
-    "touch $PAUSE.reached; while [ ! -e $PAUSE.go ]; do sleep 0.05; done")
+    "sleep 0.05; touch $PAUSE.reached; while [ ! -e $PAUSE.go ]; do sleep 0.05; done")
 endif()
 """
 
