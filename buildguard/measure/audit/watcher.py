@@ -152,6 +152,9 @@ class Watcher:
         return file.take(state, made)
 
     def scan(self) -> list[Cause]:
+        # Asked first: a configure that ends during this scan writes files that only the next sees.
+        birth = self.folder.birth
+        is_configured = bool(mtime_of(self.folder.tool.manifest))
         changed = [path for path, file in self.files.items() if stamp_of(path) != file.stamp]
         renewed = {
             path: Reason(CauseKind.SAME_BYTES, path)
@@ -160,8 +163,8 @@ class Watcher:
         }
         # In a folder that was configured from scratch, everything had to be built anyway.
         is_new = self.folder.birth != self._birth
-        if is_new and mtime_of(self.folder.tool.manifest):
-            self._birth = self.folder.birth
+        if is_configured:
+            self._birth = birth
         if is_new or not renewed:
             return []
         finder = CauseFinder(self.graph, self.linted, self.folder.tool.durations())
