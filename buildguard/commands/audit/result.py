@@ -32,6 +32,8 @@ class Audit:
         self.diagnoses, silenced = diagnose(found)
         self.blame = Blame(LintKnowledge(found, self.diagnoses + silenced, layout), wrapper)
         self._linted = [item.finding for item in (*self.diagnoses, *silenced)]
+        self.silenced = [item.finding for item in silenced]
+        self.missed: MissedRebuilds | None = None  # None without a trace
         findings = [item.finding for item in self.diagnoses]
         self.report = Report(
             "audit", layout.root, findings, files=len(found.files), silenced=len(silenced)
@@ -56,8 +58,8 @@ class Audit:
         if lab.tracer.problem:
             self.skip_missed_rebuilds(lab.tracer.problem)
             return
-        check = MissedRebuilds(lab, self.blame, scenarios.run_on_every_build, cold=cold)
-        self.report.findings += check.findings(self._linted)
+        self.missed = MissedRebuilds(lab, self.blame, scenarios.run_on_every_build, cold=cold)
+        self.report.findings += self.missed.findings(self._linted)
         self.report.is_traced = True
 
     def skip_missed_rebuilds(self, why: str) -> None:

@@ -28,6 +28,7 @@ class JudgedRound:
         self.round = measured
         self.layout = blame.layout
         self.linted = blame.linted
+        self.waste: Mapping[Edge, Roots] = {}  # once `scenario` has judged it
         self.explanation = Explanation(measured, _symbolic_outputs(measured, blame))
         self.blame: Callable[[Root], Blamed] = cache(
             lambda root: blame.of(
@@ -59,6 +60,7 @@ class JudgedRound:
         """
         roots = {edge: own - drift for edge, own in self.roots.items() if not own or own - drift}
         waste = {**(avoidable or {}), **_waste_among(roots, is_useful)}
+        self.waste = waste
         steps = []
         wasted_steps = {}
         for edge in roots:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
 
 from buildguard.measure.audit.missed.configure import ConfigureCheck
 from buildguard.measure.audit.missed.configure_files import ConfigureFiles
@@ -31,13 +32,18 @@ class MissedRebuilds:
         self._files = ProjectFiles(lab.layout, lab.observed)
         self._configured = ConfigureFiles(lab.observed, lab.traces, self._graph, blame, self._files)
 
+    @cached_property
+    def lines(self) -> Lines:
+        return Lines(self._blame, self._lab.folders, self._graph, self._lab.traces)
+
+    @cached_property
+    def misses(self) -> list[Miss]:
+        return [*self._of_steps(), *self._of_configure()]
+
     def findings(self, linted: Sequence[Finding]) -> list[Finding]:
         """The new ones. Those of `linted` that the traces prove are marked so."""
-        lab = self._lab
-        lines = Lines(self._blame, lab.folders, self._graph, lab.traces)
-        reporter = MissReporter(linted, lines, self._blame.layout)
-        misses = [*self._of_steps(), *self._of_configure()]
-        return reporter.findings_for(misses, levels=self._blame.linted.survey.config.rules)
+        reporter = MissReporter(linted, self.lines, self._blame.layout)
+        return reporter.findings_for(self.misses, levels=self._blame.linted.survey.config.rules)
 
     def _of_steps(self) -> Iterator[Miss]:
         lab = self._lab
