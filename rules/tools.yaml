@@ -2,11 +2,11 @@
 # A name may include a subcommand. Programs that are not listed are judged by the look of their options.
 
 # cmake -E
-- {names: [cmake -E copy], operands: copy}
-- {names: [cmake -E copy_if_different, cmake -E copy_if_newer], operands: update}
-- {names: [cmake -E copy_directory], operands: copy, recursive: true}
-- {names: [cmake -E copy_directory_if_different, cmake -E copy_directory_if_newer], operands: update, recursive: true}
-- {names: [cmake -E rename, mv], operands: move}
+- {names: [cmake -E copy], operands: copy, target_folder: [-t]}
+- {names: [cmake -E copy_if_different, cmake -E copy_if_newer], operands: update, target_folder: [-t]}
+- {names: [cmake -E copy_directory], operands: copy, recursive: true, target_folder: [-t]}
+- {names: [cmake -E copy_directory_if_different, cmake -E copy_directory_if_newer], operands: update, recursive: true, target_folder: [-t]}
+- {names: [cmake -E rename], operands: move}
 - {names: [cmake -E create_symlink, cmake -E create_hardlink, ln], operands: link}
 - {names: [cmake -E touch, cmake -E touch_nocreate], operands: touched}
 - {names: [cmake -E remove, del], operands: removed}
@@ -18,11 +18,27 @@
           cmake -E capabilities, cmake -E environment, cmake --version]
 
 # Programs that write files whose names no argument gives, and keep the timestamps of unchanged ones.
-- {names: [cmake, cmake -E tar, tar, unzip, 7z, make, gmake, ninja, meson, cargo, conan, vcpkg, pip, rsync, git], opaque: true}
+- {names: [cmake, 7z, make, gmake, ninja, meson, cargo, conan, vcpkg, pip, git], opaque: true}
+- {names: [cmake -E tar], operands: tar, opaque: true}
+- {names: [tar, gtar, bsdtar], operands: tar, values: [-f, --file, -C, --directory, -T, -X, -I, --exclude], opaque: true}
+- {names: [unzip], operands: first-input, values: [-d, -P], opaque: true}
+- {names: [7z x, 7z e], operands: first-input, opaque: true}
+- {names: [rsync], operands: sources, values: [-e, -f, --exclude, --include, --filter], opaque: true}
+- {names: [git apply, git am], operands: inputs, values: [--directory, --exclude, --include], opaque: true}
 
 # Files and text
-- {names: [cp], operands: copy, keeping: [-p, -a, -u, -n, -l, -s, --preserve, --update, --archive]}
-- {names: [install], operands: copy, values: [-m, -o, -g], keeping: [-C, -p, --compare, --preserve-timestamps]}
+- names: [cp]
+  operands: copy
+  values: [-S, --suffix]
+  target_folder: [-t, --target-directory]
+  keeping: [-p, --preserve, -a, --archive, -u, --update, -n, --no-clobber, -l, --link, -s, --symbolic-link]
+  not_keeping: ["--preserve=(?!.*(timestamps|all)).*", "--update=all"]
+- {names: [mv], operands: move, values: [-S, --suffix], target_folder: [-t, --target-directory], keeping: [-n, --no-clobber]}
+- names: [install]
+  operands: copy
+  values: [-m, --mode, -o, --owner, -g, --group, -S, --suffix]
+  target_folder: [-t, --target-directory]
+  keeping: [-C, -p, --compare, --preserve-timestamps]
 - {names: [touch], operands: touched, values: [-r, -d, -t, --reference], keeping: [-r, -t, --reference]}
 - {names: [tee], operands: outputs}
 - {names: [cat, type, cmp, diff, wc, md5sum, sha1sum, sha256sum, shasum, od, hexdump, base64, nm, readelf, objdump], operands: inputs}

@@ -17,15 +17,17 @@ class Tool:
     """One entry of the table. docs/configuration.md describes the fields that users can set."""
 
     names: Sequence[str]
-    operands: str = "none"  # one of OPERAND_ROLES
+    operands: str = "none"  # one of OPERAND_ROLES, or here also "first-input", "sources" or "tar"
     inputs: Sequence[str] = ()  # this and the next three are options that take a value
     outputs: Sequence[str] = ()
     output_folders: Sequence[str] = ()
     values: Sequence[str] = ()  # whose value is no file
+    target_folder: Sequence[str] = ()  # options that give a copy's destination, as `cp -t` does
     writes: Sequence[str] = ()  # files that no argument names
     in_place: Sequence[str] = ()  # options that make it edit its operands
     program: Sequence[str] = ()  # without one of these, the first operand is its program text
     keeping: Sequence[str] = ()  # options that make it keep a file's timestamp
+    not_keeping: Sequence[str] = ()  # patterns of the forms of those options that do not
     keeps_unchanged: bool = False
     recursive: bool = False  # its operands are folders
     opaque: bool = False  # it may write anywhere

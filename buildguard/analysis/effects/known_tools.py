@@ -11,6 +11,7 @@ from buildguard.common import paths
 from buildguard.config.tool_entry import Tool
 
 _OPTION_CLUSTER = re.compile(r"-([a-zA-Z]{1,4})(?![a-zA-Z])")
+_SHORT_OPTIONS = re.compile(r"-[a-zA-Z].+", re.S)
 _OUTPUT_PARAMETERS = re.compile(r"^[\w=,]{2,}:")  # protoc's `--cpp_out=lite:folder`
 _NOT_A_FILE = ("", "-", "/dev/null")
 _OPERAND_ACTIONS = {
@@ -27,6 +28,9 @@ _COPY_ACTIONS = {
     "move": Action.RENAME,
     "link": Action.MIRROR,
 }
+# For the roles in which only some operands are read, which those are.
+_READ_OPERANDS = {"first-input": slice(1), "sources": slice(-1)}
+_TAR_PACKS = frozenset({"-c", "-r", "-u", "--create", "--append", "--update"})
 
 
 class Word(NamedTuple):
@@ -37,6 +41,75 @@ class Word(NamedTuple):
 class _Option(NamedTuple):
     name: str
     value: Word
+
+
+class CopyLine(NamedTuple):
+    """The arguments of a program that copies or moves files."""
+
+    options: list[str]  # one each, without a value that is a word of its own
+    sources: list[Word]
+    destination: Word | None
+    names_folder: bool  # an option gives the destination
+
+
+def copy_line(tool: Tool, args: Sequence[Word]) -> CopyLine:
+    words = list(_unclustered(tool, args))
+    valued, operands = _parse(tool, words)
+    files = [operand for operand in operands if operand.text]
+    options = [option.name for option in valued]
+    for word in words:
+        if word.text.startswith("-") and not _option_named_by(word.text, _options_with_value(tool)):
+            options.append(word.text)
+    for name, value in valued:
+        if name in tool.target_folder:
+            return CopyLine(options, files, value, names_folder=True)
+    return CopyLine(options, files[:-1], files[-1] if files else None, names_folder=False)
+
+
+def _options_with_value(tool: Tool) -> tuple[str, ...]:
+    files = (*tool.inputs, *tool.outputs, *tool.output_folders, *tool.target_folder)
+    return (*files, *tool.values, *tool.program)
+
+
+def _unclustered(tool: Tool, args: Sequence[Word]) -> Iterator[Word]:
+    """`-ft dir` as `-f -t dir`, for a program whose long options all start with two dashes."""
+    for arg in args:
+        if not _SHORT_OPTIONS.fullmatch(arg.text):
+            yield arg
+            continue
+        for end, letter in enumerate(arg.text[1:], start=2):
+            if f"-{letter}" in _options_with_value(tool):
+                yield Word(arg.position, f"-{letter}{arg.text[end:]}")
+                break
+            yield Word(arg.position, f"-{letter}")
+
+
+def _read_by_tar(tool: Tool, args: Sequence[Word]) -> list[Word]:
+    """The archive, or the files that go into one."""
+    if not args:
+        return []
+    mode, *rest = args
+    if not mode.text.startswith("-"):
+        # Without a dash, an `f` anywhere in the word takes the next one.
+        letters = mode.text.replace("f", "") + "f" * ("f" in mode.text)
+        mode = Word(mode.position, f"-{letters}")
+    words = list(_unclustered(tool, [mode, *rest]))
+    options, operands = _parse(tool, words)
+    archives = [value for name, value in options if name in ("-f", "--file")]
+    if "-f" not in tool.values:  # CMake's tar takes the archive as its first operand
+        archives, operands = operands[:1], operands[1:]
+    if _TAR_PACKS.isdisjoint(texts_of(words)):
+        return [archive for archive in archives if archive.text not in _NOT_A_FILE]
+    changes_folder = any(name in ("-C", "--directory") for name, _ in options)
+    return [] if changes_folder else operands
+
+
+def _keeps_timestamps(tool: Tool, args: Sequence[Word]) -> bool:
+    if tool.operands in _COPY_ACTIONS:
+        args = list(_unclustered(tool, args))
+    for pattern in tool.not_keeping:
+        args = [arg for arg in args if not re.fullmatch(pattern, arg.text)]
+    return tool.keeps_unchanged or has_option(tool, args, tool.keeping)
 
 
 def texts_of(words: Sequence[Word]) -> list[str]:
@@ -74,7 +147,7 @@ def _option_named_by(text: str, options: Sequence[str]) -> str | None:
 
 def _parse(tool: Tool, args: Sequence[Word]) -> tuple[list[_Option], list[Word]]:
     """The options that take a value, and the operands."""
-    known = (*tool.inputs, *tool.outputs, *tool.output_folders, *tool.values, *tool.program)
+    known = _options_with_value(tool)
     options = []
     operands = []
     remaining = iter(args)
@@ -96,7 +169,7 @@ class KnownCall:
         self._name = name
         self._args = args
         self._working = working
-        self._keeps_unchanged = tool.keeps_unchanged or has_option(tool, args, tool.keeping)
+        self._keeps_unchanged = _keeps_timestamps(tool, args)
         self._write = Action.UPDATE if self._keeps_unchanged else Action.WRITE
 
     def effects(self) -> Iterator[Effect]:
@@ -131,9 +204,13 @@ class KnownCall:
         if has_option(self._tool, self._args, self._tool.in_place):
             for file in files:
                 yield self._effect(Action.EDIT, file.text, file.position)
-        elif role in _COPY_ACTIONS and len(files) > 1:
+        elif role in _COPY_ACTIONS:
             action = Action.MIRROR if self._keeps_unchanged else _COPY_ACTIONS[role]
-            yield from self._copies(action, texts_of(files[:-1]), files[-1])
+            yield from self._copies(action, copy_line(self._tool, self._args))
+        elif role in _READ_OPERANDS:
+            yield from self._on_each(Action.READ, files[_READ_OPERANDS[role]])
+        elif role == "tar":
+            yield from self._on_each(Action.READ, _read_by_tar(self._tool, self._args))
         elif role in _OPERAND_ACTIONS:
             yield from self._on_each(_OPERAND_ACTIONS[role], files)
         elif role == "input-output":
@@ -148,9 +225,13 @@ class KnownCall:
         for file in files:
             yield self._effect(action, file.text, file.position, folder=self._tool.recursive)
 
-    def _copies(self, action: Action, sources: list[str], destination: Word) -> Iterator[Effect]:
+    def _copies(self, action: Action, line: CopyLine) -> Iterator[Effect]:
+        sources = texts_of(line.sources)
+        destination = line.destination
+        if not destination:
+            return
         recursive = self._tool.recursive
-        is_surely_folder = len(sources) > 1 or destination.text.endswith("/")
+        is_surely_folder = line.names_folder or len(sources) > 1 or destination.text.endswith("/")
         for source in sources:
             origin = resolve(self._working, source)
             loses_suffix = paths.suffix(source) and not paths.suffix(destination.text)
@@ -172,6 +253,15 @@ class KnownCall:
         source: str = "",
         folder: bool = False,
     ) -> Effect:
+        # A rewrite of a copy has to know its options, also those that a variable gives.
+        argv = tuple(texts_of(self._args)) if source else ()
         return Effect(
-            action, path, self._working, index, source=source, folder=folder, tool=self._name
+            action,
+            path,
+            self._working,
+            index,
+            source=source,
+            folder=folder,
+            tool=self._name,
+            argv=argv,
         )

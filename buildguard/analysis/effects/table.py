@@ -125,8 +125,10 @@ def _file_extract(args: list[str], context: Context) -> Iterator[Effect]:
     if "LIST_ONLY" in args:
         return
     action = Action.WRITE if "TOUCH" in args else Action.UPDATE
-    destination = Keywords(args, _ARCHIVE_KEYWORDS).one("DESTINATION", ".")
-    yield Effect(action, destination, context.binary, folder=True)
+    keywords = Keywords(args, _ARCHIVE_KEYWORDS)
+    for archive in keywords.each("INPUT"):
+        yield Effect(Action.READ, archive.values[0], context.source, index=archive.start)
+    yield Effect(action, keywords.one("DESTINATION", "."), context.binary, folder=True)
 
 
 _FILE_MODES: dict[str, _Describer] = {
@@ -204,7 +206,7 @@ def effects_of(name: str, args: list[str], context: Context) -> list[Effect]:
 
 def is_copied(effect: Effect, path: str) -> bool:
     """Whether a file passes the PATTERN and REGEX options of file(COPY)."""
-    options = effect.argv
+    options = () if effect.tool else effect.argv
     is_selected = "FILES_MATCHING" not in options
     for index, keyword in enumerate(options[:-1]):
         if keyword not in ("PATTERN", "REGEX"):

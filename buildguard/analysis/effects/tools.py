@@ -13,7 +13,14 @@ from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from buildguard.analysis.effects.known_tools import KnownCall, Word, has_option, texts_of
+from buildguard.analysis.effects.known_tools import (
+    CopyLine,
+    KnownCall,
+    Word,
+    copy_line,
+    has_option,
+    texts_of,
+)
 from buildguard.analysis.model.actions import RENEWS, Action, Effect, resolve
 from buildguard.analysis.model.values import UNKNOWN
 from buildguard.common import paths
@@ -65,8 +72,12 @@ class _Call(NamedTuple):
 
 
 @cache
-def _built_in_tools() -> list[Tool]:
-    return [Tool(**entry) for entry in catalog.load("tools")]
+def _built_in_by_name() -> dict[str, Tool]:
+    return _by_name(Tool(**entry) for entry in catalog.load("tools"))
+
+
+def _by_name(tools: Iterable[Tool]) -> dict[str, Tool]:
+    return {name.lower(): tool for tool in tools for name in tool.names}
 
 
 class Tools:
@@ -79,8 +90,7 @@ class Tools:
 
     @cached_property
     def _by_name(self) -> dict[str, Tool]:
-        tools = (*_built_in_tools(), *self._own)
-        return {name.lower(): tool for tool in tools for name in tool.names}
+        return _built_in_by_name() | _by_name(self._own)
 
     def program_name(self, text: str) -> str:
         name = paths.name(self._reveal(text)).lower().removesuffix(".exe")
@@ -191,6 +201,12 @@ class Tools:
         argv = tuple(texts_of(words))
         yield Effect(Action.RUN, script, working, tool=name, argv=argv)
         yield from _guessed_effects(name, args, working, may_write=not is_query(argv))
+
+
+def read_copy(program: str, args: Sequence[str]) -> CopyLine | None:
+    """`program` is as an effect names it. None if only the project's own settings know it."""
+    tool = _built_in_by_name().get(program)
+    return copy_line(tool, _words(enumerate(args))) if tool else None
 
 
 def shifted(effects: list[Effect], start: int) -> list[Effect]:
