@@ -14,9 +14,11 @@ from buildguard.fixes.index import Index, in_script, words_of
 from buildguard.fixes.methods import move_obstacles
 from buildguard.fixes.methods.dependencies import check_declared
 from buildguard.fixes.methods.file_names import is_from_list, own_words, spell
+from buildguard.fixes.methods.list_words import words_behind_variables
 from buildguard.fixes.methods.move_targets import attach, targets_to_attach
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.safety.generator_needs import needs_of
+from buildguard.fixes.safety.process_keywords import has_stray_words
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.path_code import Slot, base_of, could_be, quoted
 from buildguard.syntax.keywords import CUSTOM_COMMAND, EXECUTE_PROCESS, Keywords
@@ -27,6 +29,7 @@ _Runs: TypeAlias = dict[Site, list[Event]]  # each run of a process, with all th
 _DOUBT = (
     "the generator runs again only when a file in DEPENDS changes, and in the build's environment"
 )
+_NO_TIMEOUT = "a build step has no TIMEOUT"
 _NOT_GENERATED = frozenset({Action.EDIT, Action.TOUCH, Action.RENAME, Action.REMOVE})
 _STREAMS = {"INPUT_FILE": "<", "OUTPUT_FILE": ">", "ERROR_FILE": "2>"}
 _RESULTS = ("RESULT_VARIABLE", "RESULTS_VARIABLE", "ERROR_VARIABLE", "OUTPUT_VARIABLE")
@@ -52,6 +55,8 @@ def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     sites = list(runs)
     outputs = _outputs(index, runs, renewals)
     keywords = Keywords(words_of(command), EXECUTE_PROCESS)
+    for site, events in runs.items():
+        _check_words_of_variables(site, events, keywords)
     reports = move_obstacles.failure_reports(index, sites[0], keywords.all(*_RESULTS))
     inputs = _inputs(index, runs, files)
     code = _custom_command(command, keywords, outputs, inputs.spellings)
@@ -65,7 +70,7 @@ def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     return Rewrite(
         "generate at build time with add_custom_command",
         changes,
-        doubts=[_DOUBT],
+        doubts=[_DOUBT, _NO_TIMEOUT] if "TIMEOUT" in keywords else [_DOUBT],
         outputs=files,
         inputs=inputs.files,
     )
@@ -80,6 +85,18 @@ def _runs_of(index: Index, command: Command) -> _Runs:
         if site and move_obstacles.is_part_of(event, command):
             runs.setdefault(site, []).append(event)
     return runs
+
+
+def _check_words_of_variables(site: Site, events: list[Event], keywords: Keywords) -> None:
+    """A variable can bring a keyword, or a word that a shell would take for its own."""
+    own = [event for event in events if event.site.command is site.command]
+    brought = [word for event in own for word in event.effect.argv]
+    listed = words_behind_variables(site)
+    streams = [event.effect.tool for event in own if event.effect.tool in _STREAMS]
+    if has_stray_words(site.command) or not all(stream in keywords for stream in streams):
+        raise Refusal("a variable may give the command further keywords")
+    if any(word in EXECUTE_PROCESS or _is_read_differently(word) for word in (*brought, *listed)):
+        raise Refusal("a build step would read the command line differently")
 
 
 def _outputs(index: Index, runs: _Runs, renewals: Sequence[Renewal]) -> list[str]:
@@ -150,6 +167,8 @@ def _inputs_of_run(
         raise Refusal(
             f"DEPENDS cannot say when the generator has to run again, as {needs.unlisted}"
         )
+    arguments = [word for event in events for word in event.effect.argv]
+    move_obstacles.check_other_outputs(index, site, code=" ".join([*arguments, needs.text]))
     files = [path for path in needs.files if path not in outputs]
     if needs.unread and not files:
         raise Refusal("the generator names no input, so nothing would make it run again")
@@ -179,15 +198,21 @@ def _custom_command(
 
 
 def _command_line(command: Command, keywords: Keywords) -> str:
-    if keywords.all("") or any(map(_is_read_differently, keywords.all("COMMAND"))):
+    if any(map(_is_read_differently, keywords.all("COMMAND"))):
         raise Refusal("a build step would read the command line differently")
     pipeline = keywords.each("COMMAND")
     if len(pipeline) > 1:
         raise Refusal("in a build step, a failure early in the pipeline would go unnoticed")
     line = _as_written(command, pipeline[0].start, count=len(pipeline[0].values))
-    for stream in keywords.each(*_STREAMS):
-        line += f" {_STREAMS[stream.keyword]} {_as_written(command, stream.start, count=1)}"
-    return line
+    streams = keywords.each(*_STREAMS)
+    # Two redirections to one file would overwrite each other.
+    is_merged = "ERROR_FILE" in keywords and keywords.one("ERROR_FILE") == keywords.one(
+        "OUTPUT_FILE"
+    )
+    for stream in streams:
+        if not (is_merged and stream.keyword == "ERROR_FILE"):
+            line += f" {_STREAMS[stream.keyword]} {_as_written(command, stream.start, count=1)}"
+    return f"{line} 2>&1" if is_merged else line
 
 
 def _is_read_differently(word: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Event
+from buildguard.analysis.model.project_model import BUILD, Event
 from buildguard.analysis.model.sites import Frame, Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
@@ -49,6 +49,8 @@ def check_can_be_output(index: Index, renewal: Renewal) -> None:
 def check_uses(index: Index, site: Site, path: str) -> None:
     """Refuses unless each other use of the file is in a build step that would wait for it."""
     shown = index.model.show(path)
+    if path in index.model.configure_depends and not index.copies_of(path):
+        raise Refusal(f"CMake needs {shown} at configure time")
     for event in (*index.model.by_path[path], *index.copies_of(path), *index.listings_of(path)):
         command = event.site.command
         if is_part_of(event, site.command):
@@ -60,6 +62,23 @@ def check_uses(index: Index, site: Site, path: str) -> None:
             raise Refusal(f"CMake needs {shown} at configure time, at {where(command)}")
         if path not in job.depends or job.site.frame.directory is not site.frame.directory:
             raise Refusal(f"the command at {where(command)} counts on {shown} being there already")
+
+
+def check_other_outputs(index: Index, site: Site, code: str) -> None:
+    """Refuses if CMake later reads a file that nothing provides, and that the generator names.
+
+    `code` is its command line and its scripts.
+    """
+    model = index.model
+    later = [e for e in model.events if not e.job and e.site.order > site.order]
+    reads = [
+        e.path if e.action in USES else e.source for e in later if not is_part_of(e, site.command)
+    ]
+    for path in filter(paths.suffix, (*sorted(model.configure_depends), *reads)):
+        is_provided = index.tree.is_checked_in(path) or model.is_written(path)
+        is_own = paths.is_within(path, BUILD) or paths.is_within(path, index.tree.root)
+        if is_own and not is_provided and paths.name(path) in code:
+            raise Refusal(f"CMake needs {model.show(path)} at configure time")
 
 
 def check_project_code(index: Index, path: str, spelling: str) -> None:

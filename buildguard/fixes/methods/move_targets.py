@@ -11,6 +11,7 @@ from buildguard.analysis.model.values import is_known
 from buildguard.fixes.index import Index, common_frame, statement_of
 from buildguard.fixes.rewrite import Refusal
 from buildguard.fixes.text import edits
+from buildguard.fixes.text.anchors import may_build_without
 from buildguard.fixes.text.edits import Edit, only_if
 from buildguard.fixes.text.path_code import REFERENCE, label_for, quoted
 from buildguard.syntax.blocks import Statement
@@ -101,17 +102,22 @@ def _through_custom_target(
         dependency = f"add_dependencies({target.name} {owner})"
         may_be_missing = []
         if target.site.order < site.order:
-            if not site.implies(target.site):
+            if _may_run_without(index, site, target.site):
                 may_be_missing.append(target.name)
             code += _if_targets_exist(may_be_missing, dependency)
             continue
         place = _place_after(site, target)
-        if not target.site.implies(site):
+        if _may_run_without(index, target.site, site):
             may_be_missing.append(owner)
         if place.frame is not target.site.frame:
             may_be_missing.append(target.name)
         later.append(edits.after(place.statement, _if_targets_exist(may_be_missing, dependency)))
     return Attachment(code, later)
+
+
+def _may_run_without(index: Index, site: Site, other: Site) -> bool:
+    is_apart = may_build_without(index.model, site.frame.directory, other.frame.directory)
+    return is_apart or not site.implies(other)
 
 
 def _if_targets_exist(names: list[str], line: str) -> list[str]:

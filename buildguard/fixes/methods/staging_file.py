@@ -49,7 +49,7 @@ class _Staging:
         self.index = index
         self.spans = writers.spans
         self.files = list(writers.events)
-        starts = {e.site.command for e in _events_in(self.spans) if _is_sure_to_start(e)}
+        starts = {e.site.command for e in _events_in(self.spans) if is_sure_to_start(e)}
         dropped = drop_needless_removals(index, writers, starts)
         self.slots = dropped.slots_left
         self.rewrite = Rewrite(
@@ -260,7 +260,7 @@ def _is_exposed(index: Index, path: str) -> bool:
     return any(index.listings_of(staged)) or any(index.copies_of(staged))
 
 
-def _is_sure_to_start(event: Event) -> bool:
+def is_sure_to_start(event: Event) -> bool:
     """A download or a program can fail and leave no file, and CMake goes on."""
     if event.action in (Action.APPEND, Action.REMOVE):
         return False

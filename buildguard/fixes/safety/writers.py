@@ -9,6 +9,7 @@ from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Event
 from buildguard.fixes.index import Index, in_script, words_of
 from buildguard.fixes.rewrite import Refusal, where
+from buildguard.fixes.safety.copy_calls import can_copy_to_staging_file
 from buildguard.fixes.safety.early_reads import follow_early_reads
 from buildguard.fixes.safety.redirections import Redirections
 from buildguard.fixes.safety.span_bounds import STARTS, spans_to_stage, widen
@@ -28,8 +29,9 @@ def can_be_staged(event: Event) -> bool:
     command = event.site.command
     effect = event.effect
     if effect.tool:
-        copies_one_file = bool(event.source) and not effect.folder
-        return effect.tool in STREAMS or event.action is Action.REMOVE or copies_one_file
+        if event.source:
+            return not effect.folder and can_copy_to_staging_file(event)
+        return effect.tool in STREAMS or event.action is Action.REMOVE
     return command.name != "file" or words_of(command)[0] in _STAGEABLE_MODES
 
 

@@ -6,8 +6,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import takewhile
-from typing import NamedTuple
 
 from buildguard.analysis.model.project_model import BUILD, Event, Model
 from buildguard.analysis.model.sites import Frame
@@ -15,6 +13,7 @@ from buildguard.analysis.model.values import is_known
 from buildguard.common import paths
 from buildguard.fixes.index import Index, in_script, words_of
 from buildguard.fixes.rewrite import Refusal, where
+from buildguard.fixes.text.anchors import anchor_for
 from buildguard.fixes.text.edits import Edit
 from buildguard.syntax.reader import Argument, Command
 
@@ -25,7 +24,6 @@ _REDIRECT = re.compile(r""">>?[ \t]*(?:'([^']+)'|\\"(.+?)\\"|([^\s'"\\;&|<>()]+)
 _EXPANSION = re.compile(r"\$\w*\{(?:[^{}]|\{[^{}]*\})*\}|@\w+@|\$<.*>")
 _SHELL_DOLLAR = re.compile(r"\$(?!\{)")
 _NEEDS_QUOTES = re.compile(r"(?<!\\)[ ()#]")
-_PLAIN_NAME = re.compile(r"[\w.+-]+", re.ASCII)
 _ABSOLUTE_STARTS = ("$", "/", "@")
 _WRITE_TO_BINARY_DIR = ("configure_file", "add_custom_command", "add_custom_target")
 _CURRENT_BINARY_DIR = "${CMAKE_CURRENT_BINARY_DIR}"
@@ -151,7 +149,14 @@ def absolute(index: Index, slot: Slot, values: tuple[str, ...] = ()) -> str:
     """The slot as an absolute path. `values` are what it holds, where no event says so."""
     if not _holds_relative_path(index, slot, values):
         return slot.text
+    if _follows_change_of_folder(slot):
+        raise Refusal(f"the path at {where(slot.command)} is relative to another folder")
     return _below(base_of(slot.command), slot.text)
+
+
+def _follows_change_of_folder(slot: Slot) -> bool:
+    earlier = (word for word in slot.command.arguments if word.start < slot.start)
+    return any(word.text in ("cd", "chdir") for word in earlier)
 
 
 def _holds_relative_path(index: Index, slot: Slot, values: Sequence[str]) -> bool:
@@ -172,51 +177,15 @@ def _below(base: str, relative: str) -> str:
 
 
 def literal(model: Model, path: str, frame: Frame) -> str:
-    """A path that the analysis knows, spelled from the directory in which a frame runs."""
+    """A path that the analysis knows, spelled so that it is the same wherever this code runs."""
     if not is_known(path) or in_script(frame) or ";" in path:
         raise Refusal(f"{model.show(path)} cannot be named here")
-    if paths.is_within(path, BUILD):
-        current = _Folder(_CURRENT_BINARY_DIR, frame.directory.binary)
-        top = _project_folder(model, "BINARY_DIR", BUILD)
-    elif paths.is_within(path, model.tree.root):
-        current = _Folder(_CURRENT_SOURCE_DIR, frame.directory.source)
-        top = _project_folder(model, "SOURCE_DIR", model.root)
-    else:
+    if not paths.is_within(path, BUILD) and not paths.is_within(path, model.tree.root):
         raise Refusal(f"{model.show(path)} is outside the project")
-    # Code that can run in any directory has to start from the top.
-    if top and (_runs_in_any_directory(frame) or not paths.is_within(path, current.path)):
-        return top.spell(path)
-    return current.spell(path)
-
-
-class _Folder(NamedTuple):
-    """A folder that a variable names."""
-
-    reference: str
-    path: str
-
-    def spell(self, path: str) -> str:
-        if path == self.path:
-            return self.reference
-        return f"{self.reference}/{escape(paths.relative(path, self.path))}"
-
-
-def _runs_in_any_directory(frame: Frame) -> bool:
-    within_directory = takewhile(lambda outer: outer.kind != "directory", frame.lineage())
-    return any(outer.kind in ("function", "macro", "file") for outer in within_directory)
-
-
-def _project_folder(model: Model, suffix: str, path: str) -> _Folder | None:
-    """By the variable that the top project() sets, if that has one name in every configuration."""
-    top = model.tree.scripts.get(f"{model.root}/CMakeLists.txt")
-    if not top:
-        return None
-    projects = [command for command in top.commands if command.name == "project"]
-    names = {project.arguments[0].text for project in projects if project.arguments}
-    if len(names) != 1:
-        return None
-    (name,) = names
-    return _Folder(f"${{{name}_{suffix}}}", path) if _PLAIN_NAME.fullmatch(name) else None
+    anchor = anchor_for(model, path, frame)
+    if path == anchor.path:
+        return anchor.reference
+    return f"{anchor.reference}/{escape(paths.relative(path, anchor.path))}"
 
 
 def quoted(spellings: Sequence[str]) -> str:

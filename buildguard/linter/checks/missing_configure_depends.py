@@ -69,6 +69,20 @@ def _uses_in_flags(project: Project) -> Iterator[_Use]:
                 yield _Use(read, subject_of(project, sink), readers)
 
 
+def _is_doubtful(project: Project, read: Input) -> bool:
+    return read.printed or bool(project.guards.runs_once(read.site))
+
+
+def unwatched_reads(project: Project) -> list[Watch]:
+    """All sure ones, where `check` reports a file once for the reads that go together."""
+    reads = [use.read for use in (*_uses_in_files(project), *_uses_in_flags(project))]
+    return [
+        Watch(_in_project(read.site), read.path)
+        for read in dict.fromkeys(reads)
+        if not _is_link(project, read) and not _is_doubtful(project, read)
+    ]
+
+
 def check(project: Project) -> Iterator[Fault]:
     if not project.build.targets and not project.model.jobs:
         return
@@ -81,10 +95,9 @@ def check(project: Project) -> Iterator[Fault]:
         if _is_link(project, read) or any(site.implies(other) for other in earlier):
             continue
         earlier.append(site)
-        is_doubtful = read.printed or project.guards.runs_once(read.site)
         yield Fault(
             site=site,
-            severity=Severity.NOTE if is_doubtful else Severity.WARNING,
+            severity=Severity.NOTE if _is_doubtful(project, read) else Severity.WARNING,
             message="CMake does not run again after a change to {}",
             label=f"read here into {into}, which then stays as it was",
             subjects=[project.model.show(read.path)],
