@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from buildguard.analysis.model.source_tree import is_cmake_file
-from buildguard.common.files import stamp_of
+from buildguard.common import paths
 from buildguard.measure.audit.waste import JudgedRound, Roots
 from buildguard.measure.blame.roots import Root, root_of
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.build_round import Round
+from buildguard.measure.evidence.step_files import is_stamp
 from buildguard.results.causes import CauseKind, StepKind
 from buildguard.results.findings import Check
 
 _NO_ROOTS: Roots = frozenset()
+_PROGRAM_SUFFIXES = paths.SCRIPT_SUFFIXES | {"", ".cmake"}
 
 
 def regenerated(measured: Round) -> set[str]:
@@ -30,10 +32,10 @@ def _is_generator(edge: Edge) -> bool:
     return edge.kind == StepKind.CUSTOM and not edge.always
 
 
-def _is_stamp(path: str) -> bool:
-    """An empty file says by its time alone that something has happened."""
-    stamp = stamp_of(path)
-    return not stamp or not stamp.size
+def _has_separate_parts(generator: Edge) -> bool:
+    """With several data files and several outputs, an edit seldom concerns every output."""
+    data = [path for path in generator.inputs if paths.suffix(path) not in _PROGRAM_SUFFIXES]
+    return len(data) > 1 and len(generator.outputs) > 1
 
 
 class EditWaste:
@@ -43,8 +45,14 @@ class EditWaste:
         edited: str,
         useful: Collection[Edge],
         unsteady: Collection[str],
+        *,
+        is_bare_save: bool,
     ) -> None:
-        """`unsteady` files come out differently each time, even from the same input."""
+        """`unsteady` files come out differently each time, even from the same input.
+
+        A bare save left the bytes as they were, so it cannot show that a generator ignores an edit.
+        """
+        self._is_bare_save = is_bare_save
         self._judged = judged
         self._explanation = judged.explanation
         self._edited = edited
@@ -93,7 +101,9 @@ class EditWaste:
         if earlier := self._roots_of(writer):
             return earlier
         says_nothing = change.same_bytes or path in self._unsteady
-        if not (_is_generator(writer) and says_nothing) or _is_stamp(path):
+        if not (_is_generator(writer) and says_nothing) or is_stamp(path):
+            return _NO_ROOTS
+        if self._is_bare_save and not _has_separate_parts(writer):
             return _NO_ROOTS
         kind = root_of(change).kind
         return frozenset({Root(kind, path, writer.output, change=change, check=Check.EDIT_WASTE)})
@@ -101,10 +111,10 @@ class EditWaste:
     def _as_unread_input(self, step: Edge) -> Roots:
         measured = self._judged.round
         files = measured.step_files.get(step)
-        if not (files and measured.accesses and _is_generator(step)):
+        if not (files and files.has_product and measured.accesses and _is_generator(step)):
             return _NO_ROOTS
         is_read = measured.accesses.name_of(self._edited) in (files.reads | files.writes)
-        if is_read or is_cmake_file(self._edited) or all(map(_is_stamp, step.outputs)):
+        if is_read or is_cmake_file(self._edited) or all(map(is_stamp, step.outputs)):
             return _NO_ROOTS
         root = Root(CauseKind.UNREAD_INPUT, self._edited, step.output, check=Check.EDIT_WASTE)
         return frozenset({root})

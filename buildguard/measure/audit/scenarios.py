@@ -9,6 +9,8 @@ from buildguard.common import git, paths
 from buildguard.config.project_config import EditContract
 from buildguard.measure.audit import drift
 from buildguard.measure.audit.edit_waste import EditWaste, regenerated
+from buildguard.measure.audit.missed.careful_writers import CarefulWriters
+from buildguard.measure.audit.missed.project_files import is_gits
 from buildguard.measure.audit.trivial_edit import edited, ordinary_source
 from buildguard.measure.audit.waste import JudgedRound
 from buildguard.measure.blame.culprits import Blame
@@ -35,6 +37,7 @@ class Scenarios:
             if name in names:
                 self.results.append(self._repeat(name))
         self._run_changes(names, edits)
+        self.skipped += CarefulWriters(self.lab).expose()
 
     def run_on_existing_build(self, names: Sequence[str], edits: Sequence[str]) -> None:
         """Drift has to come out first, whatever was asked for; `noop` needs that run's trace."""
@@ -102,7 +105,7 @@ class Scenarios:
     def _consults_git(self) -> bool:
         graph = self.lab.graph
         files = (*graph.configure_inputs, *(path for edge in graph.edges for path in edge.inputs))
-        if self.lab.called_git or any("/.git/" in path for path in files):
+        if self.lab.called_git or any(map(is_gits, files)):
             return True
         survey = self.blame.linted.survey  # CMake code can read the repository without git
         texts = map(survey.tree.text, survey.reached)
@@ -138,7 +141,14 @@ class Scenarios:
         name = EDIT_PREFIX + paths.relative(path, lab.layout.root)
         lab.progress.say(f"Scenario {name}")
         with open(copy, "rb") as file:
-            data = edited(path, file.read())
+            original = file.read()
+        data = edited(path, original)
+        is_bare_save = data == original
+        if is_bare_save:
+            self.skipped.append(
+                f"{name}: a real edit; no comment is known for this file, "
+                "so it was saved with the same bytes"
+            )
         judged = self._round_after_saving(name, path, data)
         is_useful = judged.follows_from(copy, recurring=self._lines_blamed_without_edit())
         if self._has_contract(path):  # which says what such an edit may cost
@@ -148,7 +158,7 @@ class Scenarios:
         unsteady = regenerated(judged.round)
         if unsteady:  # only the same input once more tells news from noise
             unsteady &= regenerated(self._round_after_saving(name, path, data).round)
-        avoidable = EditWaste(judged, copy, useful, unsteady).steps()
+        avoidable = EditWaste(judged, copy, useful, unsteady, is_bare_save=is_bare_save).steps()
         self.results.append(judged.scenario(name, useful.__contains__, avoidable=avoidable))
 
     def _round_after_saving(self, name: str, path: str, data: bytes) -> JudgedRound:

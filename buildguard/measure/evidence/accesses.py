@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,10 +21,11 @@ class Program:
     parent: Program | None
     start: float
     folder: str  # where it started
-    words: tuple[str, ...]  # of a long command line, only the first few and the last
+    words: tuple[str, ...]  # of a long command line: the first few, response files, and the last
     # If a build tool may have started it: what `BuildTool.step_name` may call its step.
     step_names: tuple[str, ...] = ()
     is_configure: bool = False  # a cmake that writes a trace for us
+    is_left_running: bool = False  # by the shell that started it, as a server is
     reads: dict[str, None] | tuple[str, ...] = ()  # packed into a tuple when it has ended
 
     def lineage(self) -> Iterator[Program]:
@@ -58,6 +59,15 @@ class Program:
                 return paths.join(self.folder, word)
         return ""
 
+    def is_run_from(self, path: str) -> bool:
+        """Whether the file is the program itself, or its script."""
+        return paths.name(path) == self.name or path == self.script
+
+    @property
+    def operands(self) -> list[str]:
+        """Its arguments, each taken for a path."""
+        return [paths.join(self.folder, word) for word in self.words[1:]]
+
     @property
     def label(self) -> str:
         """Such as `ld`, `python3 emit.py` or `cmake -E copy`."""
@@ -82,6 +92,11 @@ class Program:
             if configure and program.parent is configure:
                 return program.start
         return None
+
+
+def response_files(words: Iterable[str]) -> list[str]:
+    """The words that name a file of further arguments."""
+    return [word for word in words if word.startswith("@")]
 
 
 class Write(NamedTuple):
@@ -128,6 +143,11 @@ class Accesses:
 
     def writes_to(self, path: str) -> list[Write]:
         return self.writes.get(self.name_of(path), [])
+
+    def reads_of_servers(self) -> Iterator[str]:
+        for program in self.programs:
+            if any(each.is_left_running for each in program.lineage()):
+                yield from program.reads
 
     def keep_reads_of_configure(self) -> None:
         """The build's are many, and of no use once they are sorted by step."""

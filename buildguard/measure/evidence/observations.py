@@ -18,6 +18,9 @@ class Observations:
     last_configure: Accesses | None = None
     # By file: the command line of the program that last wrote it in any configure.
     generators: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    read_by_servers: set[str] = field(default_factory=set)  # for whichever step asked them
+    # The files that were spoiled, to see whether a step that reads them would put them right.
+    probed: set[str] = field(default_factory=set)
 
     def add(self, accesses: Accesses, steps: Mapping[Edge, StepFiles]) -> None:
         for edge, files in steps.items():
@@ -25,6 +28,7 @@ class Observations:
         for path, writes in accesses.writes.items():
             if writes[-1].program.left_configure_at:
                 self.generators[path] = writes[-1].program.words
+        self.read_by_servers.update(accesses.reads_of_servers())
         accesses.keep_reads_of_configure()
         if accesses.programs:
             self.last_configure = accesses

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from buildguard.common import paths
+from buildguard.common.files import stamp_of
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.accesses import Accesses, Program
@@ -22,6 +23,17 @@ class StepFiles:
     def update(self, other: StepFiles) -> None:
         self.reads = other.reads | self.reads
         self.writes = other.writes | self.writes
+
+    @property
+    def has_product(self) -> bool:
+        """Not so a step that only leaves a stamp, or that has a server do its work."""
+        return not all(map(is_stamp, self.writes))
+
+
+def is_stamp(path: str) -> bool:
+    """An empty file says by its time alone that something has happened."""
+    stamp = stamp_of(path)
+    return not stamp or not stamp.size
 
 
 class StepFinder:

@@ -6,13 +6,13 @@ import codecs
 import os
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from buildguard.common import paths
-from buildguard.common.files import RealPaths
+from buildguard.common.files import RealPaths, walk
 from buildguard.common.regexes import possessive
 from buildguard.measure.buildsystem.build_tool import STEP_VARIABLE
-from buildguard.measure.evidence.accesses import Accesses, Program, Write
+from buildguard.measure.evidence.accesses import Accesses, Program, Write, response_files
 
 _STRING = rb'"((?:[^"\\]|\\.)*)"'
 _LINE = re.compile(rb"(\d+) +([\d.]+) (\w+|\+\+\+)")
@@ -57,6 +57,7 @@ class StraceReader:
         # A child's first lines can come before the line that says whose child it is.
         self._waiting: dict[bytes, list[bytes]] = {}
         self._waiting_lines = 0
+        self._shells: dict[bytes, Program] = {}  # those that may be steps, by process id
         self._has_started = False
         self._first_part = b""
         self._listed: set[Program] = set()
@@ -90,7 +91,7 @@ class StraceReader:
         elif call in _FORKS:
             self._fork(process, line)
         elif call == b"execve":
-            self._execute(process, float(time), line)
+            self._execute(number, float(time), line)
         elif call == b"+++":
             self._end(number, line)
         elif call.endswith(b"chdir"):
@@ -130,24 +131,37 @@ class StraceReader:
             return
         program = self._processes.pop(number).program
         program.reads = tuple(program.reads)
+        if shell := self._shells.pop(number, None):
+            self._disown_survivors(shell)
 
-    def _execute(self, process: _Process, time: float, line: bytes) -> None:
+    def _disown_survivors(self, shell: Program) -> None:
+        """A server works for whoever calls it, even while the step that started it runs."""
+        for process in self._processes.values():
+            if shell not in process.program.lineage():
+                continue
+            if process.program.step_names:  # a subshell, which shares the run of a whole step
+                process.program = replace(process.program, step_names=(), reads=())
+            process.program.parent = shell.parent
+            process.program.is_left_running = True
+
+    def _execute(self, number: bytes, time: float, line: bytes) -> None:
+        process = self._processes[number]
         file = _PATH.search(line)
         if not file:
             return
         text = line[file.end() + len(", ") :].decode("ascii", "replace")
         words, environment = _arguments(text)
-        shown = [*words[:_FIRST_WORDS], *words[_FIRST_WORDS:][-2:]]
         process.program = Program(
             parent=process.program,
             start=time,
             folder=self._known(process.folder),
-            words=tuple(sys.intern(word[:_LONGEST_WORD]) for word in shown),
+            words=tuple(sys.intern(word[:_LONGEST_WORD]) for word in _abridged(words)),
             step_names=_step_names(words, environment),
             is_configure=any(word.startswith("--trace-redirect=") for word in words),
         )
         if process.program.step_names:
             self._list(process.program)
+            self._shells.setdefault(number, process.program)
         self._read(process.program, self._real[paths.join(process.folder, _decoded(file[2]))])
 
     # Files
@@ -225,10 +239,12 @@ class StraceReader:
     def _rename(self, program: Program, time: float, old: str, new: str) -> None:
         self._remove(program, time, old)
         self._write(program, time, new)
-        if os.path.isdir(new):
-            start = f"{self._known(old)}/"
-            for path in [path for path in self._accesses.writes if path.startswith(start)]:
-                self._write(program, time, f"{new}/{path.removeprefix(start)}")
+        if not os.path.isdir(new):
+            return
+        old_folder = self._known(old)
+        for entry in walk(new):
+            if old_folder + entry.path.removeprefix(new) in self._accesses.writes:
+                self._write(program, time, entry.path)
 
 
 def _plain_start(folder: str) -> bytes:
@@ -244,6 +260,11 @@ def _arguments(text: str) -> tuple[list[str], str]:
         words.append(_decoded(word[1].encode()))
         position = word.end()
     return words, text[position:]
+
+
+def _abridged(words: list[str]) -> list[str]:
+    first, rest = words[:_FIRST_WORDS], words[_FIRST_WORDS:]
+    return [*first, *response_files(rest[:-2]), *rest[-2:]]
 
 
 def _step_names(words: list[str], environment: str) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from audits import REVISION, both_tools, built, needs_overlay, needs_strace, on_build
-from support import CLEAN, FIRST_LINE, MAKE, NINJA
+from support import CLEAN, FIRST_LINE, MAKE, NINJA, state_of
 
 pytestmark = needs_strace
 
@@ -29,6 +29,10 @@ SCRIPTS = {
     "pathlib.Path('pair.stamp').write_text('')\n"
     "out = pathlib.Path('con' + 'fig.h')\n"
     "if not out.exists() or out.read_text() != text: out.write_text(text)\n",
+    "careful.py": "import pathlib, sys\n"
+    "text = f'#define SIZE {open(sys.argv[1]).read()}\\n'\n"
+    "out = pathlib.Path(__file__).parent / ('con' + 'fig.h')\n"
+    "if out.read_text() != text: out.write_text(text)\n",
     "tool.c": "#include <stdio.h>\n"
     'int main(void) { return fputs("#define SIZE 8\\n", fopen("config.h", "w")) < 0; }\n',
 }
@@ -37,6 +41,11 @@ HIDDEN_INPUT = (
     "  DEPENDS hidden.py)\n" + USES_HEADER
 )
 OTHER_FROM_SYMBOL = "extern const {} outside[];\nint other(void) {{ return outside[0]; }}\n"
+CAREFUL = (
+    f"add_custom_command(OUTPUT stamp COMMAND python3 {SOURCE}/careful.py {SOURCE}/size.txt\n"
+    "  COMMAND touch stamp DEPENDS careful.py size.txt)\ntarget_sources(app PRIVATE stamp)\n"
+)
+CHECKED_IN = {"config.h": "#define SIZE 8\n"}
 
 # The line to blame comes first in each. Then: the file in which an 8 changes, and further files.
 FAULTS = {
@@ -88,6 +97,16 @@ FAULTS = {
         {
             "blob.c": '__asm__(".data\\n.global outside\\noutside: .incbin \\"size.txt\\"");\n',
             "other.c": OTHER_FROM_SYMBOL.format("char"),
+        },
+    ),
+    "a response file": (
+        f"add_library(part OBJECT part.c)\ntarget_compile_options(part PRIVATE @{SOURCE}/flags)\n"
+        "target_link_libraries(app part)\n" + CLEAN,
+        "flags",
+        {
+            "flags": "-DVALUE=8",
+            "part.c": "const int outside[] = {VALUE};\n",
+            "other.c": OTHER_FROM_SYMBOL.format("int"),
         },
     ),
 }
@@ -149,6 +168,128 @@ def test_a_kept_build_shows_the_same(project, tmp_path):
 def test_the_finding_names_the_file_and_the_process(project):
     [finding] = of_rule(audit(project(HIDDEN_INPUT, SCRIPTS)), "missed-rebuild")
     assert finding["measurement"] == "`python3 hidden.py` read size.txt to make <build>/config.h"
+
+
+def test_the_finding_says_what_the_step_did(project):
+    tool, _, _ = FAULTS["a tool that is built here"]
+    embedded, _, files = FAULTS["an embedded file"]
+    copy = f"add_custom_command(TARGET app POST_BUILD COMMAND cp {SOURCE}/fixed.h copy)\n"
+    report = audit(project(tool + embedded.removesuffix(CLEAN) + copy, SCRIPTS | files))
+    assert {finding["measurement"] for finding in report["findings"]} == {
+        "the step ran <build>/tool to make <build>/config.h",
+        "`as` read size.txt to compile blob.c",
+        "`cp` read fixed.h in a command that runs only when app is linked",
+    }
+
+
+@needs_overlay
+def test_a_compile_that_an_edit_spared_has_not_been_seen(project):
+    code, _, files = FAULTS["an embedded file"]
+    traced = "add_custom_target(anything ALL COMMAND true)\n"
+    report = on_build(built(project(code + traced, files)), "--scenario", "edit:blob.c")
+    assert missed(report) == [(FIRST_LINE, ["size.txt"])]
+
+
+@both_tools
+def test_a_checked_in_file_that_a_careful_step_keeps_up_is_its_output(project, generator):
+    made = project(CAREFUL, SCRIPTS | CHECKED_IN).commit()
+    report = audit(made, generator)
+    is_late = is_stale_after_changing(built(made, generator), "size.txt")
+    assert is_late == (generator == NINJA)
+    assert missed(report) == [(FIRST_LINE, ["config.h"])] * is_late
+    for finding in of_rule(report, "missed-rebuild"):
+        assert "wrote config.h" in finding["measurement"]
+
+
+@needs_overlay
+def test_a_careful_step_is_found_out_on_the_overlay_alone(project):
+    made = built(project(CAREFUL, SCRIPTS | CHECKED_IN).commit())
+    before = state_of(made.source)
+    [finding] = of_rule(on_build(made, "--scenario", "noop"), "missed-rebuild")
+    assert "wrote config.h" in finding["measurement"]
+    assert state_of(made.source) == before
+
+
+def test_a_checked_in_header_that_a_step_cannot_do_without_is_an_input(project):
+    """The step fails while the header is spoiled."""
+    script = "import sys\nassert open(sys.argv[1] + '/config.h').read() == '#define SIZE 8\\n'\n"
+    code = (
+        f"add_custom_command(OUTPUT stamp COMMAND python3 {SOURCE}/check.py {SOURCE}\n"
+        "  COMMAND touch stamp DEPENDS check.py)\ntarget_sources(app PRIVATE stamp)\n"
+    )
+    report = audit(project(code, CHECKED_IN | {"check.py": script}).commit())
+    assert missed(report) == [(FIRST_LINE, ["config.h"])]
+
+
+def test_what_git_and_diff_turn_into_a_product_is_an_input(project):
+    code = (
+        f"add_custom_command(OUTPUT config.h COMMAND cp {SOURCE}/fixed.h config.h\n"
+        f"  COMMAND env GIT_DIR=none git apply {SOURCE}/fix.patch DEPENDS fixed.h)\n"
+        f"add_custom_command(OUTPUT changes COMMAND diff {SOURCE}/size.txt {SOURCE}/fixed.h\n"
+        "  > changes || true DEPENDS fixed.h)\ntarget_sources(app PRIVATE config.h changes)\n"
+    )
+    patch = "--- a/config.h\n+++ b/config.h\n@@ -1 +1 @@\n-#define SIZE 8\n+#define SIZE 9\n"
+    report = audit(project(code, {"fix.patch": patch}))
+    assert sorted(missed(report)) == [(FIRST_LINE, ["fix.patch"]), (FIRST_LINE + 2, ["size.txt"])]
+
+
+def test_a_list_of_sources(project):
+    code = (
+        "file(STRINGS ours.txt ours)\nfile(STRINGS theirs.txt theirs)\n"
+        "target_sources(app PRIVATE ${ours})\n"
+        "if(WIN32)\n  target_sources(app PRIVATE ${theirs})\nendif()\n" + CLEAN
+    )
+    made = project(code, {"ours.txt": "a.c\n", "theirs.txt": "windows.c\n", "a.c": "int a;\n"})
+    assert missed(audit(made)) == [(FIRST_LINE, ["ours.txt"])]
+
+
+@pytest.mark.parametrize("rule", ["", "config.mk: $(S)/configure\n\tsh $(S)/configure\n"])
+def test_the_configure_script_of_an_external_project_that_always_builds(project, rule):
+    code = (
+        f"include(ExternalProject)\nExternalProject_Add(inner SOURCE_DIR {SOURCE}/inner\n"
+        f"  CONFIGURE_COMMAND sh <SOURCE_DIR>/configure INSTALL_COMMAND true BUILD_ALWAYS ON\n"
+        "  BUILD_COMMAND make -f <SOURCE_DIR>/Makefile S=<SOURCE_DIR>)\n" + CLEAN
+    )
+    inner = {
+        "inner/configure": "echo V=8 > config.mk\n",
+        "inner/Makefile": "value: config.mk\n\techo $(V) > value\ninclude config.mk\n" + rule,
+    }
+    found = missed(audit(project(code, inner)))
+    assert found == ([] if rule else [(FIRST_LINE + 1, ["inner/configure"])])
+
+
+def test_what_a_stand_in_reads_is_no_evidence(project):
+    code = f"target_link_options(app PRIVATE -Wl,-Map={SOURCE}/app.map)\n" + CLEAN
+    assert not missed(audit(project(code, {"app.map": "old"}).commit(), NINJA, "--quick"))
+
+
+SERVER = """
+import os, subprocess, sys, time
+if sys.argv[1] == "serve":
+    for _ in range(2):
+        source, output = open("requests").read().split("\\n")
+        text = f"#define SIZE {open(source).read()}\\n"
+        open(output + ".part", "w").write(text)
+        os.rename(output + ".part", output)
+    sys.exit()
+if not os.path.exists("requests"):
+    os.mkfifo("requests")
+    quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    subprocess.Popen([sys.executable, __file__, "serve"], **quiet)
+open("requests", "w").write("\\n".join(sys.argv[1:]))
+while not os.path.exists(sys.argv[2]):
+    time.sleep(0.02)
+"""
+
+
+def test_what_a_server_reads_belongs_to_no_step(project):
+    code = (
+        f"add_custom_command(OUTPUT first.h COMMAND python3 {SOURCE}/ask.py\n"
+        f"  {SOURCE}/first.txt first.h DEPENDS ask.py first.txt)\n"
+        f"add_custom_command(OUTPUT config.h COMMAND python3 {SOURCE}/ask.py\n"
+        f"  {SOURCE}/size.txt config.h DEPENDS ask.py size.txt first.h)\n" + USES_HEADER
+    )
+    assert audit(project(code, {"ask.py": SERVER, "first.txt": "1"}))["findings"] == []
 
 
 @both_tools
@@ -216,6 +357,22 @@ SOUND = {
     "message(STATUS ${size})\n" + CLEAN,
     "only installed": f"execute_process(COMMAND python3 {SOURCE}/hidden.py {BINARY}/public.h)\n"
     f"install(FILES {BINARY}/public.h DESTINATION include)\n" + CLEAN,
+    "made early, and kept up by a step": f"execute_process({GENERATE} WORKING_DIRECTORY {BINARY})\n"
+    f"add_custom_command(OUTPUT config.h {GENERATE} DEPENDS generate.py size.txt)\n" + USES_HEADER,
+    "made early, and kept up by a careful target": "execute_process(\n"
+    f"  COMMAND python3 {SOURCE}/hidden.py {BINARY}/config.h)\n"
+    f"add_custom_target(header COMMAND python3 {SOURCE}/hidden.py config.h BYPRODUCTS config.h)\n"
+    "add_dependencies(app header)\n",
+    "by way of a hash": f"add_custom_target(scan COMMAND cksum {SOURCE}/size.txt > new\n"
+    "  COMMAND ${CMAKE_COMMAND} -E copy_if_different new hash BYPRODUCTS hash)\n"
+    f"add_custom_command(OUTPUT config.h COMMAND python3 {SOURCE}/hidden.py config.h\n"
+    f"  COMMAND touch config.h DEPENDS hidden.py {BINARY}/hash scan)\n" + USES_HEADER,
+    "a formatter": f"add_custom_command(OUTPUT tidy COMMAND sed -i -e s/x/x/ {SOURCE}/other.c\n"
+    "  COMMAND touch tidy DEPENDS other.c size.txt)\n"
+    "add_custom_target(format DEPENDS tidy)\nadd_dependencies(app format)\n" + CLEAN,
+    "a copy that diff spares": f"add_custom_command(OUTPUT config.h COMMAND cat {SOURCE}/fixed.h\n"
+    f"  > config.h COMMAND diff config.h {SOURCE}/config.h.in || true DEPENDS fixed.h)\n"
+    + USES_HEADER,
     "a header that a script only reads": "execute_process(\n"
     f"  COMMAND perl -Ilib -ne print fixed.h size.txt WORKING_DIRECTORY {SOURCE})\n" + CLEAN,
 }

@@ -43,6 +43,17 @@ def test_a_generator_that_has_nothing_new_to_say(project, generator, command, ki
     assert blamed(report, "edit") == [(kind, "CMakeLists.txt", FIRST_LINE) for kind in kinds]
 
 
+def test_a_save_of_the_same_bytes_says_nothing_of_a_plain_generator(project):
+    code = (
+        f"add_custom_command(OUTPUT config.h COMMAND python3 {SOURCE}/generate.py\n"
+        f"  {SOURCE}/size.txt -o config.h DEPENDS generate.py size.txt)\n"
+        "target_sources(app PRIVATE config.h)\n"
+    )
+    report = after_edit(project(code), "size.txt")
+    assert compiles(report, "edit") == (2, 0)
+    assert any("saved with the same bytes" in line for line in report["skipped"])
+
+
 @needs_strace
 def test_a_dependency_that_is_never_read(project):
     report = after_edit(project(generated("emit.py", "other.c"), FILES), "other.c")

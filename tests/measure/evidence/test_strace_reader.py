@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import time
 import tracemalloc
 
 from audits import needs_strace
@@ -50,6 +51,16 @@ os.wait()
 def test_a_renamed_folder_takes_its_files_along(tmp_path):
     code = "import os; os.mkdir('a'); open('a/file', 'w').close(); os.rename('a', 'b')"
     assert traced(tmp_path, code).writes_to(f"{tmp_path}/b/file")
+
+
+def test_many_renamed_folders_take_no_longer_than_their_lines(tmp_path):
+    folder = tmp_path / "new"
+    folder.mkdir()
+    reader = StraceReader(Accesses(Folders(str(tmp_path))), str(tmp_path))
+    start = time.process_time()
+    for number in range(20_000):
+        reader.take(f'1 1.0 rename("old{number}", "new") = 0'.encode())
+    assert time.process_time() - start < 5
 
 
 def test_a_long_trace_is_not_kept(tmp_path):

@@ -14,6 +14,7 @@ from buildguard.measure.audit.missed.misses import Miss
 from buildguard.measure.audit.missed.project_files import ProjectFiles
 from buildguard.measure.audit.missed.steps import StepCheck
 from buildguard.measure.blame.culprits import Blame
+from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.labs.lab import Lab
 from buildguard.results.findings import Finding
 
@@ -50,11 +51,14 @@ class MissedRebuilds:
         outer, *inner = lab.folders
         own = [folder for folder in inner if lab.layout.original(folder.source)]
         for folder in (outer, *own):
-            flow = Flow(folder.graph, lab.observed, self._files, self._recurring)
+            flow = self._flow_in(folder.graph)
             check = StepCheck(folder, flow, lab.observed, self._files, self._configured)
             yield from check.misses()
             if self._cold:
                 yield from check.unread_dependencies()
+
+    def _flow_in(self, graph: Graph) -> Flow:
+        return Flow(graph, self._lab.observed, self._files, self._recurring)
 
     def _of_configure(self) -> list[Miss]:
         steps = self._graph.needed
@@ -63,6 +67,6 @@ class MissedRebuilds:
             used.update(edge.reads)
             if seen := self._lab.observed.of(edge):
                 used.update(seen.reads)
-        targets = {edge.target for edge in steps}
+        flow = self._flow_in(self._graph)
         linted = self._blame.linted
-        return ConfigureCheck(self._configured, self._files, linted, used, targets).misses()
+        return ConfigureCheck(self._configured, self._files, linted, flow, used).misses()

@@ -4,19 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
+from typing import NamedTuple
 
 from buildguard.analysis.model.sites import Site
+from buildguard.analysis.model.values import Hole, is_known
 from buildguard.analysis.project import Sink
+from buildguard.common import paths
+from buildguard.common.files import read_text
 from buildguard.measure.audit.missed.configure_files import ConfigureFiles, Read
+from buildguard.measure.audit.missed.flow import Flow
 from buildguard.measure.audit.missed.misses import Miss, MissKind
-from buildguard.measure.audit.missed.project_files import ProjectFiles
-from buildguard.measure.audit.missed.step_inputs import is_only_compared
+from buildguard.measure.audit.missed.project_files import ProjectFiles, is_gits
+from buildguard.measure.audit.missed.step_inputs import is_only_inspected
 from buildguard.measure.evidence.lint_knowledge import Line, LintKnowledge
 from buildguard.measure.evidence.trace_file import Call
+from buildguard.results.causes import StepKind
 
 # The values that a command brings in from outside.
 _FROM_OUTSIDE = ("file", "process", "commit")
-_AS_FLAG = ""
+
+
+class _Reached(NamedTuple):
+    """Where in the build a result ends up."""
+
+    file: str = ""  # empty for a flag or a command
+    kept_up: frozenset[str] = frozenset()  # the inputs whose change a step carries there anyway
+
+
+_AS_FLAG = _Reached()
 
 
 class ConfigureCheck:
@@ -31,25 +46,27 @@ class ConfigureCheck:
         configured: ConfigureFiles,
         files: ProjectFiles,
         linted: LintKnowledge,
+        flow: Flow,
         used: Set[str],
-        targets: Set[str],
     ) -> None:
-        """`used` are the files that the build reads, and `targets` those that it builds."""
+        """`used` are the files that the build reads."""
         self._configured = configured
         self._files = files
         self._linted = linted
         self._used = used
-        self._targets = targets
+        self._flow = flow
+        self._targets = {edge.target for edge in flow.graph.needed}
         self._misses: list[Miss] = []
-        self._seen: set[str | Call | Line] = set()
-        self._pending: list[tuple[str, str]] = []  # each file, with the one of the build it reaches
+        self._seen: set[tuple[str | Call | Line, frozenset[str]]] = set()
+        self._pending: list[tuple[str, _Reached]] = []
 
     def misses(self) -> list[Miss]:
         if not any(map(self._kind_of, self._configured.reads)):
             return []
         made = (path for path in self._used if self._may_be_made(path))
-        self._pending = [(path, path) for path in sorted(made)]
+        self._pending = [(path, _Reached(path)) for path in sorted(made)]
         self._follow_values(filter(self._shapes_a_step, self._sinks), _AS_FLAG)
+        self._follow_holes(self._lists_of_sources(), _AS_FLAG)
         for path in sorted(filter(self._may_be_made, self._configured.watched)):
             if self._is_included(path):
                 self._pending.append((path, _AS_FLAG))
@@ -63,14 +80,14 @@ class ConfigureCheck:
         path, program = read
         if self._files.is_projects_head(path, program):
             return None if self._watches_git else MissKind.COMMIT
-        if path in configured.watched or program.name == "git" or is_only_compared(path, program):
+        if path in configured.watched or is_only_inspected(path, program):
             return None
         is_source = self._files.is_source(path) and not configured.is_written(path)
         return MissKind.CONFIGURE_INPUT if is_source else None
 
     @cached_property
     def _watches_git(self) -> bool:
-        return any("/.git/" in path for path in self._configured.watched)
+        return any(map(is_gits, self._configured.watched))
 
     def _may_be_made(self, path: str) -> bool:
         layout = self._linted.layout
@@ -84,34 +101,40 @@ class ConfigureCheck:
 
     # Back through files
 
-    def _is_new(self, item: str | Call | Line) -> bool:
-        is_new = item not in self._seen
-        self._seen.add(item)
+    def _is_new(self, item: str | Call | Line, reached: _Reached) -> bool:
+        visit = (item, reached.kept_up)
+        is_new = visit not in self._seen
+        self._seen.add(visit)
         return is_new
 
-    def _follow_file(self, path: str, reached: str) -> None:
-        if not self._is_new(path):
+    def _follow_file(self, path: str, reached: _Reached) -> None:
+        if not self._is_new(path, reached):
             return
-        for call, source in self._configured.origins_of(path):
+        origins = self._configured.origins_of(path)
+        if origins:
+            reached = _Reached(reached.file, reached.kept_up | self._flow.files_kept_up_in(path))
+        for call, source in origins:
             for program in self._configured.read_files.get(source, [])[:1]:
                 self._take(Read(source, program), call, reached)
             if not source or call.name == "configure_file":
                 self._follow_call(call, reached)
 
-    def _follow_call(self, call: Call, reached: str) -> None:
-        if not self._is_new(call):
+    def _follow_call(self, call: Call, reached: _Reached) -> None:
+        if not self._is_new(call, reached):
             return
         for read in self._configured.reads_by_call.get(call, ()):
             self._take(read, call, reached)
         line = self._line_of(call)
-        if self._is_new(line):
+        if self._is_new(line, reached):
             self._follow_values(self._sinks_by_line.get(line, ()), reached)
 
-    def _take(self, read: Read, call: Call, reached: str) -> None:
+    def _take(self, read: Read, call: Call, reached: _Reached) -> None:
         """For a read whose result does reach the build."""
+        if read.path in reached.kept_up:
+            return
         kind = self._kind_of(read)
         if kind and not self._is_output_of(call, read.path):
-            self._misses.append(Miss(kind, read.path, call, read.program, reached=reached))
+            self._misses.append(Miss(kind, read.path, call, read.program, reached=reached.file))
         elif self._may_be_made(read.path):
             self._pending.append((read.path, reached))
 
@@ -135,7 +158,7 @@ class ConfigureCheck:
     def _shapes_a_step(self, sink: Sink) -> bool:
         """As a flag or a command line. A file's content is followed from the file."""
         project = self._linted.project
-        if not project or sink.event or sink.text.isascii() or not self._has_run(sink.site):
+        if not project or sink.event or is_known(sink.text) or not self._has_run(sink.site):
             return False
         readers = project.readers_of(sink)
         return any(not each.target or each.target.name in self._targets for each in readers)
@@ -145,11 +168,38 @@ class ConfigureCheck:
         file, line = _traced_line(site)
         return index is not None and line in index.lines.get(self._linted.layout.measured(file), ())
 
-    def _follow_values(self, sinks: Iterable[Sink], reached: str) -> None:
+    def _follow_values(self, sinks: Iterable[Sink], reached: _Reached) -> None:
+        if project := self._linted.project:
+            texts = (sink.text for sink in sinks)
+            self._follow_holes(project.model.holes.origins(*texts), reached)
+
+    def _lists_of_sources(self) -> Iterator[Hole]:
+        """The model holds the sources of every configuration, so a list must name one of ours."""
         project = self._linted.project
         if not project:
             return
-        for hole in project.model.holes.origins(*(sink.text for sink in sinks)):
+        for name, sources in self._compiled_names.items():
+            target = project.model.target(name)
+            listed = target.properties.get("SOURCES", []) if target else []
+            for hole in project.model.holes.origins(*listed):
+                if hole.kind == "file" and self._mentions(hole.name, sources):
+                    yield hole
+
+    @cached_property
+    def _compiled_names(self) -> dict[str, list[str]]:
+        """Of the sources, by target."""
+        names: dict[str, list[str]] = {}
+        for edge in self._flow.graph.needed:
+            if edge.kind == StepKind.COMPILE:
+                names.setdefault(edge.target, []).extend(map(paths.name, edge.inputs[:1]))
+        return names
+
+    def _mentions(self, file_in_model: str, names: Iterable[str]) -> bool:
+        text = read_text(self._linted.layout.from_model(file_in_model))
+        return any(name in text for name in names)
+
+    def _follow_holes(self, holes: Iterable[Hole], reached: _Reached) -> None:
+        for hole in holes:
             if hole.kind in _FROM_OUTSIDE and hole.site:
                 for call in self._calls_at(hole.site):
                     self._follow_call(call, reached)

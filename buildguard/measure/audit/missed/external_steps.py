@@ -29,5 +29,8 @@ class ExternalSteps:
     def __contains__(self, edge: Edge) -> bool:
         return edge in self._projects
 
+    def is_configure(self, edge: Edge) -> bool:
+        return edge in self._projects and edge.output.endswith("-configure")
+
     def build_step_beside(self, edge: Edge) -> Edge | None:
         return self._builds.get(self._projects.get(edge, ""))

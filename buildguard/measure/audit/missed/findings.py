@@ -11,6 +11,7 @@ from buildguard.common.phrases import files_listed, listed
 from buildguard.measure.audit.audit_findings import audit_finding
 from buildguard.measure.audit.missed.lines import Lines
 from buildguard.measure.audit.missed.misses import Miss, MissKind
+from buildguard.measure.audit.missed.step_inputs import is_attached_command
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
@@ -31,12 +32,12 @@ _WORDINGS = {
     MissKind.INPUT: _Wording(
         _MISSED,
         "a change to {files} does not run this step again",
-        "{program} read {file} to make {output}",
+        "{use} {purpose}",
     ),
     MissKind.EXTERNAL_SOURCE: _Wording(
         _MISSED,
         "a change to {files} does not build this external project again",
-        "{program} read {file}",
+        "{use}",
         "add BUILD_ALWAYS ON, or name its sources with ExternalProject_Add_StepDependencies",
     ),
     MissKind.OUTPUT: _Wording(
@@ -48,12 +49,12 @@ _WORDINGS = {
     MissKind.ORDER: _Wording(
         "missing-order",
         "nothing makes this wait for {files}, so a parallel build is a race",
-        "{program} read {file} to make {output}; {other_target} makes that file",
+        "{use} {purpose}; {other_target} makes that file",
     ),
     MissKind.CONFIGURE_INPUT: _Wording(
         _MISSED,
         "CMake does not run again after a change to {files}",
-        "{program} read {file}, and the result reaches {reached}",
+        "{use}, and the result reaches {reached}",
         "add the files to the directory property CMAKE_CONFIGURE_DEPENDS",
     ),
     MissKind.COMMIT: _Wording(
@@ -69,9 +70,11 @@ _WORDINGS = {
 }
 _ADVICE_FOR_INPUT = {
     StepKind.CUSTOM: "add the files to DEPENDS, or have the command write a DEPFILE",
-    StepKind.COMPILE: "add the files to the source's property OBJECT_DEPENDS",
+    StepKind.COMPILE: "add the files to the property OBJECT_DEPENDS of {sources}",
     StepKind.LINK: "add the files to the target's property LINK_DEPENDS",
 }
+# BUILD_ALWAYS does not repeat the steps before the build.
+_ADVICE_FOR_EARLY_STEP = "give the files to that step with ExternalProject_Add_StepDependencies"
 _OUTPUT_RULES = ("missing-byproducts", "undeclared-output")
 _NOTES = (MissKind.COMMIT, MissKind.UNREAD)
 # These matter even in fetched code, since the file is the project's.
@@ -99,6 +102,11 @@ def _by_remedy(misses: Iterable[Miss]) -> Iterable[list[Miss]]:
 
 def _most_telling_first(miss: Miss) -> tuple[bool, bool, str]:
     return miss.program is None, is_cmake_file(miss.path), miss.path
+
+
+def _is_before_the_build(miss: Miss) -> bool:
+    step = miss.culprit
+    return isinstance(step, Edge) and step.output.endswith(("-patch", "-configure"))
 
 
 class MissReporter:
@@ -176,7 +184,9 @@ class MissReporter:
     def _advice(self, misses: list[Miss]) -> str:
         first = misses[0]
         if first.kind is MissKind.INPUT and isinstance(first.culprit, Edge):
-            return _ADVICE_FOR_INPUT[first.culprit.kind]
+            return _ADVICE_FOR_INPUT[first.culprit.kind].format(sources=self._sources_of(misses))
+        if first.kind is MissKind.EXTERNAL_SOURCE and all(map(_is_before_the_build, misses)):
+            return _ADVICE_FOR_EARLY_STEP
         if first.kind is MissKind.ORDER and isinstance(first.culprit, Edge):
             makers = sorted({miss.other.target for miss in misses if miss.other})
             if first.culprit.kind == StepKind.CUSTOM:
@@ -186,16 +196,34 @@ class MissReporter:
             return f"make {first.culprit.target} wait for {listed(makers)} with add_dependencies"
         return _WORDINGS[first.kind].advice
 
+    def _sources_of(self, misses: list[Miss]) -> str:
+        steps = (miss.culprit for miss in misses if isinstance(miss.culprit, Edge))
+        sources = {self._layout.show(path) for step in steps for path in step.inputs[:1]}
+        return files_listed(sorted(sources))
+
     def _measurement(self, miss: Miss) -> str:
         show = self._layout.show
         step = miss.culprit if isinstance(miss.culprit, Edge) else None
         is_compile = step is not None and step.kind == StepKind.COMPILE
         unseen = "the compiler" if is_compile else "the step"
+        program = f"`{miss.program.label}`" if miss.program else unseen
+        file = show(miss.path)
+        is_run = miss.program is not None and miss.program.name == paths.name(miss.path)
+        runner = "the step" if step else "CMake"
         return _WORDINGS[miss.kind].measurement.format(
-            program=f"`{miss.program.label}`" if miss.program else unseen,
-            file=show(miss.path),
+            program=program,
+            file=file,
+            use=f"{runner} ran {file}" if is_run else f"{program} read {file}",
+            purpose=self._purpose(step, miss) if step else "",
             output=show(step.output) if step else "",
             other=show(miss.other.output) if miss.other else "",
             other_target=miss.other.target if miss.other else "",
             reached=show(miss.reached) if miss.reached else "the build's commands",
         )
+
+    def _purpose(self, step: Edge, miss: Miss) -> str:
+        if step.kind == StepKind.COMPILE:
+            return f"to compile {self._sources_of([miss])}"
+        if miss.program and is_attached_command(miss.program, step):
+            return f"in a command that runs only when {step.target} is linked"
+        return f"to make {self._layout.show(step.output)}"

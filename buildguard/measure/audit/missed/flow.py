@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from functools import cached_property, lru_cache
 
-from buildguard.measure.audit.missed.project_files import ProjectFiles
+from buildguard.measure.audit.missed.project_files import ProjectFiles, behind_cache
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.evidence.observations import Observations
 from buildguard.results.causes import StepKind
@@ -29,14 +29,19 @@ class Flow:
         self._built_before = lru_cache(_ORDERS_KEPT)(self._find_built_before)
 
     @cached_property
-    def makers(self) -> dict[str, list[Edge]]:
+    def writers(self) -> dict[str, list[Edge]]:
         """The step that declares a file, or else those that were seen to write it."""
-        makers: dict[str, list[Edge]] = {}
+        writers: dict[str, list[Edge]] = {}
         for edge in self.graph.needed:
             if seen := self._observed.of(edge):
                 for path in seen.writes:
-                    makers.setdefault(path, []).append(edge)
-        return makers | {path: [edge] for path, edge in self.declared.items()}
+                    writers.setdefault(path, []).append(edge)
+        return writers | {path: [edge] for path, edge in self.declared.items()}
+
+    def creators_of(self, path: str) -> list[Edge]:
+        """The writers that it takes for the file to exist. A checked-in file needs none."""
+        writers = self.writers.get(path, [])
+        return [] if writers and self._files.is_tracked(path) else writers
 
     @cached_property
     def declared(self) -> dict[str, Edge]:
@@ -74,14 +79,39 @@ class Flow:
         reads = self.reads_of(edge)
         for path in self.graph.producer.keys() & reads:
             yield self.graph.producer[path]
-        for path in self.makers.keys() & reads:
-            yield from self.makers[path]
+        for path in self.writers.keys() & reads:
+            yield from self.writers[path]
 
     def files_read_by(self, steps: Iterable[Edge]) -> set[str]:
         files: set[str] = set()
         for edge in steps:
             files |= self.reads_of(edge)
         return files
+
+    def files_followed_by(self, steps: Collection[Edge]) -> set[str]:
+        """A command that runs on every build follows all that it opens, declared or not."""
+        files = self.files_read_by(steps)
+        for edge in steps:
+            seen = self._observed.of(edge)
+            if seen and edge.kind == StepKind.CUSTOM and self.always_runs(edge):
+                files.update(map(behind_cache, seen.reads))
+        return files
+
+    def files_kept_up_in(self, path: str) -> frozenset[str]:
+        """Those after whose change a step makes this file again."""
+        keepers = (*self.writers.get(path, ()), *self._undeclared_readers.get(path, ()))
+        leading = {edge for keeper in keepers for edge in self.steps_leading_to(keeper)}
+        return frozenset(self.files_followed_by(leading))
+
+    @cached_property
+    def _undeclared_readers(self) -> dict[str, list[Edge]]:
+        """Each may be a careful generator, which only reads an output that is already right."""
+        readers: dict[str, list[Edge]] = {}
+        for edge in self.graph.needed:
+            if edge.kind == StepKind.CUSTOM and (seen := self._observed.of(edge)):
+                for path in seen.reads.keys() - self.reads_of(edge):
+                    readers.setdefault(path, []).append(edge)
+        return readers
 
     def is_built_before(self, maker: Edge, step: Edge) -> bool:
         """Even in a parallel build of an empty folder."""

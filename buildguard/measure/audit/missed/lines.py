@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from buildguard.common import paths
 from buildguard.measure.audit.missed.misses import Miss
-from buildguard.measure.audit.missed.step_inputs import is_linker
+from buildguard.measure.audit.missed.step_inputs import is_attached_command
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.blame.inquiry import Stack, stack_at
 from buildguard.measure.buildsystem.build_folder import BuildFolder
@@ -56,7 +56,7 @@ class Lines:
     def _attached_command(self, step: Edge, miss: Miss) -> Call | None:
         """Of a link's PRE_LINK and POST_BUILD commands, the one that ran the program."""
         program = miss.program
-        if not (step.link_commands and program and self._traces) or is_linker(program):
+        if not (program and self._traces and is_attached_command(program, step)):
             return None
         calls = self._blame.traced(self._traces[-1]).attached_commands.get(step.target, [])
         words = {word for each in program.lineage() if not each.step_names for word in each.words}

@@ -26,6 +26,10 @@ def behind_cache(path: str) -> str:
     return _BYTECODE.sub(r"/\1.py", path)
 
 
+def is_gits(path: str) -> bool:
+    return "/.git/" in path
+
+
 class ProjectFiles:
     def __init__(self, layout: Layout, observed: Observations) -> None:
         self._layout = layout

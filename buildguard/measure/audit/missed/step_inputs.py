@@ -7,8 +7,8 @@ import re
 from buildguard.common import paths
 from buildguard.measure.audit.missed.project_files import ProjectFiles, behind_cache
 from buildguard.measure.buildsystem.graph import Edge
-from buildguard.measure.evidence.accesses import Program
-from buildguard.measure.evidence.step_files import StepFiles
+from buildguard.measure.evidence.accesses import Program, response_files
+from buildguard.measure.evidence.step_files import StepFiles, is_stamp
 from buildguard.results.causes import StepKind
 
 _ASSEMBLER = re.compile(r"(?:.*-)?(?:as|nasm|yasm)")
@@ -23,6 +23,11 @@ def is_linker(program: Program) -> bool:
     return bool(_LINKER.fullmatch(program.name))
 
 
+def is_attached_command(program: Program, step: Edge) -> bool:
+    """Whether it ran as PRE_LINK or POST_BUILD, and not for the link itself."""
+    return bool(step.link_commands) and not is_linker(program)
+
+
 def inputs_of(edge: Edge, seen: StepFiles, files: ProjectFiles) -> dict[str, Program]:
     """Without what the graph has as the step's own inputs and outputs."""
     # A database is opened for writing even to be read.
@@ -32,27 +37,41 @@ def inputs_of(edge: Edge, seen: StepFiles, files: ProjectFiles) -> dict[str, Pro
     return {
         path: program
         for path, program in opened.items()
-        if path not in own and _is_input(path, program, edge) and not files.is_bookkeeping(path)
+        if path not in own
+        and _is_input(path, program, edge, seen)
+        and not files.is_bookkeeping(path)
     }
 
 
-def _is_input(path: str, program: Program, edge: Edge) -> bool:
-    if program.name == "git" or is_only_compared(path, program):
-        return False
+def _is_input(path: str, program: Program, edge: Edge, seen: StepFiles) -> bool:
+    if is_only_inspected(path, program):
+        return _prints_the_product(program, edge, seen)
     if edge.kind != StepKind.COMPILE or _ASSEMBLER.fullmatch(program.name):
+        return True
+    if any(paths.join(program.folder, word[1:]) == path for word in response_files(program.words)):
         return True
     is_for_launcher = bool(program.script) or paths.name(path).startswith(".")
     return not is_for_launcher and paths.suffix(path) not in _NEARLY_INCLUDED
 
 
-def is_only_compared(path: str, program: Program) -> bool:
-    """As the destination of a copy that was not needed."""
+def _prints_the_product(program: Program, edge: Edge, seen: StepFiles) -> bool:
+    """As in `diff old new > output`. To compare what the step has made only decides on a copy."""
+    if program.label not in _COMPARES or not seen.writes.keys().isdisjoint(program.operands):
+        return False
+    openers = {seen.writes.get(path) for path in edge.outputs if not is_stamp(path)}
+    return not openers.isdisjoint(program.lineage())
+
+
+def is_only_inspected(path: str, program: Program) -> bool:
+    """As git looks over the work tree, or a careful copy compares with its destination."""
+    if program.name == "git":
+        return path not in program.operands
     if program.label in _COMPARES:
         return True
     is_copy = program.name == "cmake" and program.label.endswith(_COPIES_IF_DIFFERENT)
     if not is_copy:
         return False
-    *sources, destination = (paths.join(program.folder, word) for word in program.words[3:])
+    *sources, destination = program.operands[2:]
     return paths.is_within(path, destination) and not any(
         paths.is_within(path, source) for source in sources
     )

@@ -8,13 +8,15 @@ from collections.abc import Iterator, Mapping
 from functools import cache, cached_property
 
 from buildguard.analysis.model.source_tree import is_cmake_file
+from buildguard.common import paths
+from buildguard.common.files import read_text
 from buildguard.measure.audit.missed.configure_files import ConfigureFiles
 from buildguard.measure.audit.missed.external_steps import ExternalSteps
 from buildguard.measure.audit.missed.flow import Flow
 from buildguard.measure.audit.missed.misses import Miss, MissKind
-from buildguard.measure.audit.missed.project_files import ProjectFiles, behind_cache
+from buildguard.measure.audit.missed.project_files import ProjectFiles, behind_cache, is_gits
 from buildguard.measure.audit.missed.step_inputs import inputs_of, is_linker
-from buildguard.measure.buildsystem.build_folder import BuildFolder
+from buildguard.measure.buildsystem.build_folder import TOOL_PROGRAMS, BuildFolder
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.accesses import Program
 from buildguard.measure.evidence.observations import Observations
@@ -45,6 +47,7 @@ class StepCheck:
         self._configured = configured
         self._external = ExternalSteps(flow.graph)
         self._sources_behind = cache(self._find_sources_behind)
+        self._always_runs = cache(flow.always_runs)
         self._steps = [
             edge
             for edge in flow.graph.needed
@@ -83,41 +86,52 @@ class StepCheck:
         if not inputs:
             return
         leading = flow.steps_leading_to(step)
-        followed = flow.files_read_by(leading)
-        is_never_stale = self._is_never_stale(step)
+        followed = flow.files_followed_by(leading)
         for path, program in inputs.items():
-            makers = self._makers_of(path)
-            if step in makers or not leading.isdisjoint(flow.makers.get(path, ())):
+            if not leading.isdisjoint(flow.writers.get(path, ())):
                 continue
+            makers = flow.creators_of(path)
             if self._is_race(step, path, program):
                 yield Miss(MissKind.ORDER, path, step, program, other=makers[0])
-            elif not is_never_stale and self._goes_stale(step, path, program, followed):
+            elif self._is_never_stale(step, path, program):
+                continue
+            elif self._goes_stale(step, path, program, followed):
                 kind = MissKind.EXTERNAL_SOURCE if step in self._external else MissKind.INPUT
                 yield Miss(kind, path, step, program, other=next(iter(makers), None))
 
     def _can_change(self, path: str) -> bool:
-        if path in self._flow.makers:
+        if path in self._flow.writers:
             return os.path.isfile(path)
         return self._files.is_source(path) or self._configured.is_made_by_project(path)
 
-    def _makers_of(self, path: str) -> list[Edge]:
-        """A checked-in file is there from the start, whoever may rewrite it."""
-        makers = self._flow.makers.get(path, [])
-        return [] if makers and self._files.is_tracked(path) else makers
-
-    def _is_never_stale(self, step: Edge) -> bool:
+    def _is_never_stale(self, step: Edge, path: str, program: Program | None) -> bool:
         """An external project's build step configures it again where that is due."""
-        if self._flow.always_runs(step):
+        if self._always_runs(step):
             return True
         build = self._external.build_step_beside(step)
-        return build is not None and self._flow.always_runs(build)
+        if not (build and self._always_runs(build)):
+            return False
+        is_script = program is not None and program.is_run_from(path)
+        return not (is_script and self._is_unknown_to(build, step, path))
+
+    def _is_unknown_to(self, build: Edge, step: Edge, script: str) -> bool:
+        """Whether a configure script ran once, and no makefile has a rule that could repeat it."""
+        seen = self._observed.of(build)
+        if not (seen and self._external.is_configure(step)) or script in seen.reads:
+            return False
+        earlier = [edge for edge in self._flow.steps_leading_to(step) if edge in self._external]
+        if any(map(self._always_runs, earlier)):
+            return False
+        makefiles = [path for path, reader in seen.reads.items() if reader.name in TOOL_PROGRAMS]
+        texts = map(read_text, makefiles)
+        return bool(makefiles) and not any(paths.name(script) in text for text in texts)
 
     def _goes_stale(
         self, step: Edge, path: str, program: Program | None, followed: set[str]
     ) -> bool:
         if path in followed:
             return False
-        if makers := self._makers_of(path):
+        if makers := self._flow.creators_of(path):
             # A linker takes nothing from a shared library, and only checks the names in it.
             if program and is_linker(program) and _SHARED_LIBRARY.search(path):
                 return False
@@ -127,7 +141,7 @@ class StepCheck:
         return not self._configured.may_pass_on(path, followed)
 
     def _is_race(self, step: Edge, path: str, program: Program | None) -> bool:
-        makers = self._makers_of(path)
+        makers = self._flow.creators_of(path)
         if not makers or any(self._flow.is_built_before(maker, step) for maker in makers):
             return False
         writer = self._writer(makers[0], path)
@@ -160,15 +174,15 @@ class StepCheck:
         """With the headers that they make, which a compile records only after the fact."""
         return {
             path
-            for path, makers in self._flow.makers.items()
+            for path, makers in self._flow.writers.items()
             if any(maker.kind == StepKind.CUSTOM or maker.link_commands for maker in makers)
         }
 
     def _among_known_inputs(self, step: Edge) -> Iterator[Miss]:
         flow = self._flow
         for path in sorted(self._made_by_commands & flow.reads_of(step)):
-            makers = self._makers_of(path)
-            if not makers or step in makers or self._files.is_bookkeeping(path):
+            makers = flow.writers[path]
+            if step in makers or self._files.is_bookkeeping(path):
                 continue
             if self._is_race(step, path, program=None):
                 yield Miss(MissKind.ORDER, path, step, other=makers[0])
@@ -183,7 +197,16 @@ class StepCheck:
         planned = flow.graph.upstream(step.reads, lambda edge: edge.reads)
         if maker in planned:
             return False
+        if self._files.is_tracked(path) and not self._generates_for(step, path, maker):
+            return False
         return self._can_run_alone(maker, followed=flow.files_read_by({step, *planned}))
+
+    def _generates_for(self, reader: Edge, checked_in: str, writer: Edge) -> bool:
+        """Not so a formatter, nor a step that renews a bootstrap copy for some later build."""
+        flow = self._flow
+        if not flow.is_built_before(writer, reader):
+            return False
+        return checked_in not in flow.files_followed_by(flow.steps_leading_to(writer))
 
     # Notes
 
@@ -198,15 +221,16 @@ class StepCheck:
 
     def _follows_commits(self, step: Edge) -> bool:
         followed = self._flow.files_read_by(self._flow.steps_leading_to(step))
-        return self._flow.always_runs(step) or any("/.git/" in path for path in followed)
+        return self._flow.always_runs(step) or any(map(is_gits, followed))
 
     def unread_dependencies(self) -> Iterator[Miss]:
         """Only for steps that were seen in an empty folder, where they had all to do."""
         for step in self._steps:
             seen = self._observed.of(step)
-            if not seen or not self._is_generator(step):
+            if not (seen and seen.has_product and self._is_generator(step)):
                 continue
             used = set(map(behind_cache, (*seen.reads, *seen.writes)))
+            used |= self._observed.read_by_servers
             for path in map(self._files.traced_name, step.inputs):
                 if path not in used and self._files.is_source(path) and not is_cmake_file(path):
                     yield Miss(MissKind.UNREAD, path, step)

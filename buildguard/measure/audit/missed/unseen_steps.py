@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-from collections.abc import Collection, Iterator
-from functools import cached_property
+from collections.abc import Collection
 
 from buildguard.common import paths
-from buildguard.common.files import read_text, stamp_of
+from buildguard.common.files import read_text
 from buildguard.common.phrases import counted, listed
-from buildguard.measure.audit.missed.external_steps import ExternalSteps
+from buildguard.measure.audit.missed.careful_writers import CarefulWriters
+from buildguard.measure.audit.missed.forced_runs import ForcedRuns, failure_of
+from buildguard.measure.audit.missed.project_files import ProjectFiles
 from buildguard.measure.buildsystem.graph import Edge
+from buildguard.measure.evidence.accesses import response_files
 from buildguard.measure.labs.lab import Lab
 from buildguard.measure.labs.runner import BuildFailed
 from buildguard.results.causes import StepKind
@@ -27,55 +28,57 @@ class UnseenSteps:
     def __init__(self, lab: Lab) -> None:
         self._lab = lab
         self._layout = lab.layout
+        self._files = ProjectFiles(lab.layout, lab.observed)
+        self._forced = ForcedRuns(lab)
 
     def run(self) -> list[str]:
         """Returns what it could not check."""
         lab = self._lab
         if lab.tracer.problem:
             return []
-        unseen = [edge for edge in lab.graph.needed if self._is_worth_seeing(edge)]
+        unseen = self._worth_seeing([edge for edge in lab.graph.needed if not self._was_seen(edge)])
         try:
-            self._run_again([edge for edge in unseen if self._may_run(edge)])
-            self._find_careful_writers()
+            self._run_again(list(filter(self._forced.may_run, unseen)))
         except BuildFailed as failure:
-            return [
-                "missed rebuilds of the steps that no scenario ran, since running them failed"
-                + (f"; the log is in {failure.log}" if failure.log else "")
-            ]
-        left = [edge for edge in unseen if not lab.observed.of(edge)]
-        if not left:
-            return []
-        targets = listed(list(dict.fromkeys(edge.target for edge in left)))
-        return [
-            f"what {counted(len(left), 'step')} of {targets} read; external projects, and steps "
-            "that write outside the build, are not run again for that"
-        ]
+            return [f"missed rebuilds of the steps that no scenario ran, {failure_of(failure)}"]
+        skipped = CarefulWriters(lab).expose()
+        if left := [edge for edge in unseen if not lab.observed.of(edge)]:
+            targets = listed(list(dict.fromkeys(edge.target for edge in left)))
+            skipped.append(
+                f"what {counted(len(left), 'step')} of {targets} read; external projects, and "
+                "steps that write outside the build, are not run again for that"
+            )
+        return skipped
 
     def _run_again(self, steps: Collection[Edge]) -> None:
-        if not steps:
-            return
-        lab = self._lab
-        lab.progress.say(f"Running {counted(len(steps), 'step')} again, to see what they read")
-        lab.insist_on(steps)
-        for step in steps:
-            with contextlib.suppress(FileNotFoundError):
-                os.unlink(step.output)
-        lab.round(trace_all=True)
+        if steps:
+            count = counted(len(steps), "step")
+            self._lab.progress.say(f"Running {count} again, to see what they read")
+            self._forced.run(steps)
 
-    def _may_run(self, step: Edge) -> bool:
-        """Those of an external project may download and install."""
-        is_private = all(map(self._lab.is_private, step.outputs))
-        return is_private and step not in self._external and not os.path.isdir(step.output)
-
-    @cached_property
-    def _external(self) -> ExternalSteps:
-        return ExternalSteps(self._lab.graph)
+    def _was_seen(self, step: Edge) -> bool:
+        """Of a compile or link that was spared, the trace shows only the shell."""
+        seen = self._lab.observed.of(step)
+        if not seen:
+            return False
+        outputs = map(self._files.traced_name, step.outputs)
+        return step.kind == StepKind.CUSTOM or not seen.writes.keys().isdisjoint(outputs)
 
     # Compiles and links are many and dear, and few read more than the graph says.
 
-    def _is_worth_seeing(self, edge: Edge) -> bool:
-        if self._lab.observed.of(edge):
-            return False
+    def _worth_seeing(self, steps: list[Edge]) -> list[Edge]:
+        one_compile_each = {edge.target: edge for edge in steps if edge.kind == StepKind.COMPILE}
+        samples = set(filter(self._has_response_file, one_compile_each.values()))
+        return [edge for edge in steps if edge in samples or self._may_read_more(edge)]
+
+    def _has_response_file(self, step: Edge) -> bool:
+        """Of the project's, and none of CMake's."""
+        text = " ".join([step.command, *map(read_text, step.recipes)])
+        words = response_files(_BETWEEN_WORDS.split(text))
+        files = (paths.join(self._layout.binary, word[1:]) for word in words)
+        return any(map(self._files.is_source, files))
+
+    def _may_read_more(self, edge: Edge) -> bool:
         if edge.kind == StepKind.COMPILE:
             return any(map(_may_embed_files, edge.inputs[:1]))
         if edge.kind == StepKind.LINK:
@@ -96,52 +99,6 @@ class UnseenSteps:
                 return True
         return False
 
-    # A careful generator only reads an output that is already right.
-
-    def _find_careful_writers(self) -> None:
-        suspects = dict(self._headers_read_by_commands())
-        stamps = {path: os.stat(path) for path in suspects}
-        for path, stamp in stamps.items():
-            with open(path, "ab") as file:
-                file.write(b"\n")
-            os.utime(path, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))
-        try:
-            self._run_again(set(suspects.values()))
-        finally:
-            for path, stamp in stamps.items():
-                _take_back_newline(path, stamp)
-
-    def _headers_read_by_commands(self) -> Iterator[tuple[str, Edge]]:
-        """Those in the build folder that nothing is known to write."""
-        lab = self._lab
-        graph = lab.graph
-        written = {path for seen in lab.observed.steps.values() for path in seen.writes}
-        for edge in graph.needed:
-            seen = lab.observed.of(edge)
-            if not seen or edge.kind != StepKind.CUSTOM:
-                continue
-            if not (edge.always or self._may_run(edge)):
-                continue
-            for path in seen.reads.keys() - written - set(edge.reads):
-                if self._is_orphan_header(path):
-                    yield path, edge
-
-    def _is_orphan_header(self, path: str) -> bool:
-        lab = self._lab
-        stamp = stamp_of(path)
-        if not stamp or stamp.mtime >= lab.observed.started or not os.access(path, os.W_OK):
-            return False
-        is_generated = self._layout.is_in_build(path) and lab.is_private(path)
-        is_header = paths.suffix(path) in paths.HEADER_SUFFIXES and path in lab.graph.read_files
-        return is_generated and is_header and not lab.graph.is_built(path)
-
 
 def _may_embed_files(source: str) -> bool:
     return paths.suffix(source) in _ASSEMBLY or bool(_EMBEDS.search(read_text(source)))
-
-
-def _take_back_newline(path: str, before: os.stat_result) -> None:
-    stamp = stamp_of(path)
-    if stamp and stamp.mtime == before.st_mtime_ns:
-        os.truncate(path, before.st_size)
-        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
