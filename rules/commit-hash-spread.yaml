@@ -4,7 +4,8 @@ severity: warning
 summary: A commit hash or count reaches more sources than use it
 explanation: >-
   In shared flags or a shared header, the hash makes every commit, rebase and branch switch recompile sources that
-  never use it. The rule counts the sources that the value reaches and those that name its macro.
+  never use it. The rule counts the sources that the value reaches and those that name its macro. A definition
+  for single sources, as below, is enough for Ninja; Make still compiles their whole target, so `fix` uses a header.
 advice: >-
   define the value only for the sources that use it
 trigger: commit

@@ -12,10 +12,12 @@ from buildguard.analysis.interpreter.commands.dispatch import handler_for
 from buildguard.analysis.interpreter.commands.flow import enter_directory
 from buildguard.analysis.interpreter.evaluator import Evaluator
 from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.facts import Fact
 from buildguard.analysis.model.project_model import BUILD, Event, Flags, Job, JobKind, Model
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.source_tree import Tree
 from buildguard.analysis.model.values import Hole, marks
+from buildguard.analysis.queries.changing_macros import ChangingMacros
 from buildguard.analysis.queries.declared_build import Build, Write
 from buildguard.analysis.queries.generated_files import Generators
 from buildguard.analysis.queries.guards import Guards
@@ -84,8 +86,10 @@ class Project:
         self.model = model
         self.build = Build(model)
         self.readers = Readers(self.build)
+        self.macros = ChangingMacros(self.readers)
         self.guards = Guards(model)
         self.generators = Generators(self.readers)
+        self.observed = self.generators.observed
         self.renewals = Renewals(self.generators, self.guards)
         self._inputs: dict[str, list[Input]] = {}
 
@@ -201,11 +205,13 @@ def evaluate_project(
     tools: Sequence[Tool] = (),
     reached: bool = True,
     earlier: Sequence[Project] = (),
+    facts: Sequence[Fact] = (),
 ) -> Project:
     """Earlier projects of the tree are not entered again, and have used part of the allowance."""
     used = sum(project.model.work for project in earlier)
     left = limits.WORK - used if reached else 0
-    evaluator = _start(Model(tree, root, reached), tools, max(left, limits.WORK_PER_PROJECT))
+    model = Model(tree, root, reached, facts)
+    evaluator = _start(model, tools, max(left, limits.WORK_PER_PROJECT))
     evaluator.done = {earlier[0].model.root} if earlier else set()
     enter_directory(evaluator, evaluator.frame.directory)
     return _finish(evaluator)

@@ -6,7 +6,9 @@ import typer
 
 from buildguard.cli import output as out
 from buildguard.cli.build_options import (
+    BuildDirOption,
     DefineOption,
+    EditOption,
     GeneratorOption,
     JobsOption,
     LikeOption,
@@ -35,10 +37,6 @@ ScenarioOption = Annotated[
         "--scenario", metavar="NAME", help="noop, reconfigure, commit or edit. [default: all]"
     ),
 ]
-EditOption = Annotated[
-    list[str] | None,
-    typer.Option("--edit", metavar="FILE", help="A file to edit. [default: an ordinary source]"),
-]
 WorkDirOption = Annotated[
     str | None,
     typer.Option(
@@ -46,12 +44,6 @@ WorkDirOption = Annotated[
     ),
 ]
 QuickOption = Annotated[bool, typer.Option("--quick", help="Preprocess in place of compiling.")]
-BuildDirOption = Annotated[
-    str | None,
-    typer.Option(
-        "--build-dir", metavar="DIR", help="Use this finished build, on a private overlay."
-    ),
-]
 NoOverlayOption = Annotated[
     bool,
     typer.Option("--no-overlay", help="With --build-dir: run CMake in place, and build nothing."),

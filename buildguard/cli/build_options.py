@@ -39,3 +39,13 @@ TimeoutOption = Annotated[
         "--timeout", metavar="SECONDS", min=0, help="Stop a configure or build that takes longer."
     ),
 ]
+EditOption = Annotated[
+    list[str] | None,
+    typer.Option("--edit", metavar="FILE", help="A file to edit. [default: an ordinary source]"),
+]
+BuildDirOption = Annotated[
+    str | None,
+    typer.Option(
+        "--build-dir", metavar="DIR", help="Use this finished build, on a private overlay."
+    ),
+]

@@ -7,7 +7,9 @@ import typer
 
 from buildguard.cli import output as out
 from buildguard.cli.build_options import (
+    BuildDirOption,
     DefineOption,
+    EditOption,
     GeneratorOption,
     JobsOption,
     LikeOption,
@@ -32,7 +34,7 @@ UnsafeOption = Annotated[
 ]
 PreferOption = Annotated[Form, typer.Option("--prefer", help="The rewrite for generators.")]
 VerifyOption = Annotated[
-    bool, typer.Option("--verify", help="Drop the rewrites that real builds refute.")
+    bool, typer.Option("--verify", help="Fix what real builds show, and prove it with them.")
 ]
 
 
@@ -49,16 +51,19 @@ def fix(
     targets: TargetOption = None,
     jobs: JobsOption = None,
     timeout: TimeoutOption = None,
+    edits: EditOption = None,
+    build_dir: BuildDirOption = None,
 ) -> None:
     """Rewrite the CMake code behind errors and warnings.
 
-    Runs none of the project's code, except with --verify, which builds scratch copies
+    Runs none of the project's code, except with --verify, which audits each version
     and takes the audit's options. Exit status 1 means that findings remain.
 
     \b
     Examples:
       buildguard fix --diff
       buildguard fix --unsafe --verify -D BUILD_TESTING=OFF
+      buildguard fix --unsafe --verify --build-dir build
       buildguard fix --unsafe --prefer custom-command src/
     """
     # Imported here to keep the start of the other commands quick.
@@ -66,19 +71,23 @@ def fix(
     from buildguard.fixes.planner import Options
     from buildguard.report.fix_format import account
 
-    if not verify and any((generator, preset, defines, like, targets, jobs, timeout)):
-        raise BuildguardError(
-            "-G, --preset, -D, --like, --target, -j and --timeout are for --verify"
-        )
+    build_options = (generator, preset, defines, like, targets, jobs, timeout, edits, build_dir)
+    if not verify and any(build_options):
+        names = "-G, --preset, -D, --like, --target, -j, --timeout, --edit and --build-dir"
+        raise BuildguardError(f"{names} are for --verify")
     options = Options(unsafe=unsafe, move=prefer is Form.custom_command, dry=diff)
     if verify:
-        from buildguard.commands.verify import verifier
+        from buildguard.commands.audit.request import Request
+        from buildguard.commands.verify import run
         from buildguard.measure.labs.options import BuildOptions
 
         build = BuildOptions(generator, preset, defines or [], like, targets or [], jobs, timeout)
+        request = Request(options=build, edits=edits or [], build_dir=build_dir)
+        if build_dir and not paths:
+            paths = [run.project_of(build_dir)]
         with Printed() as progress:
             report = run_fix(
-                paths or [], options, lambda planner: verifier.verify(planner, build, progress)
+                paths or [], options, lambda planner: run.verify(planner, request, progress)
             )
     else:
         report = run_fix(paths or [], options)
@@ -87,6 +96,6 @@ def fix(
     if report.patch is None:
         out.emit(printable(text) + "\n")
     else:
-        out.emit(report.patch)
+        out.emit_patch(report.patch)
         out.say(text)
     raise typer.Exit(1 if report.fails else 0)

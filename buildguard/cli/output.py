@@ -16,6 +16,7 @@ from buildguard.report.formats import render
 from buildguard.report.view import View, printable
 from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
+from buildguard.syntax.source import decode
 
 
 class Format(StrEnum):
@@ -90,6 +91,14 @@ def emit(text: str | bytes) -> bool:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return False
     return True
+
+
+def emit_patch(patch: bytes) -> None:
+    """Byte for byte, except to a terminal, which a file's control characters could steer."""
+    if sys.stdout.isatty():
+        emit(printable(decode(patch).replace("\r\n", "\n")))
+    else:
+        emit(patch)
 
 
 def terminal_view(notes: bool = False, verbose: bool = False) -> View:

@@ -21,7 +21,7 @@ _FOLDER = _find_folder()
 
 # The rules that need a trace of file accesses.
 TRACED_RULES = ("missed-rebuild", "missing-order", "unwatched-commit", "unread-dependency")
-# The rules that have no check, since only an audit can find their faults.
+# The rules whose faults only an audit can find.
 AUDIT_RULES = frozenset({"measured-waste", "broken-contract", "foreign-source", *TRACED_RULES})
 
 

@@ -13,27 +13,45 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from buildguard.analysis.model.actions import RENEWS, Action
-from buildguard.analysis.model.project_model import CacheWrite, Event
+from buildguard.analysis.model.project_model import CacheWrite, Event, JobKind
+from buildguard.analysis.queries.bundled import bundle_around
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.fixes.index import Index, index_of
+from buildguard.fixes.index import Index, index_of, words_of
 from buildguard.fixes.methods import (
     cache_variables,
     configure_depends,
     copies,
     custom_command,
     dependencies,
+    kept_step,
+    missing_output,
     staging_file,
     staging_folder,
     staging_step,
+    switches,
+    target_dependencies,
     text_comparison,
     timestamp_helper,
 )
 from buildguard.fixes.methods.hidden_dependencies import add_hidden_dependencies
+from buildguard.fixes.methods.values import shared_flags, shared_header
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text.path_code import REFERENCE
 from buildguard.linter.diagnosis import Diagnosis
-from buildguard.linter.fault import Declare, Repair, Watch
+from buildguard.linter.fault import (
+    BuildAlways,
+    Confine,
+    Declare,
+    Fault,
+    Follow,
+    MakeOutput,
+    Repair,
+    WaitFor,
+    Watch,
+    WatchGlob,
+)
+from buildguard.linter.value_faults import compiles_of
 
 # A method gets the repairs that one command needs, all of the kind that it is entered under. It
 # returns None if the code is not of its form, and raises Refusal, with a reason for the user, if
@@ -42,6 +60,12 @@ Method: TypeAlias = Callable[[Index, Sequence[Any]], Rewrite | None]
 
 MOVE = "move"  # tried only on request
 REDIRECT = "redirect"  # the planner applies it last
+
+_PIPELINE = (
+    "the COMMANDs of one execute_process run at the same time, as a pipeline; "
+    "if one needs another's files or folder, give it a call of its own"
+)
+_OLDER_THAN_INPUT = "while a file stays older than its input, Make runs the command on every build"
 
 # In the order that they are tried. A method whose rewrite has failed is excluded by its name.
 _METHODS: Mapping[type, Mapping[str, Method]] = {
@@ -52,10 +76,19 @@ _METHODS: Mapping[type, Mapping[str, Method]] = {
         "touch": copies.touch_once,
         "compare": text_comparison.compare_first,
         "stage": staging_file.stage,
+        "keep block": timestamp_helper.keep_for_block,
         REDIRECT: staging_folder.redirect,
         "step": staging_step.redirect_step,
         "keep": timestamp_helper.keep_timestamps,
+        "keep in step": kept_step.keep_unchanged,
     },
+    # A custom command runs on every build, since it never makes its OUTPUT.
+    MakeOutput: {
+        "real output": missing_output.name_real_output,
+        "stamp": missing_output.touch_stamp,
+    },
+    # A commit hash or a time reaches sources that do not use it.
+    Confine: {"header": shared_header.confine, "flags": shared_flags.confine},
     # A build step uses or makes a file without saying so.
     Declare: {
         "declare": dependencies.declare,
@@ -66,6 +99,12 @@ _METHODS: Mapping[type, Mapping[str, Method]] = {
         "watch": configure_depends.watch,
         "watch path": partial(configure_depends.watch, literally=True),
     },
+    # A link or a compile reads a file without saying so, or does not wait for it.
+    Follow: {"follow": target_dependencies.follow},
+    WaitFor: {"wait": target_dependencies.wait_for},
+    # Nothing looks for new sources, or for changed ones in an external project.
+    WatchGlob: {"watch glob": switches.watch_glob},
+    BuildAlways: {"build always": switches.build_always},
     # A cache entry grows with each run.
     CacheWrite: {
         "reset": cache_variables.start_afresh,
@@ -83,11 +122,24 @@ def rewrite_for(item: Diagnosis, excluded: Collection[str] = (MOVE,)) -> Rewrite
     whole = Rewrite("")
     for repairs in _by_command(item.fault.repairs):
         whole.absorb(_first_that_applies(index, repairs, excluded))
-    if isinstance(item.fault.repairs[0], Renewal):
-        add_hidden_dependencies(index, whole)
+    _guard_against_staleness(index, item.fault, whole)
     _check_own_files(index, whole)
     _check_templates(index, whole)
     return whole
+
+
+def _guard_against_staleness(index: Index, fault: Fault, rewrite: Rewrite) -> None:
+    """For the repairs after which some steps run less often."""
+    repairs = fault.repairs
+    sinks = [repair.sink for repair in repairs if isinstance(repair, Confine)]
+    spared = [reader for sink in sinks for reader in compiles_of(index.project, sink)]
+    if any(isinstance(repair, Renewal | MakeOutput | Confine) for repair in repairs):
+        add_hidden_dependencies(index, rewrite, spared)
+    jobs = {repair.cause.job for repair in repairs if isinstance(repair, Renewal)}
+    for job in filter(None, jobs):
+        if job.kind == JobKind.COMMAND and not index.project.build.always_runs(job):
+            rewrite.inputs += filter(index.tree.is_file, job.depends)
+            rewrite.doubts.append(_OLDER_THAN_INPUT)
 
 
 def _first_that_applies(index: Index, repairs: list[Repair], excluded: Collection[str]) -> Rewrite:
@@ -106,9 +158,18 @@ def _first_that_applies(index: Index, repairs: list[Repair], excluded: Collectio
             continue
         if rewrite:
             rewrite.methods = [name]
-            rewrite.remark = remark
+            rewrite.remark = remark or rewrite.remark or _about_pipeline(repairs[0])
             return rewrite
     raise Refusal(reasons[0] if reasons else "no rewrite is known for this form")
+
+
+def _about_pipeline(repair: Repair) -> str:
+    """Several generators in one call look like a sequence, and are none."""
+    if not isinstance(repair, Renewal) or repair.cause.site.command.name != "execute_process":
+        return ""
+    words = words_of(repair.cause.site.command)
+    is_meant_as_pipe = "OUTPUT_FILE" in words or "OUTPUT_VARIABLE" in words
+    return _PIPELINE if words.count("COMMAND") > 1 and not is_meant_as_pipe else ""
 
 
 def _by_command(repairs: Sequence[Repair]) -> Iterable[list[Repair]]:
@@ -120,8 +181,17 @@ def _by_command(repairs: Sequence[Repair]) -> Iterable[list[Repair]]:
                 writer = (arm.cause.site.command, arm.cause.effect.tool)
                 groups.setdefault(writer, []).append(arm)
         else:
-            groups.setdefault(None, []).append(repair)
+            groups.setdefault(_section_of(repair), []).append(repair)
     return groups.values()
+
+
+def _section_of(repair: Repair) -> object:
+    """What the repairs share that go into one place."""
+    if isinstance(repair, Confine):
+        return repair.sink.site.command
+    if isinstance(repair, MakeOutput):
+        return repair.job.site.command
+    return repair.keyword if isinstance(repair, Declare) else type(repair)
 
 
 def _with_other_arms(renewal: Renewal) -> list[Renewal]:
@@ -147,13 +217,16 @@ def _in_arm_of(cause: Event, renewal: Renewal) -> Renewal:
 
 def _check_own_files(index: Index, rewrite: Rewrite) -> None:
     root = paths.real(index.tree.root)
-    edited = [edit.source.path for edit in rewrite.edits]
-    for path in dict.fromkeys([*edited, *rewrite.new_files]):
+    for path in rewrite.files:
         shown = index.model.show(path)
         if not paths.is_within(paths.real(path), root):
             raise Refusal(f"{shown} is outside the project, or a link that leads out of it")
         if index.tree.is_ignored(path):
             raise Refusal(f"{shown} is ignored by git, so it is not the project's own")
+        bundle = bundle_around(index.tree, path)
+        if bundle and not any(paths.is_within(named, bundle) for named in index.tree.named):
+            folder = index.model.show(bundle)
+            raise Refusal(f"{shown} is bundled code; to change it all the same, name {folder}")
 
 
 def _check_templates(index: Index, rewrite: Rewrite) -> None:

@@ -8,12 +8,13 @@ from functools import cached_property
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Model
 from buildguard.common import paths
+from buildguard.config.catalog import AUDIT_RULES
 from buildguard.fixes.methods.staging_file import SUFFIX
 from buildguard.fixes.preview import texts_after
 from buildguard.fixes.rewrite import Rewrite
 from buildguard.fixes.text.code_format import cmake_format
 from buildguard.linter.diagnosis import Diagnosis, diagnose
-from buildguard.linter.discovery import Survey, survey
+from buildguard.linter.discovery import Survey
 from buildguard.results.findings import Finding, Severity
 
 
@@ -21,7 +22,8 @@ class Draft:
     def __init__(self, found: Survey) -> None:
         standing, _ = diagnose(found)
         self.found = found
-        self.items = [item for item in standing if item.finding.severity != Severity.NOTE]
+        items = [item for item in standing if item.finding.severity != Severity.NOTE]
+        self.items = _without_echoes(items)
 
     @property
     def overlay(self) -> Mapping[str, bytes]:
@@ -37,8 +39,7 @@ class Draft:
             real_path = paths.real(path)
             if real_path in by_real_path:
                 overlay[path] = by_real_path[real_path]
-        tree = self.found.tree
-        return Draft(survey(tree.root, overlay, named=tree.named, ignored=tree.ignored))
+        return Draft(self.found.again(overlay, self.found.facts))
 
     def complaints(self) -> dict[tuple[str, str], Finding]:
         """The findings, by category and subject."""
@@ -73,6 +74,18 @@ class Draft:
         return {model.show(path) for model in models for path in _unpublished_in(model)}
 
 
+def _without_echoes(items: list[Diagnosis]) -> list[Diagnosis]:
+    """A measured fault adds nothing where a rule of the linter asks for the same repairs."""
+    linted = (item for item in items if item.finding.rule not in AUDIT_RULES)
+    asked = {repair for item in linted if item.fault for repair in item.fault.repairs}
+
+    def is_echo(item: Diagnosis) -> bool:
+        is_measured = item.finding.rule in AUDIT_RULES
+        return is_measured and item.fault is not None and asked.issuperset(item.fault.repairs)
+
+    return [item for item in items if not is_echo(item)]
+
+
 def _unpublished_in(model: Model) -> set[str]:
     waiting = set()
     for event in model.events:
@@ -93,11 +106,15 @@ def shortfall(before: Draft, after: Draft, item: Diagnosis, rewrite: Rewrite) ->
     return ""
 
 
-def side_effect(before: Draft, after: Draft) -> str:
-    """What else some rewrites made worse. Empty if nothing."""
+def side_effect(before: Draft, after: Draft, rewrites: Sequence[Rewrite]) -> str:
+    """What else the rewrites made worse. Empty if nothing."""
     known = before.complaints()
+    # A time that some sources do use is still reported, for the header that now holds it.
+    confinements = (each for rewrite in rewrites for each in rewrite.confinements)
+    own_headers = {paths.name(each.own_header) for each in confinements}
     for complaint, finding in after.complaints().items():
-        if complaint not in known:
+        _, subject = complaint
+        if complaint not in known and paths.name(subject) not in own_headers:
             return f"after the rewrite, {finding.message}"
     # Shared code may also serve another project of the tree, whose writes must be published too.
     staged = [path for path in after.unpublished() - before.written if path.endswith(SUFFIX)]

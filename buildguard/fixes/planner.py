@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from buildguard.analysis.model.facts import Fact
 from buildguard.common import paths
 from buildguard.fixes.choice import MOVE, REDIRECT, rewrite_for
 from buildguard.fixes.draft import Draft, shortfall, side_effect
 from buildguard.fixes.rewrite import Refusal, Rewrite
-from buildguard.fixes.text.patch import FileUpdate
+from buildguard.fixes.text.patch import FileUpdate, line_before
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection
@@ -26,7 +27,7 @@ _ROUNDS_PER_FINDING = 3
 class Options:
     unsafe: bool = False
     move: bool = False
-    dry: bool = False  # nothing will be written, so findings keep their lines
+    dry: bool = False  # nothing will be written
 
 
 class Key(NamedTuple):
@@ -46,7 +47,7 @@ class Key(NamedTuple):
 @dataclass(eq=False)
 class Applied:
     key: Key
-    finding: Finding  # as it was in the original code
+    finding: Finding  # at its line in the original code
     rewrite: Rewrite
     item: Diagnosis  # as it was in the draft that was rewritten
     verdict: Verification | None = None
@@ -61,7 +62,7 @@ class Applied:
 
 
 class Unfixed(NamedTuple):
-    finding: Finding
+    finding: Finding  # at its line in the rewritten code
     reason: str  # empty if no rewrite was tried
 
 
@@ -72,6 +73,7 @@ class Plan:
     applied: list[Applied] = field(default_factory=list)
     left: list[Unfixed] = field(default_factory=list)
     gains: list[str] = field(default_factory=list)  # as measured
+    skipped: list[str] = field(default_factory=list)  # what the builds did not check
 
 
 @dataclass
@@ -103,10 +105,14 @@ def _turn(applied: Applied) -> int:
     return 1 if applied.ends_staleness else 0
 
 
+def _rewrites_of(batch: Sequence[Applied]) -> list[Rewrite]:
+    return [applied.rewrite for applied in batch]
+
+
 def _footprint(applied: Applied) -> set[object]:
     """The commands and the files that a rewrite touches."""
     rewrite = applied.rewrite
-    touched: set[object] = set(rewrite.inputs)
+    touched: set[object] = {*rewrite.inputs, *rewrite.texts}
     if applied.ends_waste:
         touched.update(rewrite.outputs)
     for edit in rewrite.edits:
@@ -133,8 +139,17 @@ class Planner:
         self.options = options
         self.start = Draft(found)
         self.rejections = Rejections()
-        self._original = {Key.of(item.finding): item.finding for item in self.start.items}
+        self.refuted: set[Key] = set()  # the findings that real builds have shown to be none
         self._why_left: dict[Key, str] = {}
+
+    def learn(self, facts: Sequence[Fact]) -> bool:
+        """Later plans also repair what these show. Returns whether any is new."""
+        found = self.start.found
+        known = list(dict.fromkeys([*found.facts, *facts]))
+        is_new = len(known) > len(found.facts)
+        if is_new:
+            self.start = Draft(found.again(found.tree.overlay, known))
+        return is_new
 
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         draft = self.start
@@ -151,7 +166,7 @@ class Planner:
         for item in draft.items:
             key = Key.of(item.finding)
             repairable = item.fault and item.fault.repairs
-            if not (repairable and item.wanted and only(key)):
+            if not (repairable and item.wanted and only(key)) or key in self.refuted:
                 continue
             try:
                 rewrite = self._rewrite(draft, item, key)
@@ -161,14 +176,21 @@ class Planner:
             if rewrite.doubts and not self.options.unsafe:
                 self._why_left[key] = f"the fix needs --unsafe, because {rewrite.reason}"
             else:
-                yield Applied(key, self._original.get(key, item.finding), rewrite, item)
+                yield Applied(key, self._as_in_original(draft, item.finding), rewrite, item)
+
+    def _as_in_original(self, draft: Draft, finding: Finding) -> Finding:
+        path = finding.place.path
+        if path not in draft.overlay:
+            return finding
+        old = self.start.found.tree.content(path)
+        return finding.at_line(line_before(old, draft.overlay[path], finding.place.line))
 
     def _rewrite(self, draft: Draft, item: Diagnosis, key: Key) -> Rewrite:
         excluded_methods = set(self.rejections.methods.get(key, ()))
         if not self.options.move:
             excluded_methods.add(MOVE)
         rewrite = rewrite_for(item, excluded_methods)
-        for path in dict.fromkeys(edit.source.path for edit in rewrite.edits):
+        for path in rewrite.files:
             if draft.found.excludes(path):
                 shown = paths.relative(path, self.scope)
                 raise Refusal(f"it would change {shown}, which is excluded")
@@ -177,14 +199,14 @@ class Planner:
     def _try(self, draft: Draft, batch: list[Applied]) -> _Step:
         """The whole batch if it holds. If not, a part of it; the rest is left for later rounds."""
         try:
-            result = draft.after([applied.rewrite for applied in batch])
+            result = draft.after(_rewrites_of(batch))
         except Refusal as refusal:
             result = draft
             objection = str(refusal)
         else:
             if self._reject_shortfalls(draft, result, batch):
                 return _Step(draft, [])
-            objection = side_effect(draft, result)
+            objection = side_effect(draft, result, _rewrites_of(batch))
         if not objection:
             return _Step(result, batch)
         if len(batch) > 1:
@@ -216,7 +238,7 @@ class Planner:
         if not follow_ups:
             return None
         result, kept = self._try(after, follow_ups)
-        if not kept or side_effect(before, result):
+        if not kept or side_effect(before, result, _rewrites_of([first, *kept])):
             return None
         return _Step(result, [first, *kept])
 
@@ -231,17 +253,12 @@ class Planner:
         for path, script in self.start.found.tree.scripts.items():
             if paths.real(path) == real_path:
                 return encode(script.source.text)
-        return None
+        tree = self.start.found.tree
+        return tree.content(real_path) if tree.is_file(real_path) else None
 
     def _unfixed(self, draft: Draft) -> list[Unfixed]:
-        unfixed = []
-        for item in draft.items:
-            if not item.wanted:
-                continue
-            key = Key.of(item.finding)
-            finding = self._original.get(key, item.finding) if self.options.dry else item.finding
-            unfixed.append(Unfixed(finding, self._why_left.get(key, "")))
-        return unfixed
+        findings = [item.finding for item in draft.items if item.wanted]
+        return [Unfixed(each, self._why_left.get(Key.of(each), "")) for each in findings]
 
 
 def planners_for(selection: Selection, options: Options) -> list[Planner]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from buildguard.analysis.model.source_tree import Tree
 from buildguard.common import limits, paths
 from buildguard.fixes.choice import MOVE, rewrite_for
 from buildguard.fixes.index import index_of
@@ -28,6 +29,7 @@ def texts_after(
     except (ValueError, ParseError) as error:
         raise Refusal(f"the result would not be valid CMake: {error}") from None
     for rewrite in rewrites:
+        texts |= rewrite.texts
         for path, text in rewrite.new_files.items():
             code = text.rstrip()
             formatted = formatter(path, code, 0) if formatter else None
@@ -37,6 +39,8 @@ def texts_after(
 
 def describe_fixes(item: Diagnosis, root: str) -> None:
     """Gives a finding its fix and, if its generator can move to build time, that alternative."""
+    assert item.project
+    tree = item.project.model.tree
     finding = item.finding
     if _is_too_large(item):
         finding.advice += (
@@ -45,18 +49,19 @@ def describe_fixes(item: Diagnosis, root: str) -> None:
         )
         return
     try:
-        finding.fix = _describe(rewrite_for(item), root)
+        finding.fix = _describe(rewrite_for(item), tree, root)
         if finding.category == Category.WASTE:
             alternative = rewrite_for(item, excluded=())
             if MOVE in alternative.methods:
-                finding.alternative = _describe(alternative, root)
+                finding.alternative = _describe(alternative, tree, root)
     except Refusal as refusal:
         if not finding.fix:
             finding.advice += f"\nThere is no automatic fix: {refusal}."
 
 
-def _describe(rewrite: Rewrite, root: str) -> Fix:
-    old = {edit.source.path: encode(edit.source.text) for edit in rewrite.edits}
+def _describe(rewrite: Rewrite, tree: Tree, root: str) -> Fix:
+    old = {path: tree.content(path) for path in rewrite.texts if tree.is_file(path)}
+    old |= {edit.source.path: encode(edit.source.text) for edit in rewrite.edits}
     new = texts_after([rewrite])
     changes = [FileUpdate(paths.real(path), old.get(path), new[path]) for path in new]
     return Fix(

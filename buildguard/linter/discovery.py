@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from buildguard.analysis.model.facts import Fact
 from buildguard.analysis.model.source_tree import IgnoredPaths, Tree, is_cmake_file
 from buildguard.analysis.project import Project, evaluate_project, evaluate_stray, may_have_faults
 from buildguard.common import git, paths
@@ -25,6 +26,7 @@ class Survey:
     tree: Tree
     config: Config
     one_config: bool  # the projects in subfolders do not get their own
+    facts: Sequence[Fact] = ()  # from builds of the project at the top
     projects: list[Project] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # every CMake file that was looked at
     reached: set[str] = field(default_factory=set)  # those that a whole project runs
@@ -40,6 +42,11 @@ class Survey:
     @cached_property
     def _roots(self) -> set[str]:
         return {project.model.root for project in self.projects if project.model.reached}
+
+    def again(self, overlay: Mapping[str, bytes], facts: Sequence[Fact]) -> Survey:
+        """Of the same paths, with other contents or other facts."""
+        tree = self.tree
+        return survey(tree.root, overlay, named=tree.named, ignored=tree.ignored, facts=facts)
 
     def root_of(self, path: str) -> str:
         """The folder of the innermost project around a path that no other project takes in."""
@@ -118,7 +125,8 @@ class _Surveyor:
     def _add_project(self, root: str) -> None:
         is_whole = root == self.tree.root or declares_project(self.tree, root)
         tools = self.found.config_for(root).generators
-        self._add(evaluate_project(self.tree, root, tools, is_whole, self.found.projects))
+        facts = self.found.facts if root == self.tree.root else ()
+        self._add(evaluate_project(self.tree, root, tools, is_whole, self.found.projects, facts))
 
     def _add_stray(self, path: str) -> None:
         self.seen.add(path)
@@ -145,10 +153,12 @@ def survey(
     settings: Config | None = None,
     named: Sequence[str] = (),
     ignored: IgnoredPaths | None = None,
+    facts: Sequence[Fact] = (),
 ) -> Survey:
     """To survey the same paths again without asking git, pass the earlier `tree.ignored`."""
     tree = Tree(folder, overlay, named)
     tree.note_ignored(ignored or _ask_git(tree))
-    found = Survey(tree, settings or project_config.load(folder), one_config=bool(settings))
+    config = settings or project_config.load(folder)
+    found = Survey(tree, config, one_config=bool(settings), facts=facts)
     _Surveyor(found).run()
     return found

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from buildguard.analysis.model.project_model import CacheWrite, Job
+from buildguard.analysis.model.project_model import CacheWrite, Job, Target
 from buildguard.analysis.model.sites import Site
-from buildguard.analysis.project import Project
+from buildguard.analysis.project import Project, Sink
 from buildguard.analysis.queries.readers import Reader
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.results.findings import Role, Severity
@@ -17,7 +17,7 @@ from buildguard.syntax.reader import Command
 
 @dataclass(frozen=True)
 class Declare:
-    """Add files to a keyword of a custom command or target."""
+    """Add files to a keyword of a custom command, a custom target or an external project."""
 
     job: Job
     keyword: Literal["DEPENDS", "BYPRODUCTS"]
@@ -32,7 +32,67 @@ class Watch:
     path: str
 
 
-Repair = Renewal | Declare | Watch | CacheWrite
+@dataclass(frozen=True)
+class WatchGlob:
+    """Make CMake run again when a glob would find other files."""
+
+    site: Site
+
+
+@dataclass(frozen=True)
+class Follow:
+    """Make a target link again, or one of its sources compile again, when a file changes."""
+
+    target: Target
+    path: str
+    source: str = ""  # empty for the link
+    # The command that hands the file to the step, if that is known.
+    site: Site | None = field(default=None, compare=False)
+
+
+@dataclass(frozen=True)
+class WaitFor:
+    """Build a target only after another."""
+
+    target: Target
+    maker: Target
+
+
+@dataclass(frozen=True)
+class BuildAlways:
+    """Leave it to an external project's own build tool to see what is out of date."""
+
+    job: Job
+
+
+@dataclass(frozen=True)
+class MakeOutput:
+    """Let a custom command finish, which declares a file that it never makes."""
+
+    job: Job
+    output: str
+
+
+@dataclass(frozen=True)
+class Confine:
+    """Give the macros that hold a changing value only to the sources that use them."""
+
+    sink: Sink
+    macros: frozenset[str]
+
+
+Repair = (
+    Renewal
+    | Declare
+    | Watch
+    | WatchGlob
+    | Follow
+    | WaitFor
+    | BuildAlways
+    | MakeOutput
+    | Confine
+    | CacheWrite
+)
 
 
 class Related(NamedTuple):

@@ -8,7 +8,11 @@ from typing import NamedTuple
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import Hole
 from buildguard.analysis.project import Project, Sink
-from buildguard.analysis.queries.readers import ReaderKind
+from buildguard.analysis.queries.changing_macros import Names
+from buildguard.analysis.queries.readers import Reader, ReaderKind
+from buildguard.common import paths
+from buildguard.common.phrases import listed
+from buildguard.linter.fault import Confine
 
 
 class Flow(NamedTuple):
@@ -40,12 +44,39 @@ def flows_of(project: Project, *kinds: str) -> Iterator[Flow]:
                 yield flow
 
 
-def result_variable(site: Site) -> str:
-    """The variable that a string() or execute_process() call sets."""
-    words = [argument.text for argument in site.command.arguments]
-    if "OUTPUT_VARIABLE" in words[:-1]:
-        return words[words.index("OUTPUT_VARIABLE") + 1]
-    return words[1] if words[:1] == ["TIMESTAMP"] else words[-1]
+def compiles_of(project: Project, sink: Sink) -> list[Reader]:
+    return [reader for reader in project.readers_of(sink) if reader.kind == ReaderKind.COMPILE]
+
+
+def macros_of(project: Project, flow: Flow) -> Names | None:
+    pieces = project.macros.pieces(flow.sink.text, flow.sink.flags)
+    return project.macros.holding(flow.value, pieces)
+
+
+def confinement(project: Project, sink: Sink, names: Names) -> Confine | None:
+    """None if it would spare no source, or has been done."""
+    if sink.event and project.macros.is_confined(sink.event.path):
+        return None
+    sources = {reader.source for reader in compiles_of(project, sink)}
+    is_any_spared = not all(project.macros.may_use(source, names) for source in sources)
+    return Confine(sink, names) if is_any_spared else None
+
+
+def confining_recipe(project: Project, repair: Confine) -> str:
+    """In words, since the right code depends on where the value is known."""
+    model = project.model
+    subject = subject_of(project, repair.sink)
+    if not repair.macros:
+        return f"Take the value out of the comment in {subject}."
+    macros = listed(sorted(repair.macros))
+    naming = project.macros.files_naming(repair.macros)
+    users = [model.show(path) for path in naming if paths.suffix(path) in paths.CODE_SUFFIXES]
+    if not users:
+        return f"Take {macros} out of {subject}: no source in the tree uses it."
+    return (
+        f"Move {macros} out of {subject} into a generated header of its own, "
+        f"and include that only from {listed(users, 4)}."
+    )
 
 
 def subject_of(project: Project, sink: Sink) -> str:

@@ -13,6 +13,8 @@ _VERIFICATIONS = {
     Verification.NEVER_RAN: ("unverified", "this configuration never ran that code"),
     Verification.NOT_RENEWED: ("verified", "the same bytes, and no longer renewed"),
     Verification.STILL_MADE: ("verified", "the same bytes, and still made again when needed"),
+    Verification.SAME_OBJECTS: ("verified", "the other sources give the same objects"),
+    Verification.OBJECTS_UNSEEN: ("partly verified", "an overlay has no objects to compare"),
 }
 
 
@@ -28,7 +30,9 @@ def account(report: FixReport, view: View) -> str:
             lines += _remark(*_VERIFICATIONS[made.verdict])
     for finding, reason in report.left:
         lines.append(_heading("left", finding, view))
+        lines += _remark("measured", finding.measurement)
         lines += _remark("why", reason) if reason else _remark("by hand", finding.advice)
+    lines += (f"{name} had other hard links, which keep the old text." for name in report.unlinked)
     lines += report.gains
     lines.append(_summary(report, verb))
     lines += (f"Not checked: {line}" for line in report.skipped)

@@ -131,6 +131,9 @@ class Finding:
     def places(self) -> list[Place]:
         return [self.place, *self.related]
 
+    def at_line(self, line: int) -> Finding:
+        return replace(self, place=replace(self.place, line=line))
+
     def fails(self, threshold: str) -> bool:
         return rank(self.severity) >= rank(threshold) and self.stands
 

@@ -14,6 +14,8 @@ class Verification(Enum):
     NEVER_RAN = auto()
     NOT_RENEWED = auto()
     STILL_MADE = auto()
+    SAME_OBJECTS = auto()
+    OBJECTS_UNSEEN = auto()  # an overlay spares most compiles
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class FixReport:
     left: list[tuple[Finding, str]]  # each with the reason, if a rewrite was refused
     gains: list[str]  # what --verify measured
     skipped: list[str]
+    unlinked: list[str]  # the files whose other hard links keep the old text
     files: int  # how many change
     patch: bytes | None  # in place of changes to the files
 

@@ -3,11 +3,12 @@
 import os
 import random
 import signal
+import subprocess
 import sys
 
 import pytest
 from fix_support import GENERATE, MORE, OPEN, configure, expand, left_of, make, run_fix
-from support import CLEAN, HEAD, WASTEFUL, call, state_of
+from support import BUILDGUARD, CLEAN, HEAD, WASTEFUL, call, state_of
 
 from buildguard.common.errors import BuildguardError
 from buildguard.fixes.text import disk
@@ -75,8 +76,9 @@ def test_recipe_uses_the_names_of_the_project(project):
     )
     made = project(CLEAN + code, {"other.c": "int other(void) { return REV; }"})
     before = state_of(made.source)
-    said = made.buildguard("fix", "--unsafe", ok=(1,)).stdout
-    assert all(word in said for word in ("REV", "other.c", "${sha}"))
+    said = made.buildguard("lint", "--format", "json", ok=(1,)).stdout
+    assert "Move REV out of the compile flags" in said
+    assert "only from other.c" in said
     assert state_of(made.source) == before
 
 
@@ -338,3 +340,19 @@ def test_rewritten_writes_give_the_same_bytes(project, seed):
     plan = run_fix(made)
     assert (len(plan.applied), left_of(plan)) == (len(names), [])
     assert written(made) == expected
+
+
+def test_says_that_another_hard_link_keeps_the_old_text(project, tmp_path):
+    made = project(WASTEFUL)
+    os.link(made.source / "CMakeLists.txt", tmp_path / "twin.txt")
+    assert "CMakeLists.txt had other hard links" in made.buildguard("fix").stdout
+
+
+def test_diff_hands_no_escape_bytes_to_a_terminal(project):
+    made = project("# \x1b[7mpasted\n" + WASTEFUL)
+    screen, terminal = os.openpty()
+    subprocess.run([*BUILDGUARD, "fix", "--diff"], cwd=made.source, stdout=terminal, check=False)
+    shown = os.read(screen, 1 << 16)
+    assert b"pasted" in shown
+    assert b"\x1b" not in shown
+    assert "\x1b[7mpasted" in made.buildguard("fix", "--diff").stdout

@@ -4,12 +4,12 @@ import pytest
 from fix_support import GENERATE, OPEN, WRITER, left_of, make
 from support import MAKE, NINJA, state_of
 
-from buildguard.commands.verify.verifier import verify
+from buildguard.commands.audit.request import Request
+from buildguard.commands.verify.run import verify
 from buildguard.common.progress import Progress
 from buildguard.fixes.methods import staging_file
 from buildguard.fixes.planner import Options, planners_for
 from buildguard.linter.selection import Selection
-from buildguard.measure.labs.options import BuildOptions
 from buildguard.results.fix_report import Verification
 
 MORE_C = 'file(WRITE @B/more.c "int more;")\ntarget_sources(app PRIVATE @B/more.c)\n'
@@ -17,7 +17,7 @@ MORE_C = 'file(WRITE @B/more.c "int more;")\ntarget_sources(app PRIVATE @B/more.
 
 def verified(made, **options):
     (planner,) = planners_for(Selection.of([str(made.source)]), Options(unsafe=True, **options))
-    return verify(planner, BuildOptions(), Progress())
+    return verify(planner, Request(), Progress())
 
 
 def test_builds_the_named_project_and_not_the_one_that_ignores_it(project):

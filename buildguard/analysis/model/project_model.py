@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
 from buildguard.analysis.model.actions import WRITES, Action, Effect
+from buildguard.analysis.model.facts import Fact
 from buildguard.analysis.model.sites import Directory, Site
 from buildguard.analysis.model.source_tree import Tree
 from buildguard.analysis.model.values import Holes
@@ -16,6 +17,7 @@ from buildguard.common import paths
 from buildguard.syntax.reader import Argument, Command
 
 BUILD = "/__build__"  # stands for the build folder, wherever it will be
+KEEP_UNCHANGED = "KeepUnchanged.cmake"  # a script that `fix` puts around the commands of a step
 _MOST_INCLUDE_SITES = 4
 
 
@@ -58,6 +60,7 @@ class Job:
     lines: list[list[str]] = field(default_factory=list)
     events: list[Event] = field(default_factory=list)
     has_depfile: bool = False
+    kept: list[str] = field(default_factory=list)  # patterns of files that KEEP_UNCHANGED guards
     repeats: str = ""  # why the steps of an external project run again
     # Its update step then stashes and restores what was changed in the checkout.
     follows_branch: bool = False
@@ -152,11 +155,22 @@ class CacheWrite:
     probed: bool = False  # the result of a search or a test compile
 
 
+class Installed(NamedTuple):
+    """A file that an install rule names, or that a target lists as one of its public headers."""
+
+    name: str  # as given, so perhaps relative
+    command: Command
+
+    def may_be(self, path: str) -> bool:
+        return paths.name(self.name) == paths.name(path)
+
+
 @dataclass(eq=False)
 class Model:
     tree: Tree
     root: str
     reached: bool = True  # False for files that no project includes
+    facts: Sequence[Fact] = ()  # from real builds, where there were any
     holes: Holes = field(default_factory=Holes)
     minimum_version: tuple[int, ...] = ()
     work: int = 0  # what the evaluation used of the fixed allowance
@@ -184,6 +198,7 @@ class Model:
     aliases: dict[str, str] = field(default_factory=dict)
     jobs: list[Job] = field(default_factory=list)
     external_projects: dict[str, ExternalProject] = field(default_factory=dict)
+    installs: list[Installed] = field(default_factory=list)
     globbed_sources: list[GlobbedSource] = field(default_factory=list)
     flags: list[Flags] = field(default_factory=list)
     # Linker options that stand among libraries, or hold for one build type.

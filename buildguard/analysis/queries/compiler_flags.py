@@ -7,9 +7,11 @@ from collections.abc import Set
 from typing import NamedTuple
 
 _PATH = r'(?:"([^"]+)"|((?a:[^\s";>])+))'  # a no-break or ideographic space is part of a name
-_FORCED = re.compile(rf"(?:-include|-imacros|--pre-include|[-/]FI)[\s;=]*{_PATH}")
+_FORCED = re.compile(rf"(?:-include|-imacros|--pre-include|[-/]FI)[\s;=>]*(?!,){_PATH}")
 _SEARCHED = re.compile(rf"(?<![\w/.-])(?:[-/]I(?![A-Z])|-isystem|-iquote)[\s;]*{_PATH}")
-_NAMES_HEADER = re.compile(r"""-D(\w+)=[\\'"<]+([^\s\\'">]+\.h\w*)""", re.ASCII)
+_NAMES_HEADER = re.compile(
+    r"""(?:-D|#define[ \t]+)(\w+)(?:=|[ \t]+)[\\'"<]+([^\s\\'">]+\.h\w*)""", re.ASCII
+)
 _LANGUAGES = {
     "C": {".c"},
     "CXX": {".cc", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".mm"},

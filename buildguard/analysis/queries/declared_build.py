@@ -42,6 +42,13 @@ class Mirror(NamedTuple):
     event: Event
 
 
+class Forced(NamedTuple):
+    """Who gets a header without an #include."""
+
+    target: Target
+    only: tuple[str, ...] = ()  # of its sources; empty for all
+
+
 class Build:
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -195,19 +202,22 @@ class Build:
             if ".h" in flags.text:
                 for text in self.flag_texts(flags):
                     yield from compiler_flags.header_macros(text)
+        for event in self.model.events:
+            if "_HEADER" in event.content:
+                yield from compiler_flags.header_macros(event.content)
 
     @cached_property
-    def forced(self) -> dict[str, list[Target]]:
-        """Headers that a flag or a precompiled header puts into every source of a target."""
-        found: dict[str, list[Target]] = {}
+    def forced(self) -> dict[str, list[Forced]]:
+        """Headers that a flag or a precompiled header puts into sources."""
+        found: dict[str, list[Forced]] = {}
         for flags, headers in self._paths_in_flags(compiler_flags.forced_headers).items():
             for target in self.targets_with(flags):
                 for path in self._where_forced(target, headers):
-                    found.setdefault(path, []).append(target)
+                    found.setdefault(path, []).append(Forced(target, flags.sources))
         for target in self.targets:
             for path in self._precompiled(target):
-                found.setdefault(path, []).append(target)
-        return {path: list(dict.fromkeys(targets)) for path, targets in found.items()}
+                found.setdefault(path, []).append(Forced(target))
+        return {path: list(dict.fromkeys(uses)) for path, uses in found.items()}
 
     def _where_forced(self, target: Target, headers: list[str]) -> list[str]:
         folders = self.include_path(target) or [target.directory.binary]
@@ -231,6 +241,17 @@ class Build:
                 found.update(dict.fromkeys(job.outputs, job))
             if job.kind != JobKind.FETCH:
                 found.update(dict.fromkeys(job.byproducts, job))
+        return found
+
+    @cached_property
+    def _in_other_arms(self) -> dict[str, list[Job]]:
+        """By file, the commands that make it in other configurations than its last one does."""
+        found: dict[str, list[Job]] = {}
+        for job in self.model.jobs:
+            for path in job.outputs if job.kind == JobKind.COMMAND else ():
+                last = self.declared[path]
+                if last is not job and last.site.excludes(job.site):
+                    found.setdefault(path, []).append(job)
         return found
 
     def is_symbolic(self, path: str) -> bool:
@@ -297,7 +318,7 @@ class Build:
                 pending += jobs_of.get(item.name, ())
             for need in self._direct_needs(item):
                 if provider := self.declared.get(need) or self.model.target(need):
-                    pending.append(provider)
+                    pending += [provider, *self._in_other_arms.get(need, ())]
         return seen
 
     def _direct_needs(self, item: Target | Job) -> list[str]:

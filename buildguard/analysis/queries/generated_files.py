@@ -1,6 +1,6 @@
 """The outputs of programs that we do not know.
 
-They are inferred from what the build reads and nothing else provides.
+Those that no build has shown are inferred from what the build reads and nothing else provides.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from buildguard.analysis.guesses.scripts import Hints, hints_of
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import BUILD, Event, JobKind, Model
 from buildguard.analysis.model.values import HOLE, is_known
+from buildguard.analysis.queries.observed import Observed
 from buildguard.analysis.queries.readers import Readers
 from buildguard.analysis.queries.unprovided import MissingHeader, Unprovided, looks_generated
 from buildguard.common import paths
@@ -85,6 +86,7 @@ class Generators:
         self.readers = readers
         self.build = readers.build
         self.model = readers.model
+        self.observed = Observed(self.model)
         self._unprovided = Unprovided(readers.headers)
 
     @cached_property
@@ -95,9 +97,20 @@ class Generators:
             if not any(map(_may_write_unnamed_files, events)):
                 continue
             for path, event in self._outputs_of(events):
-                if path not in found or _closeness(path, event) > _closeness(path, found[path]):
+                if path not in found or self._fit(path, event) > self._fit(path, found[path]):
                     found[path] = event
+        found.update(self.observed.unforeseen_writes())
         return found
+
+    def _fit(self, path: str, event: Event) -> tuple[int, int, int]:
+        """After the arguments, it counts how near the script is, and which folders it names."""
+        homes = (event.effect.base, paths.parent(event.path))
+        home = max(
+            (folder for folder in homes if paths.is_within(path, folder)), key=len, default=""
+        )
+        folders = paths.parent(path).removeprefix(home).split("/")
+        words = hints_of(self.model, self.model.by_site[event.site]).words
+        return _closeness(path, event), len(home), len(words.intersection(folders))
 
     def _outputs_of(self, events: list[Event]) -> Iterator[Output]:
         job = events[0].job
@@ -135,7 +148,7 @@ class Generators:
         if event.action is not Action.MENTION:
             return False
         folder = event.path
-        if folder in self._project_folders or not is_known(folder[:1]):
+        if folder in self.project_folders or not is_known(folder[:1]):
             return False
         tree = self.model.tree
         return (
@@ -145,7 +158,7 @@ class Generators:
         )
 
     @cached_property
-    def _project_folders(self) -> set[str]:
+    def project_folders(self) -> set[str]:
         folders = {BUILD, self.model.root}
         for directory in {target.directory for target in self.model.targets.values()}:
             for outer in directory.lineage():
@@ -154,7 +167,7 @@ class Generators:
 
     def _read_under(self, folder: str, call: _Call) -> Iterator[str]:
         """What the build expects to find in a folder that the command may fill."""
-        is_shared = folder in self._project_folders or folder in self.model.written_under
+        is_shared = folder in self.project_folders or folder in self.model.written_under
         for path in self._unprovided.files_under.get(folder, ()):
             if not is_shared or call.hints_at(path) or call.precedes_glob_of(path):
                 yield path
@@ -229,12 +242,24 @@ class Generators:
             if order <= run.site.order or paths.suffix(path)[1:] not in hints.words:
                 continue
             folder = paths.parent(path)
-            is_named = HOLE.sub("", paths.name(folder)) in hints.words
+            is_named = HOLE.sub("", paths.name(folder)) in hints.words and self._is_output_folder(
+                path
+            )
             is_working_folder = folder == run.effect.base and not is_known(path)
             if not is_named and not is_working_folder:
                 continue
             if any(paths.is_within(folder, paths.parent(place)) for place in places):
                 yield path
+
+    def _is_output_folder(self, globbed: str) -> bool:
+        """Not so a folder of the project's own, nor one that has such sources checked in."""
+        tree = self.model.tree
+        folder = paths.parent(globbed)
+        names = (
+            name for name in tree.listing(folder) if paths.suffix(name) == paths.suffix(globbed)
+        )
+        has_sources = any(tree.is_checked_in(f"{folder}/{name}") for name in names)
+        return looks_generated(tree, folder) or not (has_sources or folder in self.project_folders)
 
 
 def _may_write_unnamed_files(event: Event) -> bool:

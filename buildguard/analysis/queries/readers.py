@@ -176,10 +176,11 @@ class Readers:
             for target in self.build.compiling.get(path, ()):
                 if targets & bit[target]:
                     yield _compile(target, path, include)
-        for target in self.build.forced.get(path, ()):
+        for target, only in self.build.forced.get(path, ()):
             if targets & bit[target]:
                 for source in self.build.sources(target):
-                    yield _compile(target, source, include)
+                    if not only or source in only:
+                        yield _compile(target, source, include)
 
     def _probable(self, path: str) -> Iterator[Reader]:
         """A source asks for this name, and nothing else can answer.

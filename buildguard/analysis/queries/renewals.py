@@ -45,7 +45,7 @@ class Renewals:
     def by_job(self) -> dict[Job | None, list[Renewal]]:
         found: dict[Job | None, list[Renewal]] = {}
         for (job, path), writes in self._writes_by_job_and_path().items():
-            if job and job.kind == JobKind.EVENT:
+            if job and (job.kind == JobKind.EVENT or _is_kept(job, path)):
                 continue
             if renewal := self._renewal(path, writes):
                 found.setdefault(job, []).append(renewal)
@@ -182,6 +182,10 @@ class Renewals:
             if any(aside.source == event.path for aside in self.model.writes(event.source)):
                 found[event.path] = event.site.order
         return found
+
+
+def _is_kept(job: Job, path: str) -> bool:
+    return any(paths.matches(path, pattern) for pattern in job.kept)
 
 
 def _preserves(event: Event, path: str, write: Event) -> bool:

@@ -25,8 +25,12 @@ class Globbed(NamedTuple):
     order: int  # when a glob last looked into its folder
 
 
+def is_named_as_generated(folder: str) -> bool:
+    return bool(_GENERATED.search(paths.name(folder)))
+
+
 def looks_generated(tree: Tree, folder: str) -> bool:
-    return bool(_GENERATED.search(paths.name(folder))) or tree.is_ignored(folder)
+    return is_named_as_generated(folder) or tree.is_ignored(folder)
 
 
 class Unprovided:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 from buildguard.commands.audit.request import Request, project_folder
@@ -17,7 +17,7 @@ from buildguard.common.phrases import counted, listed
 from buildguard.common.progress import Progress
 from buildguard.config import project_config
 from buildguard.config.project_config import EditContract
-from buildguard.linter.discovery import survey
+from buildguard.linter.discovery import Survey, survey
 from buildguard.measure.audit import contracts
 from buildguard.measure.audit.in_place import InPlace, check_idle
 from buildguard.measure.audit.missed.unseen_steps import UnseenSteps
@@ -39,7 +39,7 @@ _JOURNAL = ".buildguard-journal"
 
 
 def audit_existing(request: Request, build_dir: str, progress: Progress) -> Report:
-    _check_options(request)
+    check_options(request)
     layout = layout_of(open_folder(build_dir))
     if request.source and project_folder(request.source) != layout.root:
         raise BuildguardError(f"{build_dir} builds {layout.root}, not {request.source}")
@@ -60,7 +60,7 @@ def audit_existing(request: Request, build_dir: str, progress: Progress) -> Repo
     return report
 
 
-def _check_options(request: Request) -> None:
+def check_options(request: Request) -> None:
     options = request.options
     unusable = {
         "-G, --preset, -D and --like": options.generator
@@ -77,10 +77,9 @@ def _check_options(request: Request) -> None:
             )
 
 
-def _opened(request: Request, layout: Layout) -> tuple[BuildFolder, Audit]:
+def opened(found: Survey, layout: Layout, targets: Sequence[str]) -> tuple[BuildFolder, Audit]:
     """Refuses what cannot be audited, before anything runs."""
-    found = survey(layout.root)
-    folder = BuildFolder(layout.binary, request.options.targets or found.config.audit.targets)
+    folder = BuildFolder(layout.binary, targets or found.config.audit.targets)
     folder.check_targets()
     contracts.check_names(found.config, folder.graph)
     compiles = [edge for edge in folder.graph.needed if edge.kind == StepKind.COMPILE]
@@ -94,7 +93,7 @@ def _opened(request: Request, layout: Layout) -> tuple[BuildFolder, Audit]:
 def _on_overlay(
     request: Request, layout: Layout, edits: list[str], namespace: Namespace, progress: Progress
 ) -> Report:
-    folder, audit = _opened(request, layout)
+    folder, audit = opened(survey(layout.root), layout, request.options.targets)
     lab = OverlayLab(folder, audit.blame, request.options, namespace, progress)
     progress.say(f"Working on a private overlay of {listed(lab.overlay.folders)}")
     scenarios = Scenarios(lab, audit.blame)
@@ -133,7 +132,7 @@ def _in_place(
         raise BuildguardError(
             f"cannot run {listed(not_run, 3)}, since {lacking}; leave out --build-dir"
         )
-    folder, audit = _opened(request, layout)
+    folder, audit = opened(survey(layout.root), layout, request.options.targets)
     report = audit.report
     check_idle(folder)
     progress.say(f"No overlay: {why}")

@@ -1,7 +1,8 @@
-"""`buildguard fix --verify`: real builds decide which rewrites stay.
+"""`buildguard fix --verify`: measure, rewrite what was measured, and measure again.
 
-A `trial` builds one version of the project. `original` is the trial of the original, which
-`checks` holds the others against. `verifier` drops rewrites until the checks pass.
+A `trial` is what the builds of one version of the project showed. `benches` makes those builds, in
+a scratch copy or on an overlay, `examination` audits them and `probes` looks for stale files.
+`checks` holds a trial against that of the original, and `verifier` goes on until nothing improves.
 
 May use what `commands` may.
 """

@@ -1,16 +1,19 @@
-"""What a rewritten project has to show: the same bytes, no waste, and nothing that goes stale."""
+"""What a rewritten project has to show: the same bytes, less waste, and nothing that goes stale."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
 
-from buildguard.analysis.model.project_model import CacheWrite
-from buildguard.commands.verify.original import Original
-from buildguard.commands.verify.trial import Cost, Trial
-from buildguard.common.phrases import counted, duration
+from buildguard.analysis.model.facts import Fact, FactKind
+from buildguard.analysis.model.project_model import CacheWrite, Model
+from buildguard.analysis.queries.renewals import Renewal
+from buildguard.commands.verify.trial import Cost, Probe, Product, Trial
+from buildguard.common.phrases import counted, duration, listed
 from buildguard.fixes.planner import Applied
-from buildguard.results.reports import ScenarioKind
+from buildguard.fixes.rewrite import Confinement
+
+_MISSES = (FactKind.READS, FactKind.WRITES, FactKind.RACES)
 
 
 @dataclass
@@ -25,125 +28,150 @@ class Outcome:
         return bool(self.faults or self.unplaced)
 
 
-def _is_about_flags(applied: Applied) -> bool:
-    fault = applied.item.fault
-    return fault is not None and isinstance(fault.repairs[0], CacheWrite)
+def probe_for(applied: Applied) -> Probe | None:
+    """None for a rewrite that only declares more, and names no input."""
+    rewrite = applied.rewrite
+    if not applied.ends_waste and not rewrite.inputs:
+        return None
+    return Probe(tuple(rewrite.outputs), tuple(rewrite.inputs), not applied.ends_waste)
 
 
-def _against_waste(rewrites: Sequence[Applied]) -> list[Applied]:
-    return [applied for applied in rewrites if applied.ends_waste]
-
-
-def _describe_cost(cost: Cost) -> str:
-    if cost.is_nothing:
-        return "0"
-    steps = counted(cost.compiles, "compile") if cost.compiles else counted(cost.links, "link")
-    return f"{steps}, {duration(cost.seconds)}"
-
-
-def describe_gain(scenario: ScenarioKind, before: Cost, after: Cost) -> str:
+def describe_gain(scenario: str, before: Cost, after: Cost) -> str:
     return f"{scenario}: {_describe_cost(before)} → {_describe_cost(after)}"
 
 
-def needless(original_build: Original, rewrites: Sequence[Applied]) -> dict[Applied, str]:
-    """A measurement overrules a finding."""
-    faults = {}
-    for applied in _against_waste(rewrites):
-        if not original_build.has_run(applied) or _is_about_flags(applied):
-            continue
-        if original_build.outputs_of(applied).isdisjoint(original_build.trial.renewed):
-            faults[applied] = "the builds show that the original does not renew the file"
-    return faults
+def _describe_cost(cost: Cost) -> str:
+    if not cost.steps:
+        return "0"
+    steps = counted(cost.compiles, "compile") if cost.compiles else counted(cost.steps, "step")
+    return f"{steps}, {duration(cost.seconds)}" if cost.seconds else steps
 
 
-def differences(original_build: Original, trial: Trial) -> set[str]:
-    """The files with other bytes, and the outputs of the steps with another command line."""
-    original = original_build.trial
-    files = {path for path, digest in original.digests.items() if trial.digests.get(path) != digest}
-    steps = {
-        output
-        for output in original.commands.keys() | trial.commands.keys()
-        if original.commands.get(output) != trial.commands.get(output)
-    }
-    return (files | steps) - trial.edited - original.unsteady
+def _repairs(applied: Applied, kind: type) -> bool:
+    fault = applied.item.fault
+    return fault is not None and isinstance(fault.repairs[0], kind)
 
 
-def blame_differences(
-    original_build: Original, trial: Trial, rewrites: Sequence[Applied], different: set[str]
-) -> Outcome:
-    faults = {}
-    for applied in _against_waste(rewrites):
-        if own := different & original_build.outputs_of(applied):
-            faults[applied] = f"{original_build.show(own)} would not be the same"
-    if faults:
+def _misses(trial: Trial) -> list[Fact]:
+    return [fact for fact in trial.verdicts.facts if fact.kind in _MISSES]
+
+
+def _step_of(fact: Fact) -> str:
+    return fact.step.output if fact.step else ""
+
+
+def _renewed_in(facts: Sequence[Fact]) -> set[str]:
+    """Also after an edit."""
+    return {fact.path for fact in facts if fact.kind is FactKind.RENEWS}
+
+
+class Comparison:
+    """Of trials with that of the original."""
+
+    def __init__(self, original: Trial, model: Model) -> None:
+        self._original = original
+        self._model = model
+
+    def show(self, files: Set[str]) -> str:
+        return listed(sorted(map(self._model.show, files)))
+
+    def outputs_of(self, applied: Applied) -> set[str]:
+        return self._original.files_for(applied.rewrite.outputs)
+
+    def needless(self, rewrites: Sequence[Applied], facts: Sequence[Fact]) -> dict[Applied, str]:
+        """A measurement overrules a finding."""
+        renewed = self._original.repeats.renewed | _renewed_in(facts)
+        return {
+            applied: "the builds show that the original does not renew the file"
+            for applied in rewrites
+            if _repairs(applied, Renewal) and self.outputs_of(applied).isdisjoint(renewed)
+        }
+
+    # The same bytes
+
+    def differences(self, trial: Trial, confined: Sequence[Confinement] = ()) -> set[str]:
+        """The files with other bytes, and the outputs of the steps that do something else."""
+        old = self._original.first_build
+        new = trial.first_build
+        files = {path for path, digest in old.digests.items() if new.digests.get(path) != digest}
+        files -= {path for each in confined for path in each.shared}
+        steps = {
+            output
+            for output in old.products.keys() | new.products.keys()
+            if _differ(old.products.get(output), new.products.get(output), confined)
+        }
+        return (files | steps) - self._original.repeats.unsteady.intersection(files)
+
+    def other_objects(self, trial: Trial) -> set[str]:
+        """Between two builds of the same code."""
+        old = self._original.first_build.products
+        new = trial.first_build.products
+        return {output for output in old if old[output] != new.get(output)}
+
+    def blame_differences(self, rewrites: Sequence[Applied], different: set[str]) -> Outcome:
+        faults = {}
+        for applied in rewrites:
+            if applied.ends_waste and (own := different & self.outputs_of(applied)):
+                faults[applied] = f"{self.show(own)} would not be the same"
+        if faults:
+            return Outcome(faults)
+        files = different & self._original.first_build.digests.keys()
+        what = self.show(files) or f"the step for {self.show(different)}"
+        return Outcome(unplaced=f"{what} would not be the same")
+
+    # Nothing stale
+
+    def staleness(self, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
+        faults = {}
+        for applied in rewrites:
+            probe = probe_for(applied)
+            if probe and (stale := trial.stale.get(probe)):
+                faults[applied] = f"{self.show(stale)} would not be made again, and could go stale"
         return Outcome(faults)
-    steps = original_build.trial.commands.keys() | trial.commands.keys()
-    what = (
-        original_build.show(different - steps)
-        or f"the command for {original_build.show(different)}"
-    )
-    return Outcome(unplaced=f"{what} would not be the same")
 
+    def traded(self, trial: Trial) -> Outcome:
+        """For a missed rebuild that is new, or that only a needless one has hidden until now."""
+        known = {(fact.kind, fact.path, _step_of(fact)) for fact in _misses(self._original)}
+        spared = self._original.verdicts.wasted_steps - trial.verdicts.wasted_steps
+        for fact in _misses(trial):
+            is_exposed = fact.kind is FactKind.READS and _step_of(fact) in spared
+            if is_exposed or (fact.kind, fact.path, _step_of(fact)) not in known:
+                return Outcome(
+                    unplaced=f"the build would miss a change to {self.show({fact.path})}"
+                )
+        return Outcome()
 
-def waste_left(original_build: Original, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
-    original = original_build.trial
-    outcome = Outcome()
-    for applied in _against_waste(rewrites):
-        renewed = original_build.outputs_of(applied) & trial.renewed & original.graph.read_files
-        if renewed:
-            outcome.faults[applied] = f"{original_build.show(renewed)} would still be renewed"
-        elif _is_about_flags(applied) and trial.commands_change:
-            outcome.faults[applied] = "the command lines would still change"
-    if outcome.faults:
-        return outcome
-    for scenario, after in trial.costs.items():
-        before = original.costs[scenario]
-        if after.compiles > before.compiles:
-            loss = describe_gain(scenario, before, after)
-            outcome.unplaced = f"it would make things worse ({loss})"
-    return outcome
+    # Less waste
 
+    def waste_left(self, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
+        faults = {applied: why for applied in rewrites if (why := self._shortfall(trial, applied))}
+        # A dependency that was missing may well cost compiles, and is worth them.
+        if faults or any(applied.ends_staleness for applied in rewrites):
+            return Outcome(faults)
+        return Outcome(unplaced=next(self._losses(trial), ""))
 
-def staleness(original_build: Original, trial: Trial, rewrites: Sequence[Applied]) -> Outcome:
-    """Spoils the outputs, changes what they are made from, and expects them back."""
-    without_inputs = [applied for applied in rewrites if not applied.rewrite.inputs]
-    with_inputs = [applied for applied in rewrites if applied.rewrite.inputs]
-    faults = _stale_outputs(original_build, trial, without_inputs)
-    faults |= _stale_outputs(original_build, trial, with_inputs)
-    return Outcome(faults)
-
-
-def _stale_outputs(
-    original_build: Original, trial: Trial, group: list[Applied]
-) -> dict[Applied, str]:
-    outputs = {applied: original_build.restorable_outputs_of(applied) for applied in group}
-    spoiled = trial.spoil(set().union(*outputs.values()))
-    if not spoiled:
-        return {}
-    trial.lab.progress.say("Checking that spoiled outputs come back")
-    inputs = [path for applied in group for path in applied.rewrite.inputs]
-    rebuilt = _ask_again(trial, inputs, set(spoiled))
-    still_spoiled = trial.still_spoiled(spoiled)
-    faults = {}
-    for applied in group:
-        stale = outputs[applied] & still_spoiled
+    def _shortfall(self, trial: Trial, applied: Applied) -> str:
         if not applied.ends_waste:
-            # A step that ran has done its duty, even if its program then saw nothing to do.
-            stale -= rebuilt
-        if stale:
-            faults[applied] = (
-                f"{original_build.show(stale)} would not be made again, and could go stale"
-            )
-    return faults
+            return ""
+        if _repairs(applied, CacheWrite) and trial.repeats.commands_change:
+            return "the command lines would still change"
+        still_renewed = trial.repeats.renewed - trial.repeats.unsteady
+        still_renewed |= _renewed_in(trial.verdicts.facts)
+        renewed = self.outputs_of(applied) & still_renewed & self._original.first_build.read_files
+        return f"{self.show(renewed)} would still be renewed" if renewed else ""
+
+    def _losses(self, trial: Trial) -> Iterator[str]:
+        for scenario, after in trial.verdicts.costs.items():
+            before = self._original.verdicts.costs.get(scenario, after)
+            if after.compiles > before.compiles:
+                yield f"it would make things worse ({describe_gain(scenario, before, after)})"
 
 
-def _ask_again(trial: Trial, inputs: list[str], outputs: set[str]) -> set[str]:
-    """Does what should bring the outputs back. Gives the outputs of the steps that then ran.
-
-    After a change to an input, a plain build has to do. Without inputs, CMake is run again.
-    """
-    trial.touch(inputs)
-    if inputs:
-        return trial.rebuild()
-    trial.reconfigure()
-    return trial.rebuild() if any(map(trial.graph.is_built, outputs)) else set()
+def _differ(old: Product | None, new: Product | None, confined: Sequence[Confinement]) -> bool:
+    """Once a value is confined, flags and headers are meant to differ, so the object must tell."""
+    if not old or not new:
+        return True
+    if not confined or not old.source:
+        return old.command != new.command
+    is_user = any(old.source in each.users for each in confined)
+    return not is_user and old.digest != new.digest

@@ -1,153 +1,215 @@
-"""Builds the original and the rewritten project, and drops rewrites until the checks pass."""
+"""Measures, rewrites what was measured, and measures again, until nothing improves."""
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from buildguard.commands.audit.request import project_folder
-from buildguard.commands.audit.scratch_copy import scripts_of
+from buildguard.analysis.model.source_tree import lies_in
 from buildguard.commands.verify import checks
-from buildguard.commands.verify.checks import Outcome
-from buildguard.commands.verify.original import Original
-from buildguard.commands.verify.trial import Bench, Cost, Trial
+from buildguard.commands.verify.benches import Bench
+from buildguard.commands.verify.checks import Comparison, Outcome
+from buildguard.commands.verify.trial import Probe, Trial, Version
 from buildguard.common import paths
-from buildguard.common.errors import BuildguardError
 from buildguard.common.phrases import counted
 from buildguard.common.progress import Progress
-from buildguard.fixes.planner import Applied, Plan, Planner
-from buildguard.measure.labs.options import BuildOptions
+from buildguard.fixes.planner import Applied, Key, Plan, Planner, Unfixed
+from buildguard.fixes.text.patch import line_before
+from buildguard.measure.evidence.lint_knowledge import line_of
 from buildguard.measure.labs.runner import BuildFailed
-from buildguard.measure.sandbox.scratch import scratch_folder
+from buildguard.results.findings import Finding
 from buildguard.results.fix_report import Verification
 from buildguard.results.reports import ScenarioKind
-
-
-def verify(planner: Planner, options: BuildOptions, progress: Progress) -> Plan:
-    """A rewrite that fails gives way to the next method for its finding, or is dropped."""
-    plan = planner.plan()
-    if not plan.applied:
-        return plan
-    if os.name != "posix":
-        raise BuildguardError("--verify needs a POSIX system")
-    project_folder(planner.scope)  # raises if there is no project to build
-    found = planner.start.found
-    with scratch_folder() as scratch:
-        options = options.completed(found.config)
-        bench = Bench(scratch.folder, planner.scope, scripts_of(found, options), options, progress)
-        verifier = _Verifier(planner, bench, plan)
-        while plan.applied and (faults := verifier.rejections_of(plan)):
-            for applied, reason in faults.items():
-                verifier.reject(applied, reason)
-            plan = planner.plan()
-        verifier.record_results(plan)
-        return plan
+from buildguard.syntax.source import encode
 
 
 def _without_log(failure: str) -> str:
     return failure.partition(". Its log")[0]
 
 
-class _Verifier:
-    def __init__(self, planner: Planner, bench: Bench, first_plan: Plan) -> None:
-        self.planner = planner
-        self.bench = bench
-        self.progress = bench.progress
-        self.varying: set[str] | None = None  # what differs between two builds of the original
-        self.costs: dict[ScenarioKind, Cost] = {}  # with the rewrites that were measured last
-        self.original_build = self._measure_original(first_plan)
+def _probes_for(plan: Plan) -> list[Probe]:
+    return list(dict.fromkeys(filter(None, map(checks.probe_for, plan.applied))))
+
+
+def _texts_of(plan: Plan) -> dict[str, bytes]:
+    return {change.path: change.new for change in plan.changes}
+
+
+class Verifier:
+    def __init__(
+        self, planner: Planner, bench: Bench, edits: Sequence[str], progress: Progress
+    ) -> None:
+        self._planner = planner
+        self._bench = bench
+        self._progress = progress
+        self._unchanged = Version({}, edits, _probes_for(planner.plan()))
+        self._original = self._build_original()
+        self._comparison = Comparison(self._original, planner.start.found.projects[0].model)
+        self._varying: set[str] | None = None  # what differs between two builds of the original
+        self._last: tuple[Mapping[str, bytes], Trial] = ({}, self._original)
+
+    def plan(self) -> Plan:
+        """A rewrite that fails gives way to the next method for its finding, or is dropped."""
+        planner = self._planner
+        planner.refuted = set(map(Key.of, self._original.verdicts.refuted))
+        planner.learn(self._original.verdicts.facts)
+        plan = planner.plan()
+        while plan.applied and self._learns_from(plan):
+            plan = planner.plan()
+        self._record_results(plan)
+        return plan
+
+    # Builds
 
     def _build_original(self) -> Trial:
-        self.progress.say("Building the original")
-        return self.bench.build({})
+        self._progress.say("Measuring the original")
+        return self._bench.trial(self._unchanged, self._progress)
 
-    def _build(self, plan: Plan) -> Trial:
-        self.progress.say(f"Building with {counted(len(plan.applied), 'rewrite')}")
-        return self.bench.build({change.path: change.new for change in plan.changes})
+    def _trial_of(self, plan: Plan) -> Trial:
+        texts = _texts_of(plan)
+        if not texts:
+            return self._original
+        if texts != self._last[0]:
+            self._progress.say(f"Measuring with {counted(len(plan.applied), 'rewrite')}")
+            never_restored = set[str]().union(*self._original.stale.values())
+            version = Version(texts, self._unchanged.edits, _probes_for(plan), never_restored)
+            self._last = texts, self._bench.trial(version, self._progress)
+        return self._last[1]
 
-    def _measure_original(self, plan: Plan) -> Original:
-        trial = self._build_original()
-        trial.repeat()
-        outputs = [path for applied in plan.applied for path in applied.rewrite.outputs]
-        spoiled = trial.spoil(trial.files_for(outputs))
+    # Judging
+
+    def _learns_from(self, plan: Plan) -> bool:
+        """Whether the builds give a reason to plan again: a failed rewrite, or a further fault."""
+        faults = self._comparison.needless(self._tested(plan), self._planner.start.found.facts)
+        if not faults:
+            outcome = self._correctness(plan)
+            if not outcome.failed:
+                # One fault may hide another, whose repair is what the first still needs.
+                if self._planner.learn(self._trial_of(plan).verdicts.facts):
+                    return True
+                outcome = self._benefit(plan)
+            faults = self._bisect(plan, outcome.unplaced) if outcome.unplaced else outcome.faults
+        for applied, reason in faults.items():
+            self._reject(applied, reason)
+        return bool(faults)
+
+    def _correctness(self, plan: Plan) -> Outcome:
         try:
-            trial.reconfigure()
-        except BuildFailed as error:
-            self.progress.say(f"With spoiled outputs, {_without_log(str(error))}")
-        return Original(trial, self.planner.start.found.tree, trial.still_spoiled(spoiled))
-
-    def rejections_of(self, plan: Plan) -> dict[Applied, str]:
-        """The rewrites to drop next, each with the reason."""
-        if needless := checks.needless(self.original_build, plan.applied):
-            return needless
-        outcome = self._judge(plan)
-        if outcome.unplaced:
-            return self._bisect(plan.applied, outcome.unplaced)
-        return outcome.faults
-
-    def _judge(self, plan: Plan) -> Outcome:
-        try:
-            return self._run_checks(plan)
+            trial = self._trial_of(plan)
         except BuildFailed as error:
             return Outcome(unplaced=f"with it, {error}")
+        confined = [each for applied in plan.applied for each in applied.rewrite.confinements]
+        different = self._comparison.differences(trial, confined) - _texts_of(plan).keys()
+        if different and (different := different - self._varying_files(different)):
+            return self._comparison.blame_differences(plan.applied, different)
+        return self._comparison.staleness(trial, self._tested(plan))
 
-    def _run_checks(self, plan: Plan) -> Outcome:
-        """Correctness comes first: the bytes, and only then the waste."""
-        original_build = self.original_build
-        trial = self._build(plan)
-        different = checks.differences(original_build, trial)
-        if different and self.varying is None:
-            self.varying = set()  # so that a build that fails is not tried again
-            self.varying = self._varying_files(different)
-            if different <= self.varying:
-                # That second build took the trial's place on disk.
-                return self._run_checks(plan)
-        different.difference_update(self.varying or ())
-        if different:
-            return checks.blame_differences(original_build, trial, plan.applied, different)
-
-        tested = list(filter(original_build.has_run, plan.applied))
-        trial.repeat()
-        self.costs = trial.costs
-        waste = checks.waste_left(original_build, trial, tested)
-        return waste if waste.failed else checks.staleness(original_build, trial, tested)
+    def _benefit(self, plan: Plan) -> Outcome:
+        trial = self._trial_of(plan)
+        waste = self._comparison.waste_left(trial, self._tested(plan))
+        return waste if waste.failed else self._comparison.traded(trial)
 
     def _varying_files(self, different: set[str]) -> set[str]:
-        shown = self.original_build.show(different)
-        self.progress.say(f"{shown}: differs, so seeing whether it does in the original too")
-        return checks.differences(self.original_build, self._build_original())
+        if self._varying is None:
+            shown = self._comparison.show(different)
+            self._progress.say(f"{shown}: differs, so seeing whether it does in the original too")
+            again = self._build_original()
+            self._varying = self._comparison.differences(again)
+            self._varying |= self._comparison.other_objects(again)
+        return self._varying
 
-    def _bisect(self, suspects: Sequence[Applied], reason: str) -> dict[Applied, str]:
-        """The first rewrite with which the ones before it start to fail."""
+    def _bisect(self, plan: Plan, reason: str) -> dict[Applied, str]:
+        """The first rewrite with which the ones before it start to fail.
+
+        Those that add a dependency come first, as the others may count on them.
+        """
+        suspects = sorted(plan.applied, key=lambda applied: not applied.ends_staleness)
         good, bad = 0, len(suspects)
         while bad - good > 1:
             middle = (good + bad) // 2
             keys = {applied.key for applied in suspects[:middle]}
-            failure = self._judge(self.planner.plan(only=keys.__contains__)).unplaced
-            if failure:
+            if failure := self._unplaced_failure(self._planner.plan(only=keys.__contains__)):
                 bad = middle
                 reason = failure
             else:
                 good = middle
         return {suspects[bad - 1]: reason}
 
-    def reject(self, applied: Applied, reason: str) -> None:
-        place = applied.finding.place
-        path = paths.relative(place.path, self.planner.scope)
-        self.progress.say(f"Dropping the rewrite of {path}:{place.line}: {_without_log(reason)}")
-        self.planner.rejections.add(applied, f"the rewrite failed verification: {reason}")
+    def _unplaced_failure(self, plan: Plan) -> str:
+        outcome = self._correctness(plan)
+        return outcome.unplaced if outcome.failed else self._benefit(plan).unplaced
 
-    def record_results(self, plan: Plan) -> None:
+    def _reject(self, applied: Applied, reason: str) -> None:
+        place = applied.finding.place
+        path = paths.relative(place.path, self._planner.scope)
+        self._progress.say(f"Dropping the rewrite of {path}:{place.line}: {_without_log(reason)}")
+        self._planner.rejections.add(applied, f"the rewrite failed verification: {reason}")
+
+    # What this configuration runs
+
+    def _tested(self, plan: Plan) -> list[Applied]:
+        return list(filter(self._has_run, plan.applied))
+
+    def _has_run(self, applied: Applied) -> bool:
+        if self._is_missing_from_trace(applied):
+            return False
+        return not applied.rewrite.outputs or bool(self._comparison.outputs_of(applied))
+
+    def _is_missing_from_trace(self, applied: Applied) -> bool:
+        assert applied.item.fault
+        command = applied.item.fault.site.traced_command
+        source = command.source
+        # An earlier rewrite of its file may have moved the command.
+        old = self._planner.start.found.tree.content(source.path)
+        line = line_before(old, encode(source.text), command.line)
+        lines_run = self._original.first_build.lines_run
+        return bool(lines_run) and (source.path, line) not in lines_run
+
+    # The result
+
+    def _record_results(self, plan: Plan) -> None:
+        trial = self._trial_of(plan)
         for applied in plan.applied:
             applied.verdict = self._verdict(applied)
-        if not any(applied.ends_waste for applied in plan.applied):
-            return
-        for scenario, after in self.costs.items():
-            before = self.original_build.trial.costs[scenario]
-            if not before.is_nothing or scenario is ScenarioKind.RECONFIGURE:
-                plan.gains.append(checks.describe_gain(scenario, before, after))
+        plan.left = self._left(plan, trial)
+        plan.gains = self._gains(trial)
+        plan.skipped = trial.verdicts.skipped
 
     def _verdict(self, applied: Applied) -> Verification:
-        if not self.original_build.has_run(applied):
+        if not self._has_run(applied):
             return Verification.NEVER_RAN
+        if applied.rewrite.confinements:
+            products = self._original.first_build.products.values()
+            has_objects = any(product.digest for product in products)
+            return Verification.SAME_OBJECTS if has_objects else Verification.OBJECTS_UNSEEN
         return Verification.NOT_RENEWED if applied.ends_waste else Verification.STILL_MADE
+
+    def _left(self, plan: Plan, trial: Trial) -> list[Unfixed]:
+        """As the last audit has them, so that no fault goes silent which the linter cannot see."""
+        named = self._planner.start.found.named
+        reasons = {line_of(finding.place): "" for finding, _ in plan.left}
+        reasons |= {line_of(finding.place): reason for finding, reason in plan.left if reason}
+
+        def is_wanted(finding: Finding) -> bool:
+            is_named = any(lies_in(place.path, named) for place in finding.places)
+            return is_named or line_of(finding.place) in reasons
+
+        def reason_for(finding: Finding) -> str:
+            return next(filter(None, (reasons.get(line_of(each)) for each in finding.places)), "")
+
+        wanted = filter(is_wanted, trial.verdicts.standing)
+        return [Unfixed(finding, reason_for(finding)) for finding in wanted]
+
+    def _gains(self, trial: Trial) -> list[str]:
+        gains = []
+        for scenario, before in self._original.verdicts.costs.items():
+            after = trial.verdicts.costs.get(scenario)
+            if after and (before.steps or after.steps or scenario == ScenarioKind.RECONFIGURE):
+                gains.append(checks.describe_gain(scenario, before, after))
+        missed_before, missed_after = map(_missed_rebuilds, (self._original, trial))
+        if missed_before or missed_after:
+            gains.append(f"missed rebuilds: {missed_before:,} → {missed_after:,}")
+        return gains
+
+
+def _missed_rebuilds(trial: Trial) -> int:
+    return sum(finding.is_missed_rebuild for finding in trial.verdicts.standing)

@@ -5,34 +5,45 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Job, JobKind
-from buildguard.analysis.model.sites import Frame
+from buildguard.analysis.model.project_model import Job, JobKind, Target
+from buildguard.analysis.model.sites import Frame, Site
 from buildguard.analysis.model.values import is_known
 from buildguard.fixes.index import Index, words_of
 from buildguard.fixes.methods.arguments import offset_after_section
 from buildguard.fixes.methods.file_names import spell
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
 from buildguard.fixes.text import edits
+from buildguard.fixes.text.anchors import may_build_without
 from buildguard.fixes.text.edits import Edit
 from buildguard.fixes.text.path_code import REFERENCE, quoted
 from buildguard.linter.fault import Declare
 from buildguard.syntax.reader import Command
+
+_MOST_LISTED = 24  # past this, a list is no patch that anybody would keep up
 
 
 def declare(index: Index, repairs: Sequence[Declare], literally: bool = False) -> Rewrite:
     command = repairs[0].job.site.command
     keyword = repairs[0].keyword
     items = _items_for_every_call(index, repairs, literally)
+    if len(items) > _MOST_LISTED:
+        raise Refusal(f"{keyword} would have to list {len(items):,} files")
     files = [repair.item for repair in repairs if not index.model.target(repair.item)]
-    rewrite = Rewrite(f"add to {keyword}", [_add_to(command, keyword, quoted(items))])
+    section = f"BUILD_{keyword}" if command.name == "externalproject_add" else keyword
+    rewrite = Rewrite(f"add to {section}", [add_to(command, section, quoted(items))])
     if keyword == "DEPENDS":
-        rewrite.inputs = files
+        rewrite.inputs = [*files, *_sources_of_tools(index, repairs)]
         rewrite.outputs = [path for repair in repairs for path in repair.job.outputs]
         return rewrite
     rewrite.outputs = files
     if any(_is_inferred_from_folder(index, path, files) for path in files):
         rewrite.doubts.append("the names of the files in the generator's folder are inferred")
     return rewrite
+
+
+def _sources_of_tools(index: Index, repairs: Sequence[Declare]) -> list[str]:
+    tools = filter(None, (index.model.target(repair.item) for repair in repairs))
+    return [source for tool in tools for source in index.project.build.sources(tool)[:1]]
 
 
 def check_declared(index: Index, path: str, frame: Frame) -> Job | None:
@@ -96,7 +107,8 @@ def _uses_any(job: Job, repairs: Sequence[Declare]) -> bool:
 def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
     site = repair.job.site
     item = repair.item
-    if index.model.target(item) and is_known(item):
+    if (tool := index.model.target(item)) and is_known(item):
+        _check_stays_a_target(index, site, tool)
         return [item]
     if repair.keyword == "BYPRODUCTS":
         _check_byproduct(index, repair)
@@ -108,6 +120,15 @@ def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
     if maker and maker.kind != JobKind.COMMAND and is_known(maker.name):
         return [maker.name, spelling]
     return [spelling]
+
+
+def _check_stays_a_target(index: Index, site: Site, tool: Target) -> None:
+    """Where there is no such target, DEPENDS would take its name for a file."""
+    is_named_already = tool.name in words_of(site.command)
+    if not is_named_already and may_build_without(
+        index.model, site.frame.directory, tool.directory
+    ):
+        raise Refusal(f"{tool.name} is not there when this subproject is built alone")
 
 
 def _check_byproduct(index: Index, repair: Declare) -> None:
@@ -149,10 +170,15 @@ def _is_inferred_from_folder(index: Index, path: str, files: list[str]) -> bool:
     return event is not None and event.action is not Action.RUN and event.path not in files
 
 
-def _add_to(command: Command, keyword: str, items: str) -> Edit:
+def add_to(command: Command, keyword: str, items: str) -> Edit:
     words = words_of(command)
     if keyword in words:
-        end = offset_after_section(command, words.index(keyword) + 1)
+        start = words.index(keyword)
+        # Only for CMake's own commands is it known where a section ends.
+        is_cmakes = command.name.startswith("add_custom_")
+        end = (
+            offset_after_section(command, start + 1) if is_cmakes else command.arguments[start].end
+        )
         return Edit(command, end, end, f" {items}")
     last = -2 if words[-1] == "VERBATIM" else -1
     end = command.arguments[last].end

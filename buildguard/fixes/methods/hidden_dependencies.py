@@ -27,10 +27,14 @@ _CLOCK = re.compile(r"\b__(?:DATE|TIME|TIMESTAMP)__\b")
 _EMBEDS = re.compile(r"\.incbin\b|\bINCBIN\w*\(")
 
 
-def add_hidden_dependencies(index: Index, rewrite: Rewrite) -> None:
-    """Adds the dependencies that the rebuild stood in for, or refuses where they have no name."""
+def add_hidden_dependencies(index: Index, rewrite: Rewrite, spared: Sequence[Reader] = ()) -> None:
+    """Adds the dependencies that the rebuild stood in for, or refuses where they have no name.
+
+    `spared` are the steps that will run less often, besides the readers of the rewrite's outputs.
+    """
     files = list(dict.fromkeys(rewrite.outputs))
     readers = [reader for path in files for reader in index.project.readers.of(path)]
+    readers += spared
     for path in _compiled_with(files, readers):
         _check_source(index, path, rewrite)
     missing: _Missing = defaultdict(list)
@@ -42,6 +46,14 @@ def add_hidden_dependencies(index: Index, rewrite: Rewrite) -> None:
             missing[repair.job.site.command, repair.keyword].append(repair)
     _declare_all(index, missing, rewrite)
     add_hidden_link_inputs(index, readers, rewrite)
+
+
+def add_inputs_of(index: Index, job: Job, rewrite: Rewrite) -> None:
+    """For a command that will no longer run on every build."""
+    missing = _missing_inputs(index, job, [], rewrite)
+    _declare_all(index, {(job.site.command, "DEPENDS"): missing}, rewrite)
+    depends = (*job.depends, *(repair.item for repair in missing))
+    rewrite.inputs += filter(index.tree.is_file, depends)
 
 
 def _declare_all(index: Index, missing: _Missing, rewrite: Rewrite) -> None:
@@ -63,7 +75,8 @@ def _check_source(index: Index, path: str, rewrite: Rewrite) -> None:
     if "__" in text and (clock := _CLOCK.search(text)):
         shown = index.model.show(path)
         rewrite.doubts.append(f"{shown} uses {clock[0]}, which is no longer renewed on each run")
-    if ("incbin" in text or "INCBIN" in text) and _EMBEDS.search(text):
+    is_followed = "OBJECT_DEPENDS" in index.model.source_properties.get(path, ())
+    if ("incbin" in text or "INCBIN" in text) and _EMBEDS.search(text) and not is_followed:
         shown = index.model.show(path)
         raise Refusal(f"{shown} embeds a file with .incbin, which only this rebuild brings in")
 

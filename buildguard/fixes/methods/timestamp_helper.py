@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.resources import files as package_files
+from itertools import takewhile
 from typing import NamedTuple
 
 from buildguard.analysis.effects.table import KEEP_TIMESTAMPS
@@ -12,8 +12,11 @@ from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import BUILD, Event
 from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.analysis.queries.renewals import Renewal
+from buildguard.analysis.queries.unprovided import is_named_as_generated
 from buildguard.common import paths
-from buildguard.fixes.index import Index, in_script
+from buildguard.fixes.index import Index, in_script, statement_of
+from buildguard.fixes.methods.generator_blocks import block_around, holds_only_generated
+from buildguard.fixes.methods.helper_files import helper
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.safety.spans import Span
 from buildguard.fixes.text import edits
@@ -54,16 +57,51 @@ def keep_timestamps(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None
         return None
     if any(map(_is_written_at_generate_time, renewals)):
         raise Refusal("file(GENERATE) writes only after all other commands have run")
-    stretches = _stretches(index, _merged(one_a_file))
-    module = _module_path(index)
+    files = [renewal.path for renewal in renewals]
+    return _around(index, _stretches(index, _merged(one_a_file)), files)
+
+
+def keep_for_block(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
+    """One pair of calls for several generators, since it is hard to tell whose file is whose."""
+    cause = renewals[0].cause
+    is_program = cause.effect.tool and not cause.job and not in_script(cause.site.frame)
+    block = block_around(index, cause.site) if is_program else None
+    if not block:
+        return None
+    span = Span.around(block.runs)
+    writes = [event for renewal in block.renewals for event in _history(index, renewal)]
+    if not all(statement_of(span.frame, event.site) in span.statements for event in writes):
+        return None
+    files = list(dict.fromkeys([*(renewal.path for renewal in block.renewals), *block.globbed]))
+    folders = {path: _generated_folder(index, path) for path in files}
+    others = [renewal for renewal in block.renewals if not folders[renewal.path]]
+    whole = dict.fromkeys(filter(None, folders.values()))
+    patterns = [f"{literal(index.model, folder, span.frame)}/*" for folder in whole]
+    patterns += _patterns(index, span, others)
+    return _around(index, [_Stretch(span, patterns)], files)
+
+
+def _generated_folder(index: Index, path: str) -> str:
+    """That a generator has to itself, around a file. Its headers count as much as its sources."""
+    inside = takewhile(lambda folder: _is_in_trees(index, folder), paths.parents(path))
+    generated = list(takewhile(lambda folder: holds_only_generated(index, folder), inside))
+    return next(filter(is_named_as_generated, generated), "".join(generated[:1]))
+
+
+def _is_in_trees(index: Index, path: str) -> bool:
+    return paths.is_within(path, BUILD) or paths.is_within(path, index.model.root)
+
+
+def _around(index: Index, stretches: list[_Stretch], files: list[str]) -> Rewrite:
+    module, new_files = helper(index, _MODULE, mark=KEEP_TIMESTAMPS)
     doubt = (
         f"it adds {index.model.show(module)}, which sets the old files aside while they are written"
     )
     rewrite = Rewrite(
         "give unchanged files their timestamps back",
         doubts=[doubt],
-        outputs=[renewal.path for renewal in renewals],
-        new_files=_files_to_add(index, module),
+        outputs=files,
+        new_files=new_files,
     )
     for stretch in stretches:
         rewrite.edits += _opening(index, stretch, module)
@@ -131,7 +169,7 @@ def _patterns(index: Index, span: Span, renewals: Sequence[Renewal]) -> list[str
     unnamed: dict[tuple[str, str], list[str]] = {}  # by folder and suffix
     for renewal in renewals:
         path = renewal.path
-        if not paths.is_within(path, BUILD) and not paths.is_within(path, model.root):
+        if not _is_in_trees(index, path):
             raise Refusal(f"{model.show(path)} is outside the source and build trees")
         if pattern := _pattern_in_own_words(index, span, renewal):
             patterns.append(pattern)
@@ -180,22 +218,6 @@ def _pattern_below(index: Index, event: Event, rest: str) -> str:
 
 def _with_wildcards(name: str) -> str:
     return HOLE.sub("*", escape(name))
-
-
-def _module_path(index: Index) -> str:
-    root = index.model.root
-    for folder in (f"{root}/cmake", f"{root}/CMake"):
-        if index.tree.is_folder(folder):
-            return f"{folder}/{_MODULE}"
-    return f"{root}/{_MODULE}"
-
-
-def _files_to_add(index: Index, module: str) -> dict[str, str]:
-    if not index.tree.is_file(module):
-        return {module: package_files(__package__).joinpath(_MODULE).read_text(encoding="utf-8")}
-    if KEEP_TIMESTAMPS not in index.tree.text(module):
-        raise Refusal(f"{index.model.show(module)} is already there, and is something else")
-    return {}
 
 
 def _opening(index: Index, stretch: _Stretch, module: str) -> list[Edit]:

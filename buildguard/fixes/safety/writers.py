@@ -32,7 +32,9 @@ def can_be_staged(event: Event) -> bool:
         if event.source:
             return not effect.folder and can_copy_to_staging_file(event)
         return effect.tool in STREAMS or event.action is Action.REMOVE
-    return command.name != "file" or words_of(command)[0] in _STAGEABLE_MODES
+    is_plain_text = event.action in (Action.WRITE, Action.APPEND) and bool(effect.content)
+    has_variable_mode = is_plain_text and words_of(command)[0].startswith("$")
+    return command.name != "file" or words_of(command)[0] in _STAGEABLE_MODES or has_variable_mode
 
 
 class Writers:

@@ -26,6 +26,9 @@ _NESTING = re.compile(
 ANY_COMMENT = re.compile(r"[ \t]*(#)(?!.*\]=*\])")  # but not the end of a bracket comment
 _SILENCER = re.compile(r"[ \t]*(#)\s*buildguard\s*:", re.I)
 _KEYWORD = re.compile("[A-Z_]+")
+_WIDTH = 100
+_WORD = re.compile(r'(?:"(?:[^"\\]|\\.)*"|\\.|[^\s"\\])+')
+_MORE_THAN_WORDS = re.compile(r"\n|\[=*\[")
 _COMMAND_START = re.compile(r"(\w+)\(")
 
 
@@ -191,15 +194,35 @@ def _in_style_of(anchor: Command, line: str) -> str:
     return indent_unit(source) * depth + code if depth else code
 
 
+def _folded(line: str, room: int, unit: str) -> list[str]:
+    """A long command goes on in further lines, each as full as it can be."""
+    code = line.lstrip()
+    is_whole_command = _COMMAND_START.match(code.replace(" (", "(", 1)) and code.endswith(")")
+    if len(line.expandtabs(4)) <= room or not is_whole_command or _MORE_THAN_WORDS.search(line):
+        return [line]
+    lead = line.removesuffix(code)
+    first, *words = _WORD.findall(code)
+    lines = [lead + first]
+    for word in words:
+        longer = f"{lines[-1]} {word}"
+        if len(longer.expandtabs(4)) <= room or word.startswith("("):
+            lines[-1] = longer
+        else:
+            lines.append(lead + unit + word)
+    return lines
+
+
 def _render(edit: Edit, formatter: Formatter | None) -> str:
     if not edit.code:
         return edit.text
     lines = [_in_style_of(edit.anchor, line) for line in edit.code]
     indent = indentation(edit.source, edit.anchor.start)
-    if formatter:
-        laid_out = formatter(edit.source.path, "\n".join(lines), len(indent.expandtabs(4)))
-        if laid_out:
-            lines = laid_out.split("\n")
+    columns = len(indent.expandtabs(4))
+    if formatter and (laid_out := formatter(edit.source.path, "\n".join(lines), columns)):
+        lines = laid_out.split("\n")
+    else:
+        unit = indent_unit(edit.source)
+        lines = [part for line in lines for part in _folded(line, _WIDTH - columns, unit)]
     line_break = newline_at(edit.source, edit.start) + indent
     code = line_break.join(lines)
     if edit.placement is Placement.AFTER:

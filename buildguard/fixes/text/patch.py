@@ -79,6 +79,18 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
+def line_before(old: bytes, new: bytes, line: int) -> int:
+    """Where a line of the new text was in the old, or else where the change began that made it."""
+    if old == new:
+        return line
+    matcher = difflib.SequenceMatcher(None, _lines(old), _lines(new), autojunk=False)
+    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if new_start < line <= new_end:
+            is_line_for_line = old_end - old_start == new_end - new_start
+            return old_start + (line - new_start if is_line_for_line else 1)
+    return line
+
+
 def unified(changes: Sequence[FileUpdate], folder: str) -> str:
     """Paths start at the top of the repository, as git wants them, or else at the folder."""
     base = git.top_of(folder) or folder

@@ -13,7 +13,7 @@ from buildguard.analysis.queries.includes import Directive, directives
 from buildguard.common import paths
 from buildguard.linter.advice import paths_code
 from buildguard.linter.dependency_faults import commands_without_depfile
-from buildguard.linter.fault import Fault, readers_of_all
+from buildguard.linter.fault import Declare, Fault, readers_of_all
 from buildguard.results.findings import Severity
 
 _MOST_FILES_IN_ADVICE = 5
@@ -76,6 +76,7 @@ def _fault(project: Project, job: Job, missed: list[str]) -> Fault:
         label=f"after a change, {model.show(job.outputs[0])} stays as it was",
         subjects=[model.show(path) for path in missed],
         readers=readers_of_all(project, job.outputs + job.byproducts),
+        repairs=[Declare(job, "DEPENDS", path) for path in missed],
         recipe=_recipe(project, job, missed),
     )
 

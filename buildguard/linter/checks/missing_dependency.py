@@ -3,7 +3,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import Event, Job, JobKind
+from buildguard.analysis.model.project_model import Event, Job
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.dependencies import Dependencies, belongs_to_project
 from buildguard.linter.dependency_faults import commands_without_depfile, dependency_fault
@@ -35,19 +35,8 @@ def _missing(project: Project, job: Job, covered: Dependencies) -> list[str]:
     return list(dict.fromkeys(files + tools))
 
 
-def _in_other_arms(project: Project) -> Iterator[Job]:
-    """The commands that make a needed file in other configurations than its last command does."""
-    build = project.build
-    for job in project.model.jobs:
-        if job.kind != JobKind.COMMAND or job.has_depfile or job in build.in_use:
-            continue
-        makers = filter(None, map(build.declared.get, job.outputs))
-        if any(maker in build.in_use and maker.site.excludes(job.site) for maker in makers):
-            yield job
-
-
 def check(project: Project) -> Iterator[Fault]:
-    for job in (*commands_without_depfile(project), *_in_other_arms(project)):
+    for job in commands_without_depfile(project):
         covered = Dependencies(project.build, job)
         missing = _missing(project, job, covered)
         if missing and not covered.are_never_met:

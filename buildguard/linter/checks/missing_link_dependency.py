@@ -9,7 +9,7 @@ from buildguard.analysis.queries.link_inputs import LinkInput, LinkInputs
 from buildguard.analysis.queries.readers import Reader, ReaderKind
 from buildguard.common.phrases import listed
 from buildguard.linter.advice import link_depends_code
-from buildguard.linter.fault import Fault, Related
+from buildguard.linter.fault import Fault, Follow, Related
 from buildguard.linter.relinks import may_be_link_dependency, relinks_after
 from buildguard.results.findings import Severity
 from buildguard.syntax.reader import Command
@@ -63,6 +63,7 @@ def _fault(project: Project, reads: list[LinkInput]) -> Fault:
         subjects=[model.show(read.path) for read in reads],
         related=[Related(target.site.command, "linked with this option") for target in targets],
         readers=[Reader(ReaderKind.LINK, target, "", site=None) for target in targets],
+        repairs=[Follow(read.target, read.path, site=read.flags.site) for read in reads],
         recipe=_recipe(project, reads),
     )
 

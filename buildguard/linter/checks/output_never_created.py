@@ -11,7 +11,7 @@ from buildguard.analysis.model.values import is_known
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.readers import Reader
 from buildguard.common import paths
-from buildguard.linter.fault import Fault, readers_of_all
+from buildguard.linter.fault import Fault, MakeOutput, readers_of_all
 from buildguard.linter.renewal_faults import renewed_by
 from buildguard.results.findings import Severity
 
@@ -148,6 +148,12 @@ def _is_exempt(project: Project, job: Job, output: str) -> bool:
     return not is_known(output) or (job.has_depfile and output.endswith(".d"))
 
 
+def _with_other_arms(project: Project, job: Job, output: str) -> list[Job]:
+    """Each arm of a condition may declare the same file, with the same mistake."""
+    declaring = (other for other in project.model.jobs if output in other.outputs)
+    return [other for other in declaring if other is job or _judge(project, other, output)]
+
+
 def _fault(project: Project, job: Job, output: str, verdict: _Verdict) -> Fault:
     written = [event.path for event in job.events if event.action in WRITES]
     readers = readers_of_all(project, job.outputs + written)
@@ -160,6 +166,7 @@ def _fault(project: Project, job: Job, output: str, verdict: _Verdict) -> Fault:
         label=verdict.label,
         subjects=[shown],
         readers=readers,
+        repairs=[MakeOutput(arm, output) for arm in _with_other_arms(project, job, output)],
         recipe=_RECIPE.format(output=shown),
     )
 

@@ -9,16 +9,15 @@ from buildguard.analysis.project import Project
 from buildguard.analysis.queries.declared_build import WrittenFile
 from buildguard.analysis.queries.dependencies import is_own_source
 from buildguard.common import paths
-from buildguard.linter.fault import Fault, Related
+from buildguard.linter.fault import Fault, Follow, Related
 from buildguard.linter.relinks import may_be_link_dependency, relinks_after
 from buildguard.results.findings import Severity
 
 _PREBUILT = re.compile(r"\.(dll|dylib|so(\.\d+)*|a|lib|pdb|exe|jar|wasm)$", re.I)
-_RECIPE = """\
-Move the copy to a target that runs in every build, with the same paths:
-  add_custom_target({name}_files ALL COMMAND ${{CMAKE_COMMAND}} -E copy_if_different ...)
-  add_dependencies({name}_files {name})
-For a folder, use copy_directory, or copy_directory_if_different from CMake 3.26 on."""
+_RECIPE = (
+    "Add the files to the LINK_DEPENDS of {name}. Or move the copy, as copy_if_different, to a "
+    "custom target with ALL that depends on {name}."
+)
 
 
 def _is_copy(event: Event) -> bool:
@@ -60,6 +59,7 @@ def _fault(project: Project, job: Job, owner: Target, missed: list[str]) -> Faul
         label="after a change, the copy stays as it was",
         subjects=[model.show(path) for path in sure or missed],
         related=[Related(owner.site.command, "the step belongs to this target")],
+        repairs=[Follow(owner, path, site=job.site) for path in sure],
         recipe=_RECIPE.format(name=model.show(owner.name)),
     )
 

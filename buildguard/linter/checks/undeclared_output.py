@@ -9,7 +9,7 @@ from buildguard.analysis.project import Project
 from buildguard.analysis.queries.dependencies import is_own_source
 from buildguard.analysis.queries.readers import Reader, ReaderKind
 from buildguard.common import paths
-from buildguard.linter.fault import Fault, Related, readers_of_all
+from buildguard.linter.fault import Declare, Fault, Related, readers_of_all
 from buildguard.results.findings import Severity
 
 # `missing-byproducts` covers custom targets.
@@ -86,6 +86,7 @@ def _faults_of(project: Project, job: Job) -> Iterator[Fault]:
             subjects=[model.show(path)],
             related=[Related(write.site.command, "written here")],
             readers=readers,
+            repairs=[Declare(job, "BYPRODUCTS", path)],
         )
 
 

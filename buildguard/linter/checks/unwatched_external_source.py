@@ -1,23 +1,17 @@
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from itertools import islice
 
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import ExternalProject, JobKind
 from buildguard.analysis.project import Project
+from buildguard.analysis.queries.bundled import bundle_around, holds_bundles
 from buildguard.common import paths
-from buildguard.linter.fault import Fault
+from buildguard.linter.fault import BuildAlways, Fault
 from buildguard.results.findings import Severity
 
 _MOST_FILES = 200
-_VENDORED = re.compile(
-    r"(?:^|/)_?(?:(?:third|3rd)[-_]?party|vendor(?:ed)?|ext(?:ern(?:als?)?)?|dep(?:s|endencies)"
-    r"|contrib|submodules|bundled)(?:/|$)",
-    re.I,
-)
-_LICENCE = re.compile(r"LICEN[CS]E|COPYING|COPYRIGHT", re.I)
 
 
 def _is_local(project: Project, external: ExternalProject) -> bool:
@@ -57,10 +51,7 @@ def _is_foreign(project: Project, folder: str) -> bool:
     model = project.model
     if folder == model.root:
         return False
-    below = paths.relative(folder, model.tree.root)
-    has_own_licence = any(map(_LICENCE.match, model.tree.listing(folder)))
-    is_submodule = ".git" in model.tree.listing(folder)
-    return has_own_licence or is_submodule or bool(_VENDORED.search(below))
+    return holds_bundles(folder) or bool(bundle_around(model.tree, f"{folder}/CMakeLists.txt"))
 
 
 def _code_in(project: Project, folder: str) -> list[str]:
@@ -80,6 +71,7 @@ def _fault(project: Project, external: ExternalProject, code: list[str]) -> Faul
         label="its build step runs only once",
         # The folder comes first, so that a new file leaves the fingerprint as it is.
         subjects=[model.show(path) for path in (folder, *code)],
+        repairs=[BuildAlways(external.job)],
     )
 
 

@@ -7,7 +7,7 @@ from buildguard.analysis.model.project_model import Glob, GlobbedSource, Model
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.dependencies import is_own_source
 from buildguard.common import paths
-from buildguard.linter.fault import Fault, Related
+from buildguard.linter.fault import Fault, Related, WatchGlob
 from buildguard.results.findings import Severity
 
 _WORD = re.compile(r"[\w.+-]+")
@@ -45,6 +45,7 @@ def _fault(model: Model, glob: Glob, sources: list[GlobbedSource]) -> Fault:
         label="a new source is left out of the build",
         subjects=[model.show(glob.pattern)],
         related=[Related(target.site.command, "compiled here") for target in targets],
+        repairs=[] if is_aux else [WatchGlob(glob.site)],
         recipe=_AUX_RECIPE if is_aux else "",
     )
 

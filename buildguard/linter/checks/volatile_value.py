@@ -6,15 +6,21 @@ from typing import NamedTuple
 from buildguard.analysis.model.values import Hole
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.readers import Reader
-from buildguard.linter.fault import Fault, Related, confidence
-from buildguard.linter.value_faults import Flow, flows_of, result_variable, subject_of
+from buildguard.linter.fault import Confine, Fault, Related, confidence
+from buildguard.linter.value_faults import (
+    Flow,
+    confinement,
+    confining_recipe,
+    flows_of,
+    macros_of,
+    subject_of,
+)
 from buildguard.results.findings import Role, Severity
 
-_RECIPE = """\
-Take the value out of {subject}. If it has to stay, store it once for each build tree:
-    set(BUILD_STAMP "${{{name}}}" CACHE INTERNAL "")  # only inside if(NOT DEFINED BUILD_STAMP)
-and use ${{BUILD_STAMP}} in its place. If it has to be fresh, put it in one small source \
-that nothing includes."""
+_RECIPE = (
+    "Take the value out of {subject}. If it has to stay, keep the first one of each build tree: "
+    'store it with set(... CACHE STRING ""), and use that entry in its place.'
+)
 
 
 class _Change(NamedTuple):
@@ -43,21 +49,33 @@ def _severity(flow: Flow, readers: list[Reader]) -> Severity:
     return confidence(readers, flow.sink.site, certain=period != "day" and not flow.origin.guards)
 
 
+def _repair(project: Project, flow: Flow) -> Confine | None:
+    names = None if flow.sink.job else macros_of(project, flow)
+    return None if names is None else confinement(project, flow.sink, names)
+
+
+def _recipe(project: Project, flow: Flow, repair: Confine | None) -> str:
+    if repair:
+        return confining_recipe(project, repair)
+    return _RECIPE.format(subject=subject_of(project, flow.sink))
+
+
 def check(project: Project) -> Iterator[Fault]:
     for flow in flows_of(project, "clock", "random"):
         readers = project.readers_of(flow.sink)
         if not readers:
             continue
         change = _change_of(flow.value)
-        subject = subject_of(project, flow.sink)
+        repair = _repair(project, flow)
         yield Fault(
             site=flow.origin,
             severity=_severity(flow, readers),
             message=f"{change.what} goes into {{}}",
             label=f"changes {change.when}",
-            subjects=[subject],
+            subjects=[subject_of(project, flow.sink)],
             related=[Related(flow.sink.site.command, Role.SINK)],
             readers=readers,
-            recipe=_RECIPE.format(subject=subject, name=result_variable(flow.origin)),
+            repairs=[repair] if repair else [],
+            recipe=_recipe(project, flow, repair),
             slow=change.is_slow,
         )

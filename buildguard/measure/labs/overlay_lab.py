@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 from buildguard.common import git
 from buildguard.common.errors import BuildguardError
@@ -119,9 +119,18 @@ class OverlayLab(Lab):
     def is_as_found(self, path: str) -> bool:
         return self.monitor.is_as_found(path)
 
+    def change(self, texts: Mapping[str, bytes]) -> None:
+        """As the user would, and so before `catch_up`."""
+        for path, data in texts.items():
+            self._check_covered(path)
+            self._save(path, data)
+
+    def _check_covered(self, path: str) -> None:
+        if not self.overlay.original_of(path):
+            raise BuildguardError(f"{path}: lies outside the folders that the overlay covers")
+
     def edit(self, original: str, data: bytes) -> None:
-        if not self.overlay.original_of(original):
-            raise BuildguardError(f"{original}: lies outside the folders that the overlay covers")
+        self._check_covered(original)
         with open(original, "rb") as file:
             self._unedited.setdefault(original, file.read())
         self._save(original, data)
@@ -165,12 +174,12 @@ class OverlayLab(Lab):
     def compared_stale_objects(self) -> bool:
         return self._compared_stale_objects
 
-    def catch_up(self) -> Round:
+    def catch_up(self, *, configure: bool = False) -> Round:
         """Does what the user's next build would do, so that no scenario is charged with it."""
         if not self._repository_problem():
             scratch_git.refresh(git.top_of(self.layout.root) or self.layout.root)
         self._changes()
-        if outdated.configure_triggers(self.folders[0]):
+        if configure or outdated.configure_triggers(self.folders[0]):
             self.progress.say("Running CMake on the overlay, as the next build would")
             self.configure()
         pending = [edge for folder in self.folders for edge in outdated.own_reasons(folder)]

@@ -12,6 +12,7 @@ from buildguard.analysis.interpreter.commands.events import (
     record_command,
     written_text,
 )
+from buildguard.analysis.interpreter.commands.targets import note_installed
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.templates import configure
 from buildguard.analysis.model.actions import Action, Effect
@@ -131,6 +132,8 @@ def _fill_from_template(ev: Evaluator, event: Event, args: list[str]) -> None:
 
 
 def _install(ev: Evaluator, args: list[str]) -> None:
+    if args[0] == "FILES":
+        note_installed(ev, args[1:])
     if args[0] != "DIRECTORY":
         return
     base = ev.frame.directory.source

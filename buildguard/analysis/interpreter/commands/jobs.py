@@ -8,7 +8,7 @@ from buildguard.analysis.interpreter.commands.targets import declare, locate, po
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.expansion import without_generator_expressions
-from buildguard.analysis.model.project_model import Job, JobKind
+from buildguard.analysis.model.project_model import KEEP_UNCHANGED, Job, JobKind
 from buildguard.common import limits
 from buildguard.syntax.keywords import CUSTOM_COMMAND, Keywords, Section
 
@@ -27,11 +27,19 @@ def add_command_lines(ev: Evaluator, job: Job, commands: list[Section], working:
     ev.job = job
     for command in commands:
         line = [without_generator_expressions(value) for value in command.values]
-        if any(line):
+        if kept := _files_kept_by(line):
+            job.kept += [resolve(working, name) for name in kept]
+        elif any(line):
             job.lines.append(line)
             effects = ev.tools.effects(line, working, in_shell=True)
             record(ev, shifted(effects, command.start), ev.site(), arguments)
     ev.job = outer
+
+
+def _files_kept_by(line: list[str]) -> list[str]:
+    """From `cmake -P KeepUnchanged.cmake MODE FILE...`."""
+    runs_script = len(line) > 2 and line[1] == "-P" and line[2].endswith(f"/{KEEP_UNCHANGED}")
+    return line[4:] if runs_script else []
 
 
 def fill_job(ev: Evaluator, job: Job, keywords: Keywords, first: Section | None = None) -> None:

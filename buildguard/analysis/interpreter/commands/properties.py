@@ -10,6 +10,7 @@ from buildguard.analysis.interpreter.commands.targets import (
     as_definitions,
     extend_property,
     locate,
+    note_installed,
     possible_items,
 )
 from buildguard.analysis.interpreter.commands.variables import store_in_cache
@@ -70,6 +71,8 @@ def _apply_to_target(ev: Evaluator, setting: _Setting, target: Target) -> None:
         extend_property(ev, target, setting.name, values)
     elif setting.name == "EXCLUDE_FROM_ALL" and values and values[0].isascii():
         target.in_default_build = not is_true(values[0])
+    elif setting.name == "PUBLIC_HEADER":
+        note_installed(ev, values)
     elif setting.name == "RUNTIME_OUTPUT_DIRECTORY":
         target.output_folder = "".join(values)
     elif setting.name in ("OUTPUT_NAME", "RUNTIME_OUTPUT_NAME"):

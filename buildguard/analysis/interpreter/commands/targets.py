@@ -8,7 +8,13 @@ from functools import partial
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.expansion import without_generator_expressions
-from buildguard.analysis.model.project_model import Flags, GlobbedSource, Target, TargetKind
+from buildguard.analysis.model.project_model import (
+    Flags,
+    GlobbedSource,
+    Installed,
+    Target,
+    TargetKind,
+)
 from buildguard.analysis.model.values import split_list
 from buildguard.common import limits, paths
 from buildguard.syntax.keywords import Keywords, words
@@ -51,6 +57,10 @@ def locate(ev: Evaluator, name: str) -> str:
     if not ev.model.is_touched(built):
         ev.model.either_tree[built] = path
     return built
+
+
+def note_installed(ev: Evaluator, args: list[str]) -> None:
+    ev.model.installs += [Installed(name, ev.command) for name in possible_items(ev, args)]
 
 
 def as_definitions(macros: Iterable[str]) -> str:
@@ -184,6 +194,8 @@ def _add_in_scope(ev: Evaluator, target: Target, name: str, scope: str, values: 
         extend_property(ev, target, name, values)
     if scope in _EXPORTED_SCOPES or (not scope and name == "LINK_LIBRARIES"):
         extend_property(ev, target, f"INTERFACE_{name}", values)
+    if "FILE_SET" in values and scope in _EXPORTED_SCOPES:
+        note_installed(ev, values)
     if "BASE_DIRS" in values:
         folders = Keywords(values, _FILE_SET_KEYWORDS).all("BASE_DIRS")
         extend_property(ev, target, "INCLUDE_DIRECTORIES", folders)

@@ -1,0 +1,49 @@
+"""Code from elsewhere, which a project carries in its tree."""
+
+from __future__ import annotations
+
+import re
+
+from buildguard.analysis.model.source_tree import Tree
+from buildguard.common import paths
+
+_HOLDS_BUNDLES = re.compile(
+    r"_?(?:(?:third|3rd)[-_]?party|vendor(?:ed)?|ext(?:ern(?:als?)?)?|dep(?:s|endencies)"
+    r"|contrib|submodules|bundled)",
+    re.I,
+)
+_LICENCE = re.compile(r"LICEN[CS]E|COPYING|COPYRIGHT", re.I)
+
+
+def holds_bundles(folder: str) -> bool:
+    """By its name, such as `third_party`. Its own files are the project's glue."""
+    return bool(_HOLDS_BUNDLES.fullmatch(paths.name(folder)))
+
+
+def is_bundle(tree: Tree, folder: str) -> bool:
+    """Whether this folder, below the top of the tree, is the top of someone else's code."""
+    parent = paths.parent(folder)
+    if ".git" in tree.listing(folder) or (parent != tree.root and holds_bundles(parent)):
+        return True
+    has_own_licence = bool(_licences(tree, folder) - _licences(tree, tree.root))
+    return has_own_licence and _can_stand_alone(tree, folder)
+
+
+def _can_stand_alone(tree: Tree, folder: str) -> bool:
+    """A part of the project may have another licence, but is then no project of its own."""
+    if script := tree.script(f"{folder}/CMakeLists.txt"):
+        return any(command.name == "project" for command in script.commands)
+    return any(paths.suffix(path) in paths.CODE_SUFFIXES for path in tree.walk(folder))
+
+
+def bundle_around(tree: Tree, path: str) -> str | None:
+    """The outermost."""
+    below_top = [folder for folder in paths.parents(path) if len(folder) > len(tree.root)]
+    return next((folder for folder in reversed(below_top) if is_bundle(tree, folder)), None)
+
+
+def _licences(tree: Tree, folder: str) -> set[bytes]:
+    """The texts, since the parts of one project often each carry a copy of its licence."""
+    names = (name for name in tree.listing(folder) if _LICENCE.match(name))
+    files = (f"{folder}/{name}" for name in names if not name.endswith(".cmake"))
+    return set(map(tree.content, filter(tree.is_file, files)))
