@@ -24,6 +24,7 @@ from buildguard.fixes.methods import (
     copies,
     custom_command,
     dependencies,
+    early_declaration,
     kept_step,
     missing_output,
     staging_file,
@@ -43,6 +44,7 @@ from buildguard.linter.fault import (
     BuildAlways,
     Confine,
     Declare,
+    DeclareEarlier,
     Fault,
     Follow,
     MakeOutput,
@@ -105,6 +107,8 @@ _METHODS: Mapping[type, Mapping[str, Method]] = {
     # Nothing looks for new sources, or for changed ones in an external project.
     WatchGlob: {"watch glob": switches.watch_glob},
     BuildAlways: {"build always": switches.build_always},
+    # The second CMake run finds a cache entry that the first read too early.
+    DeclareEarlier: {"hoist": early_declaration.hoist},
     # A cache entry grows with each run.
     CacheWrite: {
         "reset": cache_variables.start_afresh,

@@ -81,6 +81,14 @@ class Confine:
     macros: frozenset[str]
 
 
+@dataclass(frozen=True)
+class DeclareEarlier:
+    """Store a cache entry before it is read."""
+
+    write: CacheWrite
+    read: Site  # where the value takes effect
+
+
 Repair = (
     Renewal
     | Declare
@@ -91,6 +99,7 @@ Repair = (
     | BuildAlways
     | MakeOutput
     | Confine
+    | DeclareEarlier
     | CacheWrite
 )
 

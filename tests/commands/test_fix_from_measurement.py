@@ -120,3 +120,11 @@ def test_dependency_on_a_tool_is_kept(project):
     )
     emitter = '#include <stdio.h>\nint main(void) { return puts("#define SIZE 41") < 0; }\n'
     assert " verified: " in fixed(make(project, (code + USES, {"emit.c": emitter})))
+
+
+def test_option_that_is_read_too_early_is_moved_up(project):
+    code = 'if(CHECKS)\n  add_compile_definitions(CHECKED)\nendif()\noption(CHECKS "" ON)\n'
+    made = make(project, CLEAN + code)
+    assert "reconfigure: 3 compiles" in fixed(made)
+    made.configure().build()
+    assert made.reconfigure().build() == 0

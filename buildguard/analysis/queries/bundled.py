@@ -12,7 +12,7 @@ _HOLDS_BUNDLES = re.compile(
     r"|contrib|submodules|bundled)",
     re.I,
 )
-_LICENCE = re.compile(r"LICEN[CS]E|COPYING|COPYRIGHT", re.I)
+_LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING|COPYRIGHT)(?:\.md|\.txt|\.rst)?", re.I)
 
 
 def holds_bundles(folder: str) -> bool:
@@ -44,6 +44,6 @@ def bundle_around(tree: Tree, path: str) -> str | None:
 
 def _licences(tree: Tree, folder: str) -> set[bytes]:
     """The texts, since the parts of one project often each carry a copy of its licence."""
-    names = (name for name in tree.listing(folder) if _LICENCE.match(name))
-    files = (f"{folder}/{name}" for name in names if not name.endswith(".cmake"))
+    names = (name for name in tree.listing(folder) if _LICENCE.fullmatch(name))
+    files = (f"{folder}/{name}" for name in names)
     return set(map(tree.content, filter(tree.is_file, files)))

@@ -100,7 +100,14 @@ class Comparison:
             for output in old.products.keys() | new.products.keys()
             if _differ(old.products.get(output), new.products.get(output), confined)
         }
-        return (files | steps) - self._original.repeats.unsteady.intersection(files)
+        repeats = self._original.repeats
+        # A rewrite may give a first run the commands that the original settles on.
+        settled = {
+            output
+            for output, product in new.products.items()
+            if not confined and repeats.last_commands.get(output) == product.command
+        }
+        return (files - repeats.unsteady) | (steps - settled)
 
     def other_objects(self, trial: Trial) -> set[str]:
         """Between two builds of the same code."""

@@ -152,7 +152,9 @@ class Examination:
         phases = (phase for each in rounds for phase in (each.configured, each.built))
         changes = [change for phase in phases for change in phase.values()]
         in_model = self._layout.in_model
+        last_commands = _commands(rounds[-1].graph)
         return Repeats(
+            last_commands={in_model(output): text for output, text in last_commands.items()},
             renewed={in_model(change.path) for change in changes},
             unsteady={in_model(change.path) for change in changes if not change.same_bytes},
             commands_change=any(_commands(each.graph) != first_commands for each in rounds),

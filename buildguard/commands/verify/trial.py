@@ -69,6 +69,7 @@ class Repeats:
     renewed: set[str]
     unsteady: set[str]  # renewed with other bytes
     commands_change: bool
+    last_commands: dict[str, str]  # of the compiles and links, by output
 
 
 @dataclass(frozen=True)

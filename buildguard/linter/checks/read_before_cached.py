@@ -9,7 +9,7 @@ from buildguard.analysis.model.project_model import CacheWrite
 from buildguard.analysis.model.sites import Guard, Site, Test
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.project import Project, Sink
-from buildguard.linter.fault import Fault, Related
+from buildguard.linter.fault import DeclareEarlier, Fault, Related
 from buildguard.linter.value_faults import subject_of
 from buildguard.results.findings import Role, Severity
 from buildguard.syntax.reader import Command
@@ -139,6 +139,7 @@ def _fault(project: Project, write: CacheWrite, reads: list[_EarlyRead]) -> Faul
         subjects=[write.name],
         related=related,
         readers=[reader for read in reads for reader in project.readers_of(read.sink)],
+        repairs=[DeclareEarlier(write, read.sink.site) for read in reads],
         recipe=f"Move this command above line {first.command.line} of {file}.",
     )
 
