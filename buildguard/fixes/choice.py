@@ -127,6 +127,7 @@ def rewrite_for(item: Diagnosis, excluded: Collection[str] = (MOVE,)) -> Rewrite
     for repairs in _by_command(item.fault.repairs):
         whole.absorb(_first_that_applies(index, repairs, excluded))
     _guard_against_staleness(index, item.fault, whole)
+    _check_written_code(index, whole)
     _check_own_files(index, whole)
     _check_templates(index, whole)
     return whole
@@ -217,6 +218,14 @@ def _in_arm_of(cause: Event, renewal: Renewal) -> Renewal:
         write for write in renewal.writes if write is cause or not write.site.excludes(cause.site)
     ]
     return replace(renewal, cause=cause, writes=writes)
+
+
+def _check_written_code(index: Index, rewrite: Rewrite) -> None:
+    """The code of cmake_language(EVAL) is in no file."""
+    for edit in rewrite.edits:
+        script = index.tree.scripts.get(edit.source.path)
+        if not script or script.source is not edit.source:
+            raise Refusal("the code is put together when CMake runs")
 
 
 def _check_own_files(index: Index, rewrite: Rewrite) -> None:

@@ -55,3 +55,10 @@ def test_the_projects_own_glue_for_bundles_is_changed(project):
         project, ("include(cmake/external/lib.cmake)\n", {"cmake/external/lib.cmake": OPEN})
     )
     assert len(run_fix(made).changes) == 1
+
+
+def test_code_that_cmake_evaluates_from_a_string_is_never_edited(project):
+    loop = 'foreach(n 1 2)\n  file(WRITE @B/config.h "")\nendforeach()\n'
+    code = f"cmake_language(EVAL CODE [[\n{loop}]])\n"
+    plan = run_fix(make(project, code), unsafe=True)
+    assert (plan.changes, len(plan.left)) == ([], 1)

@@ -10,7 +10,7 @@ from buildguard.analysis.model.actions import Action, Effect, resolve
 from buildguard.common import paths
 from buildguard.config.tool_entry import Tool
 
-_OPTION_CLUSTER = re.compile(r"-([a-zA-Z]{1,4})(?![a-zA-Z])")
+_OPTION_CLUSTER = re.compile(r"-\d*([a-zA-Z]{1,4})(?![a-zA-Z])")
 _SHORT_OPTIONS = re.compile(r"-[a-zA-Z].+", re.S)
 _OUTPUT_PARAMETERS = re.compile(r"^[\w=,]{2,}:")  # protoc's `--cpp_out=lite:folder`
 _NOT_A_FILE = ("", "-", "/dev/null")
@@ -234,12 +234,12 @@ class KnownCall:
         is_surely_folder = line.names_folder or len(sources) > 1 or destination.text.endswith("/")
         for source in sources:
             origin = resolve(self._working, source)
-            loses_suffix = paths.suffix(source) and not paths.suffix(destination.text)
+            loses_suffix = paths.suffix(origin) and not paths.suffix(destination.text)
             if (is_surely_folder or loses_suffix) and not recursive:
                 inside = f"{destination.text}/{paths.name(origin)}"
                 yield self._effect(action, inside, source=origin)
             else:
-                is_folder = recursive or not paths.suffix(source)
+                is_folder = recursive or not paths.suffix(origin)
                 yield self._effect(
                     action, destination.text, destination.position, source=origin, folder=is_folder
                 )

@@ -68,6 +68,7 @@ def run_block(ev: Evaluator, block: Block) -> Exit | None:
     outer = variables.scope
     if "SCOPE_FOR" not in args or "VARIABLES" in args:
         variables.scope = variables.new_table(outer)
+        variables.scope.is_block = True
     result = ev.run("block", clause.body, block)
     if "PROPAGATE" in args:
         for name in args[args.index("PROPAGATE") + 1 :]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from buildguard.analysis.effects.tools import Tools
 from buildguard.analysis.interpreter.branches import EarlyExit, run_if
@@ -26,8 +26,17 @@ from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
 Handler: TypeAlias = Callable[["Evaluator", list[str]], Exit | None]
-# A command's place and frame, then the name and arguments to run there.
-Deferred: TypeAlias = tuple[Command, Frame, str, list[str]]
+POLICY_STACK = "\0policies"  # kept among the variables, whose scopes it nearly shares
+
+
+class Deferred(NamedTuple):
+    """A call for the end of a directory."""
+
+    command: Command
+    frame: Frame
+    name: str
+    plans: Sequence[Plan]  # its arguments are expanded only then
+
 
 _BLOCKS: dict[str, Callable[[Evaluator, Block], Exit | None]] = {
     "if": run_if,
@@ -68,6 +77,7 @@ class Evaluator:
         self.replaced: dict[str, tuple[Site, ...]] = {}  # by result, the string(REPLACE) calls
         self.globbed: dict[str, Glob] = {}  # by each result, the latest glob that gave it
         self.flag_variables: set[str] = set()  # the names of those that were ever set
+        self.eval_calls: dict[Source, Command] = {}  # by the code that each one ran
         self._macro_arguments: dict[str, str] = {}
 
         # Where we are.
@@ -213,7 +223,8 @@ class Evaluator:
         self, command: Command, name: str = "", args: list[str] | None = None
     ) -> Exit | None:
         """A name and arguments, if given, stand in for the command's own."""
-        self.command = command
+        # Evaluated code has no place of its own, and takes that of its call.
+        self.command = self.eval_calls.get(command.source, command) if self.eval_calls else command
         self.work += 1
         name = name or command.name
         function = self.functions.get(name)
@@ -309,7 +320,7 @@ class Evaluator:
         self, path: str, script: Script, kind: FrameKind, directory: Directory | None
     ) -> None:
         current = {"CMAKE_CURRENT_LIST_FILE": path, "CMAKE_CURRENT_LIST_DIR": paths.parent(path)}
-        saved = {name: self.variables.find(name) or UNSET for name in current}
+        saved = {name: self.variables.find(name) or UNSET for name in (*current, POLICY_STACK)}
         command = self.command
         opener = command if command.name else None  # no command opens the first file
         macro_arguments = self._macro_arguments

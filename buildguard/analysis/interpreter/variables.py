@@ -31,12 +31,13 @@ def cached_in(source: Source) -> frozenset[str]:
 
 
 class Table:
-    __slots__ = ("arms_outside", "parent", "values")
+    __slots__ = ("arms_outside", "is_block", "parent", "values")
 
     def __init__(self, parent: Table | None = None, arms_outside: int = 0) -> None:
         self.values: dict[str, str] = {}
         self.parent = parent
         self.arms_outside = arms_outside  # how many arms were open when it was made
+        self.is_block = False
 
     def find(self, name: str) -> str | None:
         table: Table | None = self
@@ -94,6 +95,15 @@ class Variables:
             old = self.scope.find(name)
             self.set(name, UNSET if old is None else old)
             self.put(self.scope.parent, name, value)
+
+    def propagate(self, name: str) -> None:
+        """To the caller, through any block() on the way."""
+        value = self.get(name)
+        inner = self.scope
+        while self.scope.is_block and self.scope.parent:
+            self.scope = self.scope.parent
+        self.set_in_parent(name, value)
+        self.scope = inner
 
     def begin_arm(self) -> None:
         self._journals.append({})

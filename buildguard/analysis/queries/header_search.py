@@ -43,7 +43,8 @@ class HeaderSearch:
     def _generated_directives(self) -> dict[str, list[Directive]]:
         """Those that the text of the source tree does not show."""
         found = defaultdict(list)
-        for directive in chain(self._in_written_files(), self._by_macros(), self._in_scripts()):
+        places = (self._in_written_files, self._by_macros, self._in_scripts, self._in_odd_sources)
+        for directive in chain.from_iterable(find() for find in places):
             found[paths.name(directive.spelled)].append(directive)
         return found
 
@@ -56,6 +57,12 @@ class HeaderSearch:
             for directive in directives(path, text, on_disk=False):
                 for spelled in self.model.holes.variants(directive.spelled):
                     yield directive._replace(spelled=spelled)
+
+    def _in_odd_sources(self) -> Iterator[Directive]:
+        """Whatever is compiled is a source, whatever its suffix."""
+        for path in self.build.compiling:
+            if paths.suffix(path) not in paths.CODE_SUFFIXES:
+                yield from directives(path, self.model.tree.text(path))
 
     def _by_macros(self) -> Iterator[Directive]:
         for macro in dict.fromkeys(self.build.header_macros()):

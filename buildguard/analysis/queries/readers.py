@@ -8,7 +8,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from buildguard.analysis.model.project_model import Flags, Job, JobKind, Target
+from buildguard.analysis.model.project_model import BUILD, Flags, Job, JobKind, Target
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.declared_build import Build
@@ -193,7 +193,12 @@ class Readers:
         if not asking or any(self.headers.other_answers(path, each) for each in spellings):
             return
         vague = self._with_vague_path if is_known(path[:1]) else EVERY_TARGET
-        steps: list[_Step] = [(directive.includer, vague, directive) for directive in asking]
+        # A wrapper or a toolchain file must be finding what the project writes for such an include.
+        is_only_answer = self.model.is_written(path) and paths.is_within(path, BUILD)
+        steps: list[_Step] = [
+            (each.includer, EVERY_TARGET if is_only_answer and each.quoted else vague, each)
+            for each in asking
+        ]
         for reader in self._upwards(steps):
             yield reader._replace(sure=False)
         if self._has_vague_sources:

@@ -34,13 +34,14 @@ from buildguard.results.causes import StepKind
 from buildguard.results.findings import Category, Finding, Measured, Severity
 from buildguard.results.reports import ScenarioKind
 
-# The build system itself differs with the CMake code, as do the stamps of external projects. Make
-# leaves some files that its graph does not name.
+# The build system itself differs with the CMake code, and Make leaves some files that its graph
+# does not name.
 _NOT_GENERATED = re.compile(
-    r"/(?:CMakeFiles|\.git|\.cmake|__pycache__|[^/]+-stamp)/"
+    r"/(?:CMakeFiles|\.git|\.cmake|__pycache__)/"
     r"|/(?:CMakeCache\.txt|Makefile|compile_commands\.json|CTestTestfile\.cmake"
     r"|\.ninja_\w+|[^/]*\.(?:ninja|d|log))$"
 )
+_EXTERNAL_STAMP = re.compile(r"-stamp/[^/]+$")  # a step that runs every time has none
 _COMPILE_OR_LINK = (StepKind.COMPILE, StepKind.LINK)
 
 
@@ -116,15 +117,13 @@ class Examination:
         graph = self._lab.graph
         compiled = {path for edge in _compiles_and_links(graph.edges) for path in edge.outputs}
         for path in files:
-            name = self._layout.in_model(path)
+            name = self._layout.in_model(path).removeprefix(self._layout.root)
             is_the_projects = self._layout.is_in_build(path) or self._layout.original(path)
             if not is_the_projects or paths.real(path) in compiled or os.path.isdir(path):
                 continue
-            if path in graph.read_files or not _NOT_GENERATED.search(self._below_top(name)):
+            is_generated = path in graph.read_files or not _NOT_GENERATED.search(name)
+            if is_generated and not _EXTERNAL_STAMP.search(name):
                 yield path
-
-    def _below_top(self, name: str) -> str:
-        return name.removeprefix(self._layout.root)
 
     def _product(self, edge: Edge) -> Product:
         if edge.kind != StepKind.COMPILE or not edge.inputs:

@@ -15,6 +15,7 @@ from buildguard.analysis.interpreter.commands import (
     includes,
     jobs,
     lists,
+    policies,
     probes,
     processes,
     projects,
@@ -35,6 +36,7 @@ _HANDLERS: dict[str, Handler] = {
     **includes.HANDLERS,
     **jobs.HANDLERS,
     **lists.HANDLERS,
+    **policies.HANDLERS,
     **probes.HANDLERS,
     **processes.HANDLERS,
     **projects.HANDLERS,
@@ -50,7 +52,7 @@ def handler_for(name: str, defined: bool, running: bool) -> Handler | None:
     """`defined`: the project has a function of this name. `running`: we are inside it."""
     if defined:
         is_built_in_meant = running or name.startswith("keep_timestamps_")
-        return _HANDLERS.get(name) if is_built_in_meant else None
+        return _HANDLERS.get(name.removeprefix("_")) if is_built_in_meant else None
     # A function that replaces a built-in command reaches the original with an underscore.
     if handler := _HANDLERS.get(name.removeprefix("_")):
         return handler

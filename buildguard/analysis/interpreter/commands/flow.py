@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.control import Exit
-from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
+from buildguard.analysis.interpreter.evaluator import Deferred, Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
+from buildguard.analysis.model.expansion import Plan, plan_of
 from buildguard.analysis.model.sites import Directory, Frame, Guard, Test
 from buildguard.common import paths
 from buildguard.syntax.blocks import parse
@@ -30,9 +31,9 @@ def enter_directory(ev: Evaluator, directory: Directory) -> None:
 
 def _run_deferred_calls(ev: Evaluator, directory: Directory) -> None:
     outer = ev.frame
-    for command, frame, name, args in ev.deferred.pop(directory, ()):
+    for command, frame, name, plans in ev.deferred.pop(directory, ()):
         ev.frame = replace(frame, directory=directory)
-        ev.execute(command, name, args)
+        ev.execute(command, name, [item for plan in plans for item in ev.items(plan)])
     ev.frame = outer
 
 
@@ -86,7 +87,11 @@ def _guess_subdirectories(ev: Evaluator, folder: str) -> None:
     )
     deferred = ev.deferred.setdefault(arm.directory, [])
     for name in sorted(ev.tree.listing(folder)):
-        deferred.append((ev.command, arm, _ADD_IF_LEFT, [f"{folder}/{name}"]))
+        deferred.append(Deferred(ev.command, arm, _ADD_IF_LEFT, _fixed([f"{folder}/{name}"])))
+
+
+def _fixed(args: list[str]) -> list[Plan]:
+    return [Plan(splits=False, fixed=args)]
 
 
 def _add_if_left(ev: Evaluator, args: list[str]) -> None:
@@ -101,7 +106,7 @@ def _subdirs(ev: Evaluator, args: list[str]) -> None:
 
 def _return(ev: Evaluator, args: list[str]) -> Exit:
     for propagated in args[1:]:
-        ev.variables.set_in_parent(propagated, ev.variables.get(propagated))
+        ev.variables.propagate(propagated)
     return Exit.RETURN
 
 
@@ -119,9 +124,16 @@ def _cmake_language(ev: Evaluator, args: list[str]) -> Exit | None:
         return None
     if args[0] == "DEFER":
         directory = _deferred_to(ev.frame.directory, args)
-        ev.deferred.setdefault(directory, []).append((ev.command, ev.frame, name, call_args))
+        plans = _plans_after_call(ev.command) or _fixed(call_args)
+        ev.deferred.setdefault(directory, []).append(Deferred(ev.command, ev.frame, name, plans))
         return None
     return ev.execute(ev.command, name, call_args)
+
+
+def _plans_after_call(command: Command) -> list[Plan]:
+    """Of the arguments for the called command. Empty where evaluated code has expanded them."""
+    words = [argument.text for argument in command.arguments]
+    return plan_of(command)[words.index("CALL") + 2 :] if "CALL" in words else []
 
 
 def _deferred_to(current: Directory, args: list[str]) -> Directory:
@@ -135,18 +147,17 @@ def _deferred_to(current: Directory, args: list[str]) -> Directory:
 
 
 def _evaluate_code(ev: Evaluator, code: str) -> None:
-    """Only plain commands are followed. Having no place of their own, they take the call's."""
     call = ev.command
     ev.work += len(code) >> 5
     if ev.exhausted():
         return
+    source = Source(call.source.path, code)
     try:
-        body = parse(Source(call.source.path, code)).body
+        body = parse(source).body
     except ParseError:
         return
-    for command in body:
-        if isinstance(command, Command) and command.name != "cmake_language":
-            ev.execute(call, command.name, ev.arguments(command))
+    ev.eval_calls[source] = call
+    ev.run("arm", body, call)
 
 
 HANDLERS: dict[str, Handler] = {

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from buildguard.analysis.interpreter.commands.policies import adopt_version
 from buildguard.analysis.interpreter.conditions import version
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
+from buildguard.analysis.model.project_model import Flags
 from buildguard.analysis.model.values import is_known
 
 _VERSION_ENDINGS = ("", "_MAJOR", "_MINOR", "_PATCH", "_TWEAK")
 
 
 def _cmake_minimum_required(ev: Evaluator, args: list[str]) -> None:
+    adopt_version(ev, args[1])
     if not ev.model.minimum_version:
         lowest = args[1].partition("...")[0]
         ev.model.minimum_version = version(lowest)
@@ -26,8 +29,19 @@ def _project(ev: Evaluator, args: list[str]) -> None:
         variables.put(variables.cache, f"{name}_{ending}", folder)
     if not directory.parent:
         variables.put(variables.cache, "CMAKE_PROJECT_NAME", name)
+        _note_initial_flags(ev)
     if "VERSION" in args:
         _set_version(ev, name, args[args.index("VERSION") + 1])
+
+
+def _note_initial_flags(ev: Evaluator) -> None:
+    """project() fills the cache entries of the flags from these."""
+    for language in ("C", "CXX", "CUDA"):
+        variable = f"CMAKE_{language}_FLAGS"
+        initial = ev.variables.find(f"{variable}_INIT")
+        # A part that changes by itself is kept as it first was.
+        if initial and is_known(initial):
+            ev.model.flags.append(Flags(initial, ev.site(), variable=variable, cached=True))
 
 
 def _set_version(ev: Evaluator, project: str, whole: str) -> None:

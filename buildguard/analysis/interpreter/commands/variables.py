@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from buildguard.analysis.interpreter.commands.policies import cache_keeps_variable
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.variables import ABSENT, UNSET, cached_in
 from buildguard.analysis.model.project_model import CacheWrite, Flags
@@ -57,7 +58,7 @@ def store_in_cache(
     ev.model.cache_writes.append(CacheWrite(name, value, forced, site, internal))
     if forced:
         _note_flags(ev, name, value, cached=True)
-        if variables.scope.find(name) is not None:
+        if variables.scope.find(name) is not None and not cache_keeps_variable(ev):
             variables.set(name, UNSET)
     else:
         value = ev.holes.add(Hole("cache", name, options=(value,), site=site))
