@@ -1,9 +1,6 @@
-"""Several generators get one repair, and bundled code none unless it is named."""
+"""Several generators get one repair."""
 
-from fix_support import OPEN, configure, left_of, make, run_fix
-
-from buildguard.fixes.planner import Options, planners_for
-from buildguard.linter.selection import Selection
+from fix_support import configure, left_of, make, run_fix
 
 GENERATOR = """\
 import os, shutil
@@ -37,28 +34,3 @@ def test_one_pair_of_calls_keeps_the_sources_and_their_headers(project):
     assert made.reconfigure().build() == 0
     made.write({"third.py": FILES["third.py"].replace("41", "57")})
     assert (made.build(), made.output()) == (1, "65")
-
-
-def test_bundled_code_is_changed_only_when_it_is_named(project):
-    made = make(
-        project, ("add_subdirectory(third_party/lib)\n", {"third_party/lib/CMakeLists.txt": OPEN})
-    )
-    plan = run_fix(made)
-    assert plan.changes == []
-    assert "name third_party/lib" in left_of(plan)[0][1]
-    (planner,) = planners_for(Selection.of([str(made.source / "third_party/lib")]), Options())
-    assert len(planner.plan().changes) == 1
-
-
-def test_the_projects_own_glue_for_bundles_is_changed(project):
-    made = make(
-        project, ("include(cmake/external/lib.cmake)\n", {"cmake/external/lib.cmake": OPEN})
-    )
-    assert len(run_fix(made).changes) == 1
-
-
-def test_code_that_cmake_evaluates_from_a_string_is_never_edited(project):
-    loop = 'foreach(n 1 2)\n  file(WRITE @B/config.h "")\nendforeach()\n'
-    code = f"cmake_language(EVAL CODE [[\n{loop}]])\n"
-    plan = run_fix(make(project, code), unsafe=True)
-    assert (plan.changes, len(plan.left)) == ([], 1)

@@ -91,7 +91,7 @@ def _collect_writes(index: Index, files: Sequence[str]) -> dict[str, list[Event]
 
 
 def _writes_of(index: Index, path: str) -> list[Event]:
-    """With the removals that come before the last write."""
+    """With the removals that come before the last write, and without other arms' harmless copies."""
     events = [
         event
         for event in index.model.by_path.get(path, ())
@@ -99,7 +99,15 @@ def _writes_of(index: Index, path: str) -> list[Event]:
     ]
     while events and events[-1].action is Action.REMOVE:
         events.pop()
-    return events
+    copies = [event for event in events if event.action is Action.MIRROR]
+    alternatives = [copy for copy in copies if _stands_apart(copy, events)]
+    return [event for event in events if event not in alternatives]
+
+
+def _stands_apart(event: Event, writes: list[Event]) -> bool:
+    """Whether it happens only in configurations that have none of the other writes."""
+    others = [other for other in writes if other is not event]
+    return bool(others) and all(event.site.excludes(other.site) for other in others)
 
 
 def _check_no_other_maker(index: Index, path: str, writes: list[Event]) -> None:
