@@ -119,6 +119,12 @@ class Index:
         stem, dot, suffix = name.rpartition(".")
         return self._first_free(stem, dot + suffix, owner, taken)
 
+    def free_file_name(self, name: str, owner: Command) -> str:
+        """One that no file of the project, and no other rewrite, has. Nor does its template."""
+        stem, dot, suffix = name.rpartition(".")
+        taken = {other.removesuffix(".in") for other in self.files_named}
+        return self._first_free(stem, dot + suffix, owner, taken)
+
     def fresh_name(self, wanted: str, owner: Command | None = None) -> str:
         """A name that the project does not use. One with an owner is kept from other rewrites."""
         stem = re.sub(r"\W+", "_", wanted, flags=re.A).strip("_").lower()

@@ -10,6 +10,7 @@ execute_process(COMMAND git rev-parse HEAD WORKING_DIRECTORY @S
 """
 NOW = 'string(TIMESTAMP hash "%s")\n'
 CONFIG = "configure_file(fixed.h config.h COPYONLY)\n"
+DEFINE = 'target_compile_definitions(app PRIVATE REVISION="${hash}")\n'
 FROM_TEMPLATE = "configure_file(config.h.in config.h @ONLY)\n"
 TEMPLATE = '#pragma once\n#define SIZE 8\n#define REVISION "@hash@"\n'
 # A user that lost the macro would still compile, and print nothing.
@@ -51,6 +52,29 @@ SPREAD = {
     "one of a target's definitions": (
         ASK + CONFIG + 'target_compile_definitions(app PRIVATE A=1 "REVISION=\\"${hash}\\"" B)\n',
         {},
+    ),
+    "macro that is defined before the header comes": (
+        ASK + FROM_TEMPLATE,
+        {
+            "main.c": '#include <stdio.h>\n#include "say.h"\n#include "config.h"\n'
+            "int main(void) { puts(SAID); }\n",
+            "say.h": "#define SAID REVISION\n",
+        },
+    ),
+    "source whose options are set later": (
+        ASK
+        + CONFIG
+        + DEFINE
+        + "set_source_files_properties(main.c PROPERTIES COMPILE_OPTIONS -w)\n",
+        {},
+    ),
+    "two targets": (
+        ASK
+        + CONFIG
+        + DEFINE
+        + "add_library(part OBJECT EXCLUDE_FROM_ALL user.c other.c)\n"
+        + DEFINE.replace("app", "part"),
+        {"user.c": "const char *revision = REVISION;\n"},
     ),
     "flags in a string": (
         ASK + CONFIG + 'string(APPEND CMAKE_C_FLAGS " -O1 -DREVISION=\\\\\\"${hash}\\\\\\"")\n',
@@ -119,6 +143,11 @@ REFUSED = {
         {"config.h.in": '#define SIZE 8\nstatic const char REVISION[] = "@hash@";\n'},
         "does more with the value",
     ),
+    "generated user": (
+        'file(GENERATE OUTPUT user.c CONTENT "const char *revision = REVISION;")\n',
+        {},
+        "may use the value",
+    ),
     "shared template": ("configure_file(config.h.in twin.h)\n", {}, "serves other files too"),
 }
 
@@ -138,4 +167,4 @@ def test_a_time_and_a_commit_with_different_users_move_once(project):
     files = FILES | {"config.h.in": template, "size.c": size, "other.c": other}
     made = make(project, ('string(TIMESTAMP now "%s")\n' + ASK + FROM_TEMPLATE, files))
     assert len(run_fix(made, unsafe=True).applied) == 1
-    assert made.read("built.h.in") == '#define REVISION "@hash@"\n#define BUILT "@now@"\n'
+    assert made.read("revision.h.in") == '#define REVISION "@hash@"\n#define BUILT "@now@"\n'

@@ -34,3 +34,20 @@ def test_one_pair_of_calls_keeps_the_sources_and_their_headers(project):
     assert made.reconfigure().build() == 0
     made.write({"third.py": FILES["third.py"].replace("41", "57")})
     assert (made.build(), made.output()) == (1, "65")
+
+
+def test_generators_that_fill_a_wiped_folder_share_the_pair(project):
+    code = """
+        configure_file(fixed.h config.h COPYONLY)
+        file(REMOVE_RECURSE @B/made)
+        execute_process(COMMAND python3 @S/fill.py @B/made first)
+        execute_process(COMMAND python3 @S/fill.py @B/made second)
+        file(GLOB made @B/made/*.c)
+        target_sources(app PRIVATE ${made})
+        """
+    script = "import os, sys\n_, top, name = sys.argv\nos.makedirs(top, exist_ok=True)\n"
+    script += "open(f'{top}/{name}.c', 'w').write(f'int {name};')\n"
+    made = make(project, (code, {"fill.py": script}))
+    assert left_of(run_fix(made, unsafe=True)) == []
+    configure(made).build()
+    assert made.reconfigure().build() == 0

@@ -20,7 +20,7 @@ _ASKS_THE_WORLD = re.compile(
     r"\b(?:i?glob|rglob|GLOB|GLOB_RECURSE|listdir|scandir|iterdir|os\.walk|opendir|readdir\w*"
     r"|subprocess|popen|environ|getenv|os\.system|git|hg|svn|datetime|strftime|urlopen)\b"
     r"|\$ENV\{"  # CMake
-    r"|/\*\.\w|\bfind +[\"$.]|\$\((?:date|ls)\b"  # shell
+    r"|/\*\.\w+|\bfind +[\"$.]|\$\((?:date|ls)\b"  # shell
 )
 _PROGRAMS_THAT_ASK_THE_WORLD = frozenset(
     {"git", "hg", "svn", "svnversion", "date", "find", "ls", "curl", "wget", "make"}

@@ -129,7 +129,15 @@ def referenced_names(text: str) -> list[str]:
 _INNERMOST = possessive(r"\$<((?:[^$>]|\$(?!<))*+)>")
 _CONDITION = "\0"  # what a condition gives, so that the expression around it can tell
 _PASSES_THROUGH = frozenset(
-    {"1", _CONDITION, "BUILD_INTERFACE", "BUILD_LOCAL_INTERFACE", "LINK_ONLY", "SHELL_PATH"}
+    {
+        "1",
+        _CONDITION,
+        "BUILD_INTERFACE",
+        "BUILD_LOCAL_INTERFACE",
+        "LINK_ONLY",
+        "SHELL_PATH",
+        "TARGET_NAME_IF_EXISTS",
+    }
 )
 _CONDITIONS = re.compile(
     r"BOOL|AND|OR|NOT|STREQUAL|EQUAL|IN_LIST|CONFIG|PLATFORM_ID|VERSION_.*|.*_(ID|LANGUAGE|EXISTS)"

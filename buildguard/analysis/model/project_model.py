@@ -201,6 +201,8 @@ class Model:
     installs: list[Installed] = field(default_factory=list)
     globbed_sources: list[GlobbedSource] = field(default_factory=list)
     flags: list[Flags] = field(default_factory=list)
+    # By target or source, and property: the last command that replaces its value.
+    replacers: dict[tuple[str, str], Site] = field(default_factory=dict)
     # Linker options that stand among libraries, or hold for one build type.
     other_link_flags: list[Flags] = field(default_factory=list)
     # What LINK_DEPENDS gives to targets that we cannot name.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from buildguard.analysis.model.project_model import Flags
 from buildguard.analysis.model.values import Hole
-from buildguard.analysis.queries.includes import includers_in
+from buildguard.analysis.queries.includes import included_tables, includers_in
 from buildguard.analysis.queries.readers import Readers
 from buildguard.common import paths
 from buildguard.syntax.preprocessor import without_comments
@@ -101,7 +101,8 @@ class ChangingMacros:
         mention = mention_of(names)
         words = list(map(encode, names))
         found = []
-        for path in (*tree.code_files, *filter(is_template_of_code, tree.files)):
+        templates = filter(is_template_of_code, tree.files)
+        for path in (*tree.code_files, *included_tables(tree, includers_in(tree)), *templates):
             data = tree.content(path)
             if not any(word in data for word in words) or self._model.is_touched(path):
                 continue

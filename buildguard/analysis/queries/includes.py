@@ -93,7 +93,7 @@ def includers_in(tree: Tree) -> Includers:
     if tree not in _INDEXES:
         index: Includers = defaultdict(list)
         _scan(tree, tree.code_files, index)
-        _scan(tree, _included_tables(tree, index), index)
+        _scan(tree, included_tables(tree, index), index)
         _INDEXES[tree] = index
     return _INDEXES[tree]
 
@@ -104,7 +104,7 @@ def _scan(tree: Tree, files: list[str], index: Includers) -> None:
             index[paths.name(directive.spelled)].append(directive)
 
 
-def _included_tables(tree: Tree, index: Includers) -> list[str]:
+def included_tables(tree: Tree, index: Includers) -> list[str]:
     """The files that code includes although their suffix is not that of code."""
     names = {name for name in index if "." in name}
     included = (path for path in tree.files if paths.name(path) in names)

@@ -12,6 +12,7 @@ from buildguard.commands.verify.trial import Cost, Probe, Product, Trial
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.fixes.planner import Applied
 from buildguard.fixes.rewrite import Confinement
+from buildguard.linter.fault import Declare, Follow, Repair, Watch
 
 _MISSES = (FactKind.READS, FactKind.WRITES, FactKind.RACES)
 
@@ -58,6 +59,21 @@ def _misses(trial: Trial) -> list[Fact]:
 
 def _step_of(fact: Fact) -> str:
     return fact.step.output if fact.step else ""
+
+
+def _is_for(repair: Repair, fact: Fact) -> bool:
+    """Whether the repair is meant to end this very miss."""
+    step = fact.step
+    if not step:
+        return isinstance(repair, Watch) and repair.path == fact.path
+    if isinstance(repair, Follow):
+        same_step = (repair.target.name, repair.source) == (step.target, step.source)
+        return same_step and repair.path == fact.path
+    return (
+        isinstance(repair, Declare)
+        and repair.item == fact.path
+        and step.output in repair.job.outputs
+    )
 
 
 def _renewed_in(facts: Sequence[Fact]) -> set[str]:
@@ -159,13 +175,19 @@ class Comparison:
 
     def _shortfall(self, trial: Trial, applied: Applied) -> str:
         if not applied.ends_waste:
-            return ""
+            return self._still_missed(trial, applied)
         if _repairs(applied, CacheWrite) and trial.repeats.commands_change:
             return "the command lines would still change"
         still_renewed = trial.repeats.renewed - trial.repeats.unsteady
         still_renewed |= _renewed_in(trial.verdicts.facts)
         renewed = self.outputs_of(applied) & still_renewed & self._original.first_build.read_files
         return f"{self.show(renewed)} would still be renewed" if renewed else ""
+
+    def _still_missed(self, trial: Trial, applied: Applied) -> str:
+        repairs = applied.item.fault.repairs if applied.item.fault else []
+        facts = (fact for fact in _misses(trial) if any(_is_for(each, fact) for each in repairs))
+        files = {fact.path for fact in facts}
+        return f"the build would still miss a change to {self.show(files)}" if files else ""
 
     def _losses(self, trial: Trial) -> Iterator[str]:
         for scenario, after in trial.verdicts.costs.items():
@@ -180,5 +202,10 @@ def _differ(old: Product | None, new: Product | None, confined: Sequence[Confine
         return True
     if not confined or not old.source:
         return old.command != new.command
-    is_user = any(old.source in each.users for each in confined)
-    return not is_user and old.digest != new.digest
+    if old.digest and old.digest == new.digest:
+        return False
+    # A user's object may differ by the value or by a moved line, but it must have got the value.
+    own_headers = {each.own_header for each in confined if old.source in each.users}
+    if own_headers:
+        return own_headers.isdisjoint(new.generated_headers)
+    return old.digest != new.digest

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from buildguard.analysis.model.facts import Fact
 from buildguard.commands.audit.request import Request
@@ -118,8 +119,11 @@ class Examination:
         compiled = {path for edge in _compiles_and_links(graph.edges) for path in edge.outputs}
         for path in files:
             name = self._layout.in_model(path).removeprefix(self._layout.root)
-            is_the_projects = self._layout.is_in_build(path) or self._layout.original(path)
-            if not is_the_projects or paths.real(path) in compiled or os.path.isdir(path):
+            if (
+                not self._is_the_projects(path)
+                or paths.real(path) in compiled
+                or os.path.isdir(path)
+            ):
                 continue
             is_generated = path in graph.read_files or not _NOT_GENERATED.search(name)
             if is_generated and not _EXTERNAL_STAMP.search(name):
@@ -130,7 +134,17 @@ class Examination:
             return Product(edge.command, source="", digest=None)
         is_comparable = self._cold and not edge.is_precompiled_header
         digest = _digest(edge.output) if is_comparable else None
-        return Product(edge.command, self._layout.in_model(edge.inputs[0]), digest)
+        in_model = self._layout.in_model
+        generated = frozenset(map(in_model, self._new_headers.intersection(edge.headers)))
+        return Product(edge.command, in_model(edge.inputs[0]), digest, generated)
+
+    @cached_property
+    def _new_headers(self) -> set[str]:
+        own = filter(self._is_the_projects, self._lab.graph.read_files)
+        return {path for path in own if not self._lab.is_as_found(path)}
+
+    def _is_the_projects(self, path: str) -> bool:
+        return self._layout.is_in_build(path) or bool(self._layout.original(path))
 
     # The audit
 

@@ -52,6 +52,7 @@ class Product(NamedTuple):
     command: str
     source: str  # empty for a link
     digest: bytes | None  # of an object that was really compiled
+    generated_headers: frozenset[str] = frozenset()  # those that a compile read
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.source_tree import lies_in
 from buildguard.commands.verify import checks
 from buildguard.commands.verify.benches import Bench
@@ -14,6 +15,7 @@ from buildguard.common.phrases import counted
 from buildguard.common.progress import Progress
 from buildguard.fixes.planner import Applied, Key, Plan, Planner, Unfixed
 from buildguard.fixes.text.patch import line_before
+from buildguard.linter.fault import MakeOutput
 from buildguard.measure.evidence.lint_knowledge import line_of
 from buildguard.measure.labs.runner import BuildFailed
 from buildguard.results.findings import Finding
@@ -150,13 +152,16 @@ class Verifier:
         return list(filter(self._has_run, plan.applied))
 
     def _has_run(self, applied: Applied) -> bool:
-        if self._is_missing_from_trace(applied):
+        fault = applied.item.fault
+        assert fault
+        # One such rewrite serves all arms of a condition, and its file is missing in any case.
+        steps = [repair.job.site for repair in fault.repairs if isinstance(repair, MakeOutput)]
+        if all(map(self._is_missing_from_trace, steps or [fault.site])):
             return False
-        return not applied.rewrite.outputs or bool(self._comparison.outputs_of(applied))
+        return bool(steps or self._comparison.outputs_of(applied) or not applied.rewrite.outputs)
 
-    def _is_missing_from_trace(self, applied: Applied) -> bool:
-        assert applied.item.fault
-        command = applied.item.fault.site.traced_command
+    def _is_missing_from_trace(self, site: Site) -> bool:
+        command = site.traced_command
         source = command.source
         # An earlier rewrite of its file may have moved the command.
         old = self._planner.start.found.tree.content(source.path)

@@ -4,27 +4,31 @@
 #   COMMAND generator ...
 #   COMMAND ${CMAKE_COMMAND} -P KeepUnchanged.cmake after config.h tables.c
 #
-# `before` moves the old files aside. `after` puts back those that came out with the same bytes.
+# `before` sets the old files aside. `after` puts back those that came out with the same bytes.
 
 math(EXPR last "${CMAKE_ARGC} - 1")
 foreach(index RANGE 4 ${last})
   get_filename_component(path "${CMAKE_ARGV${index}}" ABSOLUTE)
-  set(old "${path}.kept")
-  if(CMAKE_ARGV3 STREQUAL "before")
-    if(EXISTS "${path}" AND NOT IS_DIRECTORY "${path}" AND NOT IS_SYMLINK "${path}")
-      file(RENAME "${path}" "${old}")
-    endif()
-  elseif(EXISTS "${old}" AND NOT EXISTS "${path}")
-    file(RENAME "${old}" "${path}")
-  elseif(EXISTS "${old}")
-    file(SHA256 "${path}" new_hash)
-    file(SHA256 "${old}" old_hash)
-    # An empty file is a stamp, whose new time is its whole message.
-    file(READ "${path}" first_byte LIMIT 1 HEX)
-    if(new_hash STREQUAL old_hash AND NOT first_byte STREQUAL "")
-      file(RENAME "${old}" "${path}")
-    else()
-      file(REMOVE "${old}")
+  get_filename_component(name "${path}" NAME)
+  set(store "${path}.kept")
+  if(EXISTS "${path}" AND NOT IS_DIRECTORY "${path}" AND NOT IS_SYMLINK "${path}")
+    if(CMAKE_ARGV3 STREQUAL "before")
+      file(REMOVE_RECURSE "${store}")
+      # An empty file is a stamp, whose new time is its whole message.
+      file(READ "${path}" first_byte LIMIT 1 HEX)
+      if(NOT first_byte STREQUAL "")
+        # Only a rename keeps a timestamp exactly. The generator works on a copy.
+        file(COPY "${path}" DESTINATION "${store}")
+        file(RENAME "${path}" "${store}/${name}.old")
+        file(RENAME "${store}/${name}" "${path}")
+      endif()
+    elseif(EXISTS "${store}/${name}.old")
+      file(SHA256 "${path}" new_hash)
+      file(SHA256 "${store}/${name}.old" old_hash)
+      if(new_hash STREQUAL old_hash)
+        file(RENAME "${store}/${name}.old" "${path}")
+      endif()
+      file(REMOVE_RECURSE "${store}")
     endif()
   endif()
 endforeach()

@@ -4,6 +4,7 @@ The modules that it does not list are parts of several rewrites, or of a large o
 
 - `arguments` and `file_names`: where a command's sections end, and how new code names its files.
 - `generator_blocks`: the neighbouring generators that one repair serves.
+- `step_commands`: where further COMMANDs go in a custom command or target.
 - `helper_files`: the CMake files that `timestamp_helper` and `kept_step` add to a project.
 - `generator_outputs`: which arguments tell a program where to write.
 - `move_obstacles` and `move_targets`: what stops `custom_command`, and who gets its outputs.

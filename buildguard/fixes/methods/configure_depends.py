@@ -13,7 +13,7 @@ from buildguard.fixes.methods.file_names import is_chosen_by_configuration, own_
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.edits import Edit
-from buildguard.fixes.text.path_code import REFERENCE, quoted
+from buildguard.fixes.text.path_code import REFERENCE, is_surely_absolute, quoted
 from buildguard.linter.checks.missing_configure_depends import unwatched_reads
 from buildguard.linter.fault import Watch
 from buildguard.syntax.reader import Command
@@ -144,7 +144,7 @@ def _is_direct(index: Index, command: Command, spelling: str) -> bool:
     """Ninja refuses a file that is listed under two spellings, such as one with `..` in it."""
     events = index.by_command[command]
     is_copy = any(event.source for event in events)
-    if is_copy and not spelling.startswith(("${CMAKE_", "${PROJECT_")):
+    if is_copy and not is_surely_absolute(spelling):
         return False
     values = [event.effect.written for event in events if event.action in USES]
     return not any(map(_DETOUR.search, (spelling, *values)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from buildguard.analysis.model.actions import Action
@@ -10,20 +11,22 @@ from buildguard.analysis.model.sites import Frame, Site
 from buildguard.analysis.model.values import is_known
 from buildguard.fixes.index import Index, words_of
 from buildguard.fixes.methods.arguments import offset_after_section
-from buildguard.fixes.methods.file_names import spell
+from buildguard.fixes.methods.file_names import own_words, spell
+from buildguard.fixes.methods.step_commands import has_commands
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.anchors import may_build_without
 from buildguard.fixes.text.edits import Edit
 from buildguard.fixes.text.path_code import REFERENCE, quoted
 from buildguard.linter.fault import Declare
+from buildguard.syntax.blocks import Block
 from buildguard.syntax.reader import Command
 
 _MOST_LISTED = 24  # past this, a list is no patch that anybody would keep up
 
 
 def declare(index: Index, repairs: Sequence[Declare], literally: bool = False) -> Rewrite:
-    command = repairs[0].job.site.command
+    command = _declaring_site(repairs[0]).command
     keyword = repairs[0].keyword
     items = _items_for_every_call(index, repairs, literally)
     if len(items) > _MOST_LISTED:
@@ -34,6 +37,8 @@ def declare(index: Index, repairs: Sequence[Declare], literally: bool = False) -
     if keyword == "DEPENDS":
         rewrite.inputs = [*files, *_sources_of_tools(index, repairs)]
         rewrite.outputs = [path for repair in repairs for path in repair.job.outputs]
+        if any(_may_follow_an_option(index, repair) for repair in repairs):
+            rewrite.doubts.append("with other options, the command may read other files")
         return rewrite
     rewrite.outputs = files
     if any(_is_inferred_from_folder(index, path, files) for path in files):
@@ -108,27 +113,75 @@ def _items(index: Index, repair: Declare, literally: bool) -> list[str]:
     site = repair.job.site
     item = repair.item
     if (tool := index.model.target(item)) and is_known(item):
-        _check_stays_a_target(index, site, tool)
-        return [item]
+        return [_tool_as_dependency(index, site, tool, item)]
     if repair.keyword == "BYPRODUCTS":
         _check_byproduct(index, repair)
-        return [spell(index, site, item, literally=literally)]
+        return [spell(index, _declaring_site(repair), item, literally=literally)]
     maker = check_declared(index, item, site.frame)
     literally = literally or not _is_always_a_file(index, site.command, item)
     spelling = spell(index, site, item, literally=literally)
+    if spelling != own_words(index, site.command, item):
+        check_always_there(index, item, site)
     # Make has no rule for a byproduct, so the target that makes it has to come first.
     if maker and maker.kind != JobKind.COMMAND and is_known(maker.name):
         return [maker.name, spelling]
     return [spelling]
 
 
-def _check_stays_a_target(index: Index, site: Site, tool: Target) -> None:
+def _declaring_site(repair: Declare) -> Site:
+    """A target with no command of its own takes no BYPRODUCTS, but one attached to it does."""
+    site = repair.job.site
+    is_bare = site.command.name == "add_custom_target" and not has_commands(site.command)
+    if repair.keyword != "BYPRODUCTS" or not is_bare:
+        return site
+    attached = (event.site for event in repair.job.events)
+    return next((each for each in attached if each.command.name == "add_custom_command"), site)
+
+
+def _tool_as_dependency(index: Index, site: Site, tool: Target, name: str) -> str:
     """Where there is no such target, DEPENDS would take its name for a file."""
-    is_named_already = tool.name in words_of(site.command)
-    if not is_named_already and may_build_without(
-        index.model, site.frame.directory, tool.directory
-    ):
-        raise Refusal(f"{tool.name} is not there when this subproject is built alone")
+    is_needed_anyway = f"$<TARGET_FILE:{name}>" in site.command.text
+    is_apart = may_build_without(index.model, site.frame.directory, tool.directory)
+    if is_needed_anyway or (site.implies(tool.site) and not is_apart):
+        return name
+    if not index.supports(site, 3, 12):
+        raise Refusal(f"{name} is not a target in every configuration")
+    return f"$<TARGET_NAME_IF_EXISTS:{name}>"
+
+
+def check_always_there(index: Index, path: str, site: Site) -> None:
+    """A dependency that is spelled out holds in every configuration that reaches the site."""
+    project = index.project
+    makers = [write.site for write, _ in project.build.written.get(path, ())]
+    makers += [job.site for job in index.model.jobs if path in (*job.outputs, *job.byproducts)]
+    if generator := project.generators.outputs.get(path):
+        makers.append(generator.site)
+    if not index.tree.is_checked_in(path) and not _cover(makers, site):
+        raise Refusal(f"{index.model.show(path)} is not made in every configuration")
+
+
+def _cover(makers: list[Site], site: Site) -> bool:
+    """Whether one always runs with the site, or one in each arm of a condition with an else()."""
+    if any(map(site.implies, makers)):
+        return True
+    for last in makers:
+        block = last.frame.opener
+        if isinstance(block, Block) and block.clauses[-1].head.name == "else":
+            arms = {id(maker.frame.body) for maker in makers if maker.frame.opener is block}
+            if len(arms) == len(block.clauses):
+                return True
+    return False
+
+
+def _may_follow_an_option(index: Index, repair: Declare) -> bool:
+    """Whether a file that the command does not name has a cache entry's default in its path."""
+    job = repair.job
+    if own_words(index, job.site.command, repair.item):
+        return False
+    words = [word for line in job.lines for word in line]
+    options = (hole for hole in index.model.holes.origins(*words) if hole.kind == "cache")
+    defaults = {default for hole in options for default in hole.options}
+    return not defaults.isdisjoint(re.split(r"[/._-]", index.model.show(repair.item)))
 
 
 def _check_byproduct(index: Index, repair: Declare) -> None:

@@ -7,19 +7,22 @@ from collections.abc import Sequence
 from buildguard.analysis.model.project_model import KEEP_UNCHANGED, Job, JobKind
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.fixes.index import Index, words_of
-from buildguard.fixes.methods.arguments import offset_after_section, section_end
+from buildguard.fixes.methods.arguments import section_end
 from buildguard.fixes.methods.dependencies import add_to
 from buildguard.fixes.methods.file_names import spell
 from buildguard.fixes.methods.helper_files import helper
+from buildguard.fixes.methods.step_commands import (
+    after_commands,
+    before_commands,
+    changes_folder,
+    has_commands,
+)
 from buildguard.fixes.rewrite import Refusal, Rewrite
-from buildguard.fixes.text import edits
-from buildguard.fixes.text.edits import Edit
-from buildguard.fixes.text.path_code import literal, quoted
+from buildguard.fixes.text.path_code import is_surely_absolute, literal, quoted
 from buildguard.syntax.keywords import CUSTOM_COMMAND
 from buildguard.syntax.reader import Argument, Command
 
 _MOST_NAMED = 12
-_SURELY_ABSOLUTE = ("${CMAKE_", "${PROJECT_")
 
 
 def keep_unchanged(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
@@ -34,16 +37,16 @@ def keep_unchanged(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     files_code = _declared_files(index, command, files) or _named_files(index, job, files)
 
     def call(mode: str) -> str:
-        return f"COMMAND ${{CMAKE_COMMAND}} -P {script_code} {mode} {files_code}"
+        return f"${{CMAKE_COMMAND}} -P {script_code} {mode} {files_code}"
 
-    changes = [_before_commands(command, call("before")), _after_commands(command, call("after"))]
+    changes = [before_commands(command, call("before")), after_commands(command, call("after"))]
     if job.kind == JobKind.COMMAND:
         changes.append(add_to(command, "DEPENDS", script_code))
     shown = index.model.show(script.path)
     return Rewrite(
         "put back the files that come out unchanged",
         changes,
-        doubts=[f"it adds {shown}, which moves the old files away while the step runs"],
+        doubts=[f"it adds {shown}, which sets the old files aside while the step runs"],
         outputs=files,
         new_files=script.new_files,
     )
@@ -51,12 +54,9 @@ def keep_unchanged(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
 
 def _has_commands_in_one_place(job: Job) -> bool:
     command = job.site.command
-    if job.kind not in (JobKind.COMMAND, JobKind.TARGET) or "COMMAND" not in words_of(command):
+    if job.kind not in (JobKind.COMMAND, JobKind.TARGET) or not has_commands(command):
         return False
-    leading = words_of(command)[: section_end(command, 0, CUSTOM_COMMAND)]
-    has_command_without_keyword = bool(set(leading[1:]) - {"ALL"})
-    is_spread = any(event.site.traced_command is not command for event in job.events)
-    return not has_command_without_keyword and not is_spread
+    return all(event.site.traced_command is command for event in job.events)
 
 
 def _check_files(index: Index, files: list[str]) -> None:
@@ -73,8 +73,8 @@ def _declared_files(index: Index, command: Command, files: list[str]) -> str:
     if not set(files) <= set(declared) or any(map(index.tree.is_checked_in, declared)):
         return ""
     # Relative ones are in the build folder, which is where the script runs unless told otherwise.
-    are_absolute = all(argument.text.startswith(_SURELY_ABSOLUTE) for argument in arguments)
-    if "WORKING_DIRECTORY" in words_of(command) and not are_absolute:
+    are_absolute = all(is_surely_absolute(argument.text) for argument in arguments)
+    if changes_folder(command) and not are_absolute:
         return ""
     return " ".join(map(command.spelling, arguments))
 
@@ -93,15 +93,3 @@ def _named_files(index: Index, job: Job, files: list[str]) -> str:
     if len(files) > _MOST_NAMED:
         raise Refusal(f"the step writes {len(files):,} files, and declares none of them")
     return quoted([spell(index, job.site, path) for path in files])
-
-
-def _before_commands(command: Command, code: str) -> Edit:
-    start = command.arguments[words_of(command).index("COMMAND")].start
-    return Edit(command, start, start, code + edits.next_keyword(command, start))
-
-
-def _after_commands(command: Command, code: str) -> Edit:
-    words = words_of(command)
-    last = max(position for position, word in enumerate(words) if word in ("COMMAND", "ARGS"))
-    end = offset_after_section(command, last + 1)
-    return Edit(command, end, end, edits.next_keyword(command, end) + code)

@@ -9,13 +9,13 @@ from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import BUILD, Event, Job
 from buildguard.common import paths
 from buildguard.fixes.index import Index, words_of
-from buildguard.fixes.methods.arguments import offset_after_section, section_end
+from buildguard.fixes.methods.arguments import section_end
 from buildguard.fixes.methods.file_names import spell
 from buildguard.fixes.methods.hidden_dependencies import add_inputs_of
+from buildguard.fixes.methods.step_commands import after_commands, changes_folder, has_commands
 from buildguard.fixes.rewrite import Refusal, Rewrite
-from buildguard.fixes.text import edits
 from buildguard.fixes.text.edits import Edit
-from buildguard.fixes.text.path_code import Slot, could_be, quoted
+from buildguard.fixes.text.path_code import Slot, could_be, is_surely_absolute, quoted
 from buildguard.linter.fault import MakeOutput
 from buildguard.syntax.keywords import CUSTOM_COMMAND
 
@@ -49,13 +49,9 @@ def touch_stamp(index: Index, repairs: Sequence[MakeOutput]) -> Rewrite:
     for job, output in _each(repairs):
         _check_can_be_stamp(index, job, output)
         stamps.append(_absolute(_declaration(job, output), output))
-    words = words_of(command)
-    if "COMMAND" not in words:
+    if not has_commands(command):
         raise Refusal("the commands are not spelled out here")
-    last = max(position for position, word in enumerate(words) if word in ("COMMAND", "ARGS"))
-    end = offset_after_section(command, last + 1)
-    touch = f"COMMAND ${{CMAKE_COMMAND}} -E touch {quoted(stamps)}"
-    edit = Edit(command, end, end, edits.next_keyword(command, end) + touch)
+    edit = after_commands(command, f"${{CMAKE_COMMAND}} -E touch {quoted(stamps)}")
     return _finished(index, repairs, "touch the OUTPUT when the command has run", [edit])
 
 
@@ -111,8 +107,7 @@ def _declaration(job: Job, output: str) -> Slot:
 def _absolute(slot: Slot, output: str) -> str:
     if output.endswith(f"/{slot.text}"):
         return f"${{CMAKE_CURRENT_BINARY_DIR}}/{slot.text}"
-    is_surely_absolute = slot.text.startswith(("${CMAKE_", "${PROJECT_"))
-    if "WORKING_DIRECTORY" in words_of(slot.command) and not is_surely_absolute:
+    if changes_folder(slot.command) and not is_surely_absolute(slot.text):
         raise Refusal("the OUTPUT may be relative, and the command runs in another folder")
     return slot.text
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from buildguard.analysis.model.project_model import Target
 from buildguard.analysis.model.sites import Frame, Site
 from buildguard.analysis.model.values import is_known
-from buildguard.fixes.index import Index, statement_of, words_of
-from buildguard.fixes.methods.dependencies import check_declared
+from buildguard.fixes.index import Index, common_frame, statement_of, words_of
+from buildguard.fixes.methods.dependencies import check_always_there, check_declared
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.anchors import may_build_without
@@ -68,17 +68,19 @@ def _add_property(index: Index, repairs: list[Follow], rewrite: Rewrite) -> None
     first = repairs[0]
     for repair in repairs:
         check_declared(index, repair.path, first.target.site.frame)
+    name = "OBJECT_DEPENDS" if first.source else "LINK_DEPENDS"
+    replacer = index.model.replacers.get((first.source or first.target.name, name))
     beside_option = _after_option(index, repairs)
-    if beside_option:
+    if beside_option and not (replacer and first.site and replacer.order > first.site.order):
         place, files = beside_option
     else:
-        place = _after_definition(index, first.target)
+        place = _after_definition(index, first.target, replacer)
         files = [_literal_file(index, repair, place, rewrite) for repair in repairs]
     if first.source:
         owner = f'SOURCE "{literal(index.model, first.source, place.frame)}"'
-        line = f"set_property({owner} APPEND PROPERTY OBJECT_DEPENDS {quoted(files)})"
     else:
-        line = f"set_property(TARGET {place.name} APPEND PROPERTY LINK_DEPENDS {quoted(files)})"
+        owner = f"TARGET {place.name}"
+    line = f"set_property({owner} APPEND PROPERTY {name} {quoted(files)})"
     rewrite.edits.append(place.edit(line))
 
 
@@ -111,25 +113,20 @@ def _own_words(index: Index, repair: Follow) -> str:
     """Empty unless one path in the command, which starts at a folder of CMake's, fits the file."""
     if not repair.site:
         return ""
-    spellings = set(_STARTS_WITH_VARIABLE.findall(repair.site.command.text))
+    # A generator expression may leave the file out.
+    plain = " ".join(word for word in words_of(repair.site.command) if "$<" not in word)
+    spellings = set(_STARTS_WITH_VARIABLE.findall(plain))
     anchored = (each for each in spellings if REFERENCE.findall(each)[0].endswith("_DIR"))
     fitting = [each for each in anchored if "/" in each and could_be(each, repair.path)]
     return fitting[0] if len(fitting) == 1 else ""
 
 
 def _literal_file(index: Index, repair: Follow, place: _Place, rewrite: Rewrite) -> str:
-    """Such a dependency holds in every configuration, so the file has to be there in each."""
-    model = index.model
-    makers = [write.site for write in model.writes(repair.path)]
-    if job := index.project.build.declared.get(repair.path):
-        makers.append(job.site)
-    is_always_made = any(map(repair.target.site.implies, makers))
-    if not index.tree.is_checked_in(repair.path) and not is_always_made:
-        raise Refusal(f"{model.show(repair.path)} is not made in every configuration")
+    check_always_there(index, repair.path, repair.target.site)
     if repair.site and _may_name_other_file(index, repair.site, repair.path):
         doubt = f"another configuration may use another file at {where(repair.site.command)}"
         rewrite.doubts.append(doubt)
-    return literal(model, repair.path, place.frame)
+    return literal(index.model, repair.path, place.frame)
 
 
 def _may_name_other_file(index: Index, site: Site, path: str) -> bool:
@@ -138,7 +135,10 @@ def _may_name_other_file(index: Index, site: Site, path: str) -> bool:
     return any(path not in text and not is_known(text) for text in texts)
 
 
-def _after_definition(index: Index, target: Target) -> _Place:
+def _after_definition(index: Index, target: Target, replacer: Site | None = None) -> _Place:
+    """And after the command that would replace the property, which an earlier line would lose."""
+    if replacer and replacer.order > target.site.order:
+        return _after_replacer(target, replacer)
     site = target.site
     command = site.command
     declared_there = [each for each in index.model.targets.values() if each.site.command is command]
@@ -149,6 +149,14 @@ def _after_definition(index: Index, target: Target) -> _Place:
     if not statement or not is_known(target.name):
         raise Refusal(f"the target at {where(command)} has no name that is known")
     return _Place(statement, frame, target.name, may_be_missing=bool(site.guards))
+
+
+def _after_replacer(target: Target, replacer: Site) -> _Place:
+    frame = _outside_repetition(common_frame([target.site, replacer]))
+    statement = statement_of(frame, replacer)
+    if not statement or frame.directory is not target.directory or not is_known(target.name):
+        raise Refusal(f"the command at {where(replacer.command)} would replace the property")
+    return _Place(statement, frame, target.name, may_be_missing=bool(target.site.guards))
 
 
 def _outside_repetition(frame: Frame) -> Frame:

@@ -14,7 +14,7 @@ from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.analysis.queries.unprovided import is_named_as_generated
 from buildguard.common import paths
-from buildguard.fixes.index import Index, in_script, statement_of
+from buildguard.fixes.index import Index, in_script
 from buildguard.fixes.methods.generator_blocks import block_around, holds_only_generated
 from buildguard.fixes.methods.helper_files import helper
 from buildguard.fixes.rewrite import Refusal, Rewrite
@@ -68,9 +68,9 @@ def keep_for_block(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     block = block_around(index, cause.site) if is_program else None
     if not block:
         return None
-    span = Span.around(block.runs)
     writes = [event for renewal in block.renewals for event in _history(index, renewal)]
-    if not all(statement_of(span.frame, event.site) in span.statements for event in writes):
+    span = Span.around(sorted({*block.runs, *writes}, key=lambda event: event.site.order))
+    if span.frame is not cause.site.frame:
         return None
     files = list(dict.fromkeys([*(renewal.path for renewal in block.renewals), *block.globbed]))
     folders = {path: _generated_folder(index, path) for path in files}

@@ -91,7 +91,7 @@ def _collect_writes(index: Index, files: Sequence[str]) -> dict[str, list[Event]
 
 
 def _writes_of(index: Index, path: str) -> list[Event]:
-    """With the removals that come before the last write, and without other arms' harmless copies."""
+    """With the removals before the last write. Another arm's harmless copy is left out."""
     events = [
         event
         for event in index.model.by_path.get(path, ())

@@ -153,6 +153,15 @@ def next_keyword(command: Command, offset: int) -> str:
     return " "
 
 
+def own_line(command: Command, offset: int) -> str:
+    """The space to put before a keyword that has to start a line."""
+    gap = next_keyword(command, offset)
+    if gap != " ":
+        return gap
+    source = command.source
+    return newline_at(source, offset) + indentation(source, command.start) + indent_unit(source)
+
+
 def wrap(command: Command, opening: Sequence[str]) -> list[Edit]:
     """Put a command under the if() that ends `opening`. Text inside arguments is not indented."""
     unit = indent_unit(command.source)

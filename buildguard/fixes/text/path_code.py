@@ -18,6 +18,7 @@ from buildguard.fixes.text.edits import Edit
 from buildguard.syntax.reader import Argument, Command
 
 REFERENCE = re.compile(r"\$\{([^${}]*)\}")
+_STARTS_AT_FOLDER = re.compile(r"\$\{(?:CMAKE|PROJECT)_\w*DIR\}")
 _OPTION = re.compile(r"-[\w-]+=|[A-Za-z_]\w*=|-[A-Za-z]|\d?>>?|<")
 _REDIRECT = re.compile(r""">>?[ \t]*(?:'([^']+)'|\\"(.+?)\\"|([^\s'"\\;&|<>()]+))""", re.ASCII)
 # A variable, a template's placeholder or a generator expression.
@@ -60,6 +61,10 @@ class Slot:
         if fills_argument and (self.argument.kind == "bracket" or _NEEDS_QUOTES.search(text)):
             text = f'"{text}"'
         return Edit(self.command, self.start, self.end, text)
+
+
+def is_surely_absolute(spelling: str) -> bool:
+    return bool(_STARTS_AT_FOLDER.match(spelling))
 
 
 def could_be(spelling: str, value: str) -> bool:

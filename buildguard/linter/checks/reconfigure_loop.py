@@ -44,6 +44,7 @@ def _fault(model: Model, job: Job, renewal: Renewal) -> Fault:
         label="so the next build starts by running CMake again",
         subjects=[model.show(renewal.path)],
         related=[written, *_reads_by_cmake(model, renewal.path)],
+        repairs=[] if renewal.cause.action is Action.TOUCH else [renewal],  # a touch is meant to
     )
 
 

@@ -22,6 +22,7 @@ from buildguard.syntax.keywords import words
 
 _TARGET_PROPERTIES = FLAG_PROPERTIES | PATH_PROPERTIES | {"LINK_LIBRARIES"}
 _SOURCE_PROPERTIES = words("OBJECT_DEPENDS SYMBOLIC HEADER_FILE_ONLY GENERATED LANGUAGE")
+_APPENDED_BY_FIXES = words("LINK_DEPENDS OBJECT_DEPENDS COMPILE_OPTIONS")
 _SCOPE_OF_COMMAND = {"set_target_properties": "TARGET", "set_directory_properties": "DIRECTORY"}
 _SEPARATORS = {"APPEND": ";", "APPEND_STRING": ""}
 
@@ -54,6 +55,9 @@ def _store(ev: Evaluator, setting: _Setting) -> None:
         elif setting.scope == "CACHE" and setting.name == "VALUE":
             _apply_to_cache(ev, setting, owner)
     _apply_to_build(ev, setting)
+    if setting.name in _APPENDED_BY_FIXES and not setting.append_mode:
+        owners = _sources(ev, setting) if setting.scope == "SOURCE" else setting.owners
+        ev.model.replacers |= {(owner, setting.name): ev.site() for owner in owners}
 
 
 def _store_text(ev: Evaluator, setting: _Setting, owner: str) -> None:

@@ -29,7 +29,9 @@ _AS_ARGUMENT = re.compile(
 )
 # In a variable such as CMAKE_C_FLAGS, a shell takes one more level of quotes away.
 _IN_A_STRING = re.compile(
-    r"""(?<!\S)-D(?P<name>\w+)=(?P<quote>\\\\\\"|)(?P<value>[^\\"';<>\s]*)(?P=quote)(?!\S)"""
+    r"(?<!\S)-D(?P<name>\w+)="
+    r"""(?P<quote>\\\\\\"|(?P<apostrophe>')\\"|)(?P<value>[^\\"';<>\s]*)"""
+    r"""(?(apostrophe)\\"'|(?P=quote))(?!\S)"""
 )
 _FORCE_INCLUDE = "$<IF:$<BOOL:${MSVC}>,/FI,-include>"
 
@@ -62,14 +64,15 @@ def confine(index: Index, repairs: Sequence[Confine]) -> Rewrite | None:
     _check_flags(index, flags)
     definitions = [each for each in _definitions_in(flags) if each.name in names]
     if not definitions or sorted(each.name for each in definitions) != sorted(names):
-        raise Refusal(f"the definitions are not spelled out at {where(command)}")
+        raise Refusal(f"the definitions are not spelled out in a known form at {where(command)}")
     users = Users(index, sink, names)
     if not users.files:
         rewrite = users.rewrite(own_header="")
         rewrite.edits += _in_place_of(command, definitions, code=[])
         return rewrite
 
-    name = header_name(index, names)
+    first, *others = definitions
+    name = header_name(index, first.name, command)
     rewrite = users.rewrite(own_header=f"{flags.site.frame.directory.binary}/{name}")
     header = f"${{CMAKE_CURRENT_BINARY_DIR}}/{name}"
     content = "".join(each.as_directive for each in definitions)
@@ -80,11 +83,10 @@ def confine(index: Index, repairs: Sequence[Confine]) -> Rewrite | None:
         force = f"set_property(SOURCE {sources} APPEND PROPERTY COMPILE_OPTIONS {option})"
         rewrite.edits += _in_place_of(command, definitions, code=[generate, force])
         return rewrite
-    first, *others = definitions
-    rewrite.texts = users.including(header_macro(names))
+    rewrite.texts = users.including(header_macro(first.name))
     rewrite.edits += [
         edits.before(command, [generate]),
-        _pointing(first, header_macro(names), header),
+        _pointing(first, header_macro(first.name), header),
         *map(_dropping, others),
     ]
     return rewrite
@@ -129,6 +131,9 @@ def _can_be_forced_on(index: Index, flags: Flags, files: list[str]) -> bool:
         targets = build.compiling.get(path, [])
         are_here = all(target in flagged and target.directory is directory for target in targets)
         is_only_compiled = not any(reader.include for reader in index.project.readers.of(path))
+        replacer = index.model.replacers.get((path, "COMPILE_OPTIONS"))
+        if replacer and replacer.order > flags.site.order:
+            return False
         return paths.suffix(path) in C_SUFFIXES and bool(targets) and are_here and is_only_compiled
 
     return index.supports(flags.site, 3, 11) and all(map(takes_option, files))
@@ -138,10 +143,21 @@ def _in_place_of(command: Command, definitions: list[_Definition], code: list[st
     """The command goes too if nothing else is left in it."""
     dropped = [each.whole.argument for each in definitions if each.fills_argument]
     items = command.arguments[1:] if command.name.startswith("target_") else command.arguments
-    if all(item in dropped or item.text in _SCOPES for item in items):
+    is_emptied = all(item in dropped or item.text in _SCOPES for item in items)
+    if is_emptied or _then_changes_nothing(command, definitions):
         return [edits.instead(command, code) if code else edits.drop(command)]
     new_code = [edits.after(command, code)] if code else []
     return [*map(_dropping, definitions), *new_code]
+
+
+def _then_changes_nothing(command: Command, definitions: list[_Definition]) -> bool:
+    """As `set(FLAGS "${FLAGS}")`, or an append of nothing."""
+    *leading, rest = words_of(command)
+    for definition in definitions:
+        rest = rest.replace(definition.whole.text, "")
+    if command.name == "set":
+        return len(leading) == 1 and rest.strip() == f"${{{leading[0]}}}"
+    return leading[:1] == ["APPEND"] and len(leading) == 2 and not rest.strip()
 
 
 def _dropping(definition: _Definition) -> Edit:

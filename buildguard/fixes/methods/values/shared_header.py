@@ -42,13 +42,14 @@ def confine(index: Index, repairs: Sequence[Confine]) -> Rewrite | None:
         rewrite.texts = {write.source: _replacing(template, moved, "")}
         return rewrite
 
-    name = header_name(index, names)
+    first_macro = Piece(moved[0].code).name
+    name = header_name(index, first_macro, write.site.command)
     rewrite = users.rewrite(own_header=_beside(write.path, name))
     newline = "\r\n" if "\r\n" in template else "\n"
-    pointer = f'#define {header_macro(names)} "{_as_included(index, write, name)}"{newline}'
+    pointer = f'#define {header_macro(first_macro)} "{_as_included(index, write, name)}"{newline}'
     definitions = [template[line.start : line.end].rstrip("\r\n") + newline for line in moved]
     own_template = _beside(write.source, f"{name}.in")
-    rewrite.texts = users.including(header_macro(names))
+    rewrite.texts = users.including(header_macro(first_macro))
     rewrite.texts[write.source] = _replacing(template, moved, pointer)
     rewrite.texts[own_template] = "".join(definitions)
     rewrite.edits.append(_configuring(index, write, name))

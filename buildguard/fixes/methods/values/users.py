@@ -2,22 +2,28 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterator
 
+from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.project import Sink
 from buildguard.analysis.queries.bundled import bundle_around
-from buildguard.analysis.queries.changing_macros import Names, is_template_of_code, mention_of
+from buildguard.analysis.queries.changing_macros import (
+    Names,
+    Piece,
+    is_template_of_code,
+    mention_of,
+)
 from buildguard.common import limits, paths
-from buildguard.fixes.index import Index
-from buildguard.fixes.rewrite import Confinement, Refusal, Rewrite
+from buildguard.fixes.index import USES, Index
+from buildguard.fixes.rewrite import Confinement, Refusal, Rewrite, where
 from buildguard.linter.value_faults import compiles_of, subject_of
 from buildguard.syntax.conditionals import Arms, CodeLine, code_lines, encloses
+from buildguard.syntax.reader import Command
 
 TITLE = "give the value only to the sources that use it"
 C_SUFFIXES = frozenset(".c .cc .cpp .cxx .c++".split())
-_PREPROCESSED = C_SUFFIXES | paths.HEADER_SUFFIXES | set(".cu .hip .m .mm .rc".split())
+_PREPROCESSED = C_SUFFIXES | set(".cu .hip .m .mm .rc".split())
 _MOST_USERS = 12
-_DEFINED_NAME = re.compile(r"define\s+\w+")
 _DOUBT = "a use of the value that is not spelled out in the tree's sources would be missed"
 
 
@@ -25,12 +31,44 @@ class Users:
     def __init__(self, index: Index, sink: Sink, names: Names) -> None:
         self._index = index
         self._sink = sink
-        self._mention = mention_of(names)
         self._reached = {reader.source for reader in compiles_of(index.project, sink)}
-        naming = index.project.macros.files_naming(names)
-        self.files = [path for path in naming if self._may_get_value(path) and self._uses(path)]
+        self._names = self._with_derived(names)
+        self._mention = mention_of(self._names)
+        self._check_no_other_use()
+        self.files = [path for path in self._naming(self._names) if self._uses(path)]
         if len(self.files) > _MOST_USERS:
             raise Refusal(f"{len(self.files):,} files use the value, and each would need an edit")
+
+    def _naming(self, names: Names) -> list[str]:
+        return list(filter(self._may_get_value, self._index.project.macros.files_naming(names)))
+
+    def _with_derived(self, names: Names) -> Names:
+        """A macro that is defined from one of them needs the value only where it is expanded."""
+        mention = mention_of(names)
+        lines = (line for path in self._naming(names) for line in self._lines_of(path))
+        defining = [line for line in lines if _is_definition(line) and mention.search(line.code)]
+        more = names | {Piece(line.code).name for line in defining}
+        return names if more == names else self._with_derived(more)
+
+    def _lines_of(self, path: str) -> Iterator[CodeLine]:
+        return code_lines(self._index.tree.text(path))
+
+    def _check_no_other_use(self) -> None:
+        """By generated code, or by a step that is no compile. Neither can get an #include."""
+        model = self._index.model
+        for reader in self._index.project.readers_of(self._sink):
+            if reader.job:
+                raise Refusal(f"the command at {where(reader.job.site.command)} may use the value")
+        for event in model.events:
+            if event is not self._sink.event and self._mention.search(self._text_behind(event)):
+                raise Refusal(f"what is made at {where(event.site.command)} may use the value")
+
+    def _text_behind(self, event: Event) -> str:
+        """The code that a command writes, or the script or input of a program that may."""
+        if event.action in USES and event.effect.tool:
+            return " ".join([*event.effect.argv, self._index.tree.text(event.path)])
+        is_code = paths.suffix(event.path) in paths.CODE_SUFFIXES
+        return event.content if is_code and not is_template_of_code(event.source) else ""
 
     def _sources_behind(self, path: str) -> set[str]:
         """The compiles that read a file, or what CMake makes of it."""
@@ -45,13 +83,10 @@ class Users:
         return not bundle_around(self._index.tree, path)
 
     def _uses(self, path: str) -> bool:
-        """A header for another build system may only define the same name."""
-        return any(map(self._is_use, code_lines(self._index.tree.text(path))))
+        return any(map(self._is_use, self._lines_of(path)))
 
     def _is_use(self, line: CodeLine) -> bool:
-        is_definition = line.directive.endswith("define")
-        code = _DEFINED_NAME.sub("", line.code, count=1) if is_definition else line.code
-        return bool(self._mention.search(code))
+        return not _is_definition(line) and bool(self._mention.search(line.code))
 
     def rewrite(self, own_header: str) -> Rewrite:
         """With no edit yet. `own_header` is the path of the new one."""
@@ -71,11 +106,13 @@ class Users:
     def _with_include(self, path: str, header_macro: str) -> str:
         tree = self._index.tree
         shown = self._index.model.show(path)
-        if paths.suffix(path) not in _PREPROCESSED and not is_template_of_code(path):
+        if paths.suffix(path) in paths.SOURCE_SUFFIXES - _PREPROCESSED:
             raise Refusal(f"{shown} uses the value, and may not take an #include")
         if len(tree.content(path)) > limits.FILE_BYTES:
             raise Refusal(f"{shown} uses the value, and is too large to edit")
         text = tree.text(path)
+        if f"#include {header_macro}" in text:  # for another target's header
+            return text
         offset = self._place_for_include(text)
         newline = "\r\n" if "\r\n" in text else "\n"
         block = [f"#ifdef {header_macro}", f"#include {header_macro}", "#endif"]
@@ -84,7 +121,7 @@ class Users:
     def _place_for_include(self, text: str) -> int:
         """After the includes that come before the first use, in no arm that a use lies outside."""
         lines = list(code_lines(text))
-        mentions = [line for line in lines if self._mention.search(line.code)]
+        mentions = list(filter(self._is_use, lines))
         around_uses = [_arms_around(line) for line in mentions]
         first_code = next(line for line in lines if line.code.strip("\ufeff \t\r\n"))
         offset = max(first_code.start, int(text.startswith("\ufeff")))
@@ -95,6 +132,10 @@ class Users:
                 offset = line.end
                 is_due = False
         return offset
+
+
+def _is_definition(line: CodeLine) -> bool:
+    return "define" in line.directive
 
 
 def _arms_around(line: CodeLine) -> Arms:
@@ -112,16 +153,10 @@ def _with_paragraph(text: str, offset: int, paragraph: str, newline: str) -> str
     return before + paragraph + after
 
 
-def header_name(index: Index, names: Names) -> str:
-    """One that no file of the project has, so that no include path can mix the two up."""
-    stem = min(names).lower().strip("_")
-    taken = {*index.files_named, *index.tree.by_name}
-    candidates = (f"{stem}.h", f"{stem}_value.h", f"{index.fresh_name(stem)}_macro.h")
-    for name in candidates:
-        if taken.isdisjoint((name, f"{name}.in")):
-            return name
-    raise Refusal(f"the project has a {stem}.h already")
+def header_name(index: Index, macro: str, owner: Command) -> str:
+    """One that no other file has, so that no include path can mix the two up."""
+    return index.free_file_name(f"{macro.lower().strip('_')}.h", owner)
 
 
-def header_macro(names: Names) -> str:
-    return f"{min(names)}_HEADER"
+def header_macro(macro: str) -> str:
+    return f"{macro}_HEADER"
