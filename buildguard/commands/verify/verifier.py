@@ -158,7 +158,9 @@ class Verifier:
         steps = [repair.job.site for repair in fault.repairs if isinstance(repair, MakeOutput)]
         if all(map(self._is_missing_from_trace, steps or [fault.site])):
             return False
-        return bool(steps or self._comparison.outputs_of(applied) or not applied.rewrite.outputs)
+        outputs = applied.rewrite.outputs
+        has_repeated = not self._original.verdicts.wasted_steps.isdisjoint(outputs)
+        return bool(steps or has_repeated or not outputs or self._comparison.outputs_of(applied))
 
     def _is_missing_from_trace(self, site: Site) -> bool:
         command = site.traced_command
