@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from buildguard.analysis.interpreter.branches import Arm, fork
 from buildguard.analysis.interpreter.condition_parser import decide
 from buildguard.analysis.interpreter.control import Exit
-from buildguard.analysis.interpreter.variables import UNSET, Variables
+from buildguard.analysis.interpreter.variables import ABSENT, UNSET, Variables
 from buildguard.analysis.interpreter.verdicts import Open
 from buildguard.analysis.model.values import split_list
 from buildguard.common import limits
@@ -71,21 +71,17 @@ def _read_loop(args: list[str], variables: Variables) -> _Loop:
 def _zipped(args: list[str], variables: Variables) -> _Loop:
     names = args[: args.index("IN")]
     list_names = args[args.index("ZIP_LISTS") + 1 :]
-    lists = [split_list(variables.get(name)) for name in list_names]
-    if len(names) != len(lists):
+    lists = [split_list(variables.get(name), keep_empty=True) for name in list_names]
+    if len(names) == 1:
         names = [f"{args[0]}_{index}" for index in range(len(lists))]
-    return _Loop(names, zip_longest(*lists, fillvalue=""))
+    return _Loop(names, zip_longest(*lists, fillvalue=ABSENT))
 
 
 def _range(bounds: list[str]) -> range:
-    match [int(bound) for bound in bounds]:
-        case [last]:
-            return range(last + 1)
-        case [first, last]:
-            return range(first, last + 1)
-        case [first, last, step, *_]:
-            return range(first, last + 1, step)
-    raise ValueError("RANGE without a number")
+    numbers = [int(bound) for bound in bounds]
+    first, last, *steps = [0, *numbers] if len(numbers) == 1 else numbers
+    step = steps[0] if any(steps) else (1 if first <= last else -1)
+    return range(first, last + (1 if step > 0 else -1), step)
 
 
 def _listed(words: list[str], variables: Variables) -> list[str]:

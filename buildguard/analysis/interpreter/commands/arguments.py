@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from buildguard.analysis.interpreter.commands.policies import Policy, is_new
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.variables import ABSENT, UNSET
 from buildguard.analysis.model.values import split_list
@@ -17,9 +18,10 @@ class _Parsed(NamedTuple):
 
 
 def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
-    if args[0] == "PARSE_ARGV":
-        values = split_list(ev.variables.get("ARGV"))[int(args[1]) :]
-        args = args[2:]
+    takes_own = args[0] in ("PARSE_ARGV", "PARSE_ARGN")
+    if takes_own:
+        values = _own_arguments(ev, args)
+        args = args[-4:]
     else:
         values = [item for arg in args[4:] for item in split_list(arg)]
     prefix = args[0]
@@ -31,6 +33,21 @@ def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
         values = spread
     parsed = _parse(Keywords(values, keywords), singles, multiples)
     _set_results(ev, prefix, parsed, keywords, options)
+    if takes_own:
+        for keyword in parsed.by_keyword.keys() & singles:
+            value = "".join(parsed.by_keyword[keyword]).replace("\\;", ";")
+            is_defined = value or is_new(ev, Policy.EMPTY_VALUE_IS_DEFINED)
+            ev.variables.set(f"{prefix}_{keyword}", value if is_defined else ABSENT)
+
+
+def _own_arguments(ev: Evaluator, args: list[str]) -> list[str]:
+    """Those of the running function. Each stays one item, even if it is empty or a list."""
+    get = ev.variables.get
+    count = int(get("ARGC"))
+    start = int(args[1]) if args[0] == "PARSE_ARGV" else count - int(get("ARGNC"))
+    if count and ev.variables.find(f"ARGV{count - 1}") is None:  # too many to be numbered
+        return split_list(get("ARGV"))[start:]
+    return [get(f"ARGV{index}").replace(";", "\\;") for index in range(start, count)]
 
 
 def _parse(keywords: Keywords, singles: list[str], multiples: list[str]) -> _Parsed:
@@ -40,7 +57,7 @@ def _parse(keywords: Keywords, singles: list[str], multiples: list[str]) -> _Par
         if keyword in multiples:
             by_keyword.setdefault(keyword, []).extend(values)
         elif keyword in singles:
-            by_keyword[keyword] = values[:1]
+            by_keyword[keyword] = values[:1] or by_keyword.get(keyword, [])
             unparsed += values[1:]
         else:
             by_keyword[keyword] = []
@@ -60,15 +77,19 @@ def _set_results(
         elif keyword in options:
             value = "TRUE" if keyword in found else "FALSE"
         else:
-            value = ";".join(found.get(keyword, ())) or ABSENT
+            value = ";".join(found[keyword]) if found.get(keyword) else ABSENT
         ev.variables.set(f"{prefix}_{keyword}", value)
-    ev.variables.set(f"{prefix}_UNPARSED_ARGUMENTS", ";".join(parsed.unparsed) or ABSENT)
+    unparsed = ";".join(parsed.unparsed) if parsed.unparsed else ABSENT
+    ev.variables.set(f"{prefix}_UNPARSED_ARGUMENTS", unparsed)
 
 
 def _separate_arguments(ev: Evaluator, args: list[str]) -> None:
     name = args[0]
     if len(args) == 1:
         ev.variables.set(name, ev.variables.get(name).replace(" ", ";"))
+        return
+    if "PROGRAM" in args[2:-1]:
+        ev.variables.set(name, ev.holes.derived(args[-1]))
         return
     split = windows_words if args[1] == "WINDOWS_COMMAND" else unix_words
     words = split(args[-1]) if len(args) > 2 else []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import operator
+import re
 from collections.abc import Callable
 
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
@@ -11,7 +12,9 @@ from buildguard.analysis.model.values import COUNTED_UP, HOLE, Hole
 from buildguard.syntax.cmake_regex import Undecided
 
 _LONGEST_EXPRESSION = 200
-_EXPRESSION_CHARACTERS = frozenset("0123456789+-*/%&|^<>() ")
+_NUMBER = re.compile(r"0[xX](?P<hexadecimal>[0-9a-fA-F]+)|(?P<decimal>[0-9]+)")
+_EXPRESSION_CHARACTERS = frozenset("0123456789+-*/%&|^~<>() ")
+_STEPS = {"INCREMENT": "+ 1", "DECREMENT": "- 1"}
 _SUM_CHARACTERS = frozenset("0123456789+ ")
 
 
@@ -38,24 +41,40 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
     ast.LShift: lambda number, bits: number << (bits & 63),
     ast.RShift: lambda number, bits: number >> (bits & 63),
 }
+_SIGNS: dict[type, Callable[[int], int]] = {
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Invert: operator.invert,
+}
 
 
 def _calculate(node: ast.expr) -> int:
     if isinstance(node, ast.Constant) and isinstance(node.value, int):
         return node.value
-    if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.USub):
-        return -_calculate(node.operand)
+    if isinstance(node, ast.UnaryOp) and type(node.op) in _SIGNS:
+        return _wrapped(_SIGNS[type(node.op)](_calculate(node.operand)))
     if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
         operate = _OPERATORS[type(node.op)]
-        exact = operate(_calculate(node.left), _calculate(node.right))
-        return (exact + 2**63) % 2**64 - 2**63
+        return _wrapped(operate(_calculate(node.left), _calculate(node.right)))
     raise Undecided
 
 
+def _wrapped(exact: int) -> int:
+    return (exact + 2**63) % 2**64 - 2**63
+
+
+def _in_decimal(number: re.Match[str]) -> str:
+    """Python refuses leading zeros, which CMake ignores."""
+    return str(int(number["decimal"]) if number["decimal"] else int(number["hexadecimal"], 16))
+
+
 def _value_of(expression: str) -> int:
-    if len(expression) > _LONGEST_EXPRESSION or not _EXPRESSION_CHARACTERS.issuperset(expression):
+    if len(expression) > _LONGEST_EXPRESSION:
         raise Undecided
-    return _calculate(ast.parse(expression, mode="eval").body)
+    plain = _NUMBER.sub(_in_decimal, expression)
+    if not _EXPRESSION_CHARACTERS.issuperset(plain):
+        raise Undecided
+    return _wrapped(_calculate(ast.parse(plain, mode="eval").body))
 
 
 def _is_sum(expression: str) -> bool:
@@ -64,10 +83,12 @@ def _is_sum(expression: str) -> bool:
 
 
 def _math(ev: Evaluator, args: list[str]) -> None:
-    output = args[1]
-    expression = args[2].strip()
+    mode, output, *rest = args
+    expression = f"{ev.variables.get(output)} {_STEPS[mode]}" if mode in _STEPS else rest[0]
+    expression = expression.strip()
     try:
-        result = str(_value_of(expression))
+        value = _value_of(expression)
+        result = hex(value % 2**64) if "HEXADECIMAL" in rest else str(value)
     except (Undecided, SyntaxError, ZeroDivisionError):
         name = COUNTED_UP if _is_sum(expression) else ""
         result = ev.holes.add(Hole("derived", name, inputs=(expression,)))

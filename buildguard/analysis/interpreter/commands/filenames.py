@@ -2,52 +2,54 @@
 
 from __future__ import annotations
 
-import posixpath
 from collections.abc import Callable
 
+from buildguard.analysis.interpreter.commands import path_parts
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
-from buildguard.analysis.model.values import UNKNOWN, Hole
+from buildguard.analysis.model.values import UNKNOWN, Hole, is_known
 from buildguard.common import paths
 
 
+def with_forward_slashes(path: str) -> str:
+    """And without a closing one. Two at the start name a server, and stay."""
+    slashed = path.replace("\\", "/")
+    single = slashed[:1] + path_parts.generic(slashed[1:])
+    return single[:1] + single[1:].removesuffix("/")
+
+
 def _directory(path: str) -> str:
-    return paths.parent(path.rstrip("/"))
+    return path_parts.parent(with_forward_slashes(path))
 
 
-def _stem(path: str) -> str:
-    name = paths.name(path)
-    return name[:1] + name[1:].partition(".")[0]
+def _name_before_dots(path: str) -> str:
+    return paths.name(path).partition(".")[0]
 
 
-def _extension(path: str) -> str:
-    return paths.name(path).removeprefix(_stem(path))
+def _name_before_last_dot(path: str) -> str:
+    return paths.name(path).rsplit(".", 1)[0]
 
 
-def _longest_stem(path: str) -> str:
-    return posixpath.splitext(paths.name(path))[0]
-
-
-def _last_extension(path: str) -> str:
-    return posixpath.splitext(path)[1]
-
-
-# For cmake_path(GET), without and with LAST_ONLY, and for get_filename_component().
-_PARTS: dict[str, Callable[[str], str]] = {
-    "PATH": _directory,
-    "PARENT_PATH": _directory,
-    "FILENAME": paths.name,
-    "STEM": _stem,
-    "EXTENSION": _extension,
-}
-_LAST_ONLY_PARTS = _PARTS | {"STEM": _longest_stem, "EXTENSION": _last_extension}
-_COMPONENTS = _PARTS | {
+# Unlike cmake_path(), get_filename_component() takes `.profile` for an extension.
+_COMPONENTS: dict[str, Callable[[str], str]] = {
     "DIRECTORY": _directory,
+    "PATH": _directory,
     "NAME": paths.name,
-    "NAME_WE": _stem,
-    "EXT": _extension,
-    "NAME_WLE": _longest_stem,
-    "LAST_EXT": _last_extension,
+    "NAME_WE": _name_before_dots,
+    "NAME_WLE": _name_before_last_dot,
+    "EXT": lambda path: paths.name(path).removeprefix(_name_before_dots(path)),
+    "LAST_EXT": lambda path: paths.name(path).removeprefix(_name_before_last_dot(path)),
+}
+# For cmake_path(GET), without and with LAST_ONLY.
+_PARTS: dict[str, Callable[[str], str]] = {
+    "PARENT_PATH": lambda path: path_parts.generic(path_parts.parent(path)),
+    "FILENAME": path_parts.filename,
+    "STEM": path_parts.stem,
+    "EXTENSION": path_parts.extension,
+}
+_LAST_ONLY_PARTS = _PARTS | {
+    "STEM": path_parts.longest_stem,
+    "EXTENSION": path_parts.last_extension,
 }
 
 
@@ -61,14 +63,21 @@ def _map_path(ev: Evaluator, function: Callable[[str], str], path: str) -> str:
     return holes.add(Hole("derived", options=tuple(dict.fromkeys(results)), inputs=(path,)))
 
 
+def _shortened(ev: Evaluator, path: str, short: str) -> str:
+    """A `..` does not undo an unknown part, which may be several folders."""
+    return ev.holes.derived(path) if is_known(short) and not is_known(path) else short
+
+
+def _base_folder(ev: Evaluator, args: list[str], keyword: str) -> str:
+    return args[args.index(keyword) + 1] if keyword in args else ev.frame.directory.source
+
+
 def absolute(ev: Evaluator, path: str, args: list[str], base_keyword: str) -> str:
-    base = ev.frame.directory.source
-    if base_keyword in args:
-        base = args[args.index(base_keyword) + 1]
+    base = _base_folder(ev, args, base_keyword)
     hole = ev.holes.lone(path)
     if hole and not hole.options:
         return path
-    return _map_path(ev, lambda text: resolve(base, text), path)
+    return _map_path(ev, lambda text: _shortened(ev, text, resolve(base, text)), path)
 
 
 def relative(ev: Evaluator, path: str, folder: str) -> str:
@@ -78,7 +87,10 @@ def relative(ev: Evaluator, path: str, folder: str) -> str:
         is_rooted = text[:1] >= UNKNOWN or paths.is_absolute(text)
         if not is_rooted or text[:1] != folder[:1]:
             return ev.holes.derived(text, folder)
-        return "" if text == folder else paths.relative("/" + text, "/" + folder)
+        way = paths.relative("/" + text, "/" + folder)
+        if way == ".":
+            return ""
+        return f"{way}/" if paths.name(way) == ".." else way
 
     return _map_path(ev, from_folder, path)
 
@@ -90,52 +102,92 @@ def _get_filename_component(ev: Evaluator, args: list[str]) -> None:
     else:
         result = _map_path(ev, _COMPONENTS.get(mode, ev.holes.derived), path)
     ev.variables.set(output, result)
+    if "PROGRAM_ARGS" in args:
+        ev.variables.set(args[args.index("PROGRAM_ARGS") + 1], ev.holes.derived(path))
 
 
 def _cmake_path(ev: Evaluator, args: list[str]) -> None:
     mode, name, *rest = args
-    path = ev.variables.get(name)
     output = name
     if "OUTPUT_VARIABLE" in rest:
         index = rest.index("OUTPUT_VARIABLE")
         output = rest[index + 1]
         del rest[index : index + 2]
+    normalizes = mode == "NORMAL_PATH" or "NORMALIZE" in rest
+    rest = [word for word in rest if word != "NORMALIZE"]
+    result = _edited_path(ev, mode, name, rest)
+    if result is None:
+        output = rest[-1]
+        result = _answer_about_path(ev, mode, name, rest)
+    if normalizes:
+        result = _map_path(ev, lambda text: _shortened(ev, text, path_parts.normal(text)), result)
+    ev.variables.set(output, result)
+
+
+def _answer_about_path(ev: Evaluator, mode: str, name: str, args: list[str]) -> str:
+    if mode in ("CONVERT", "COMPARE"):  # these take a path, and not a variable's name
+        return ev.holes.derived(name, *args)
+    path = ev.variables.get(name)
     if mode == "GET":
-        parts = _LAST_ONLY_PARTS if "LAST_ONLY" in rest else _PARTS
-        part = _map_path(ev, parts.get(rest[0], ev.holes.derived), path)
-        ev.variables.set(rest[-1], part)
-    elif mode in ("APPEND", "APPEND_STRING"):
-        start = ev.variables.find(name) or ""
-        joined = posixpath.join(start, *rest) if mode == "APPEND" else start + "".join(rest)
-        ev.variables.set(output, joined)
-    elif (edited := _edited_path(ev, mode, path, rest)) is not None:
-        ev.variables.set(output, edited)
-    else:
-        ev.variables.set(args[-1], path if mode == "NATIVE_PATH" else ev.holes.derived(path))
+        parts = _LAST_ONLY_PARTS if "LAST_ONLY" in args else _PARTS
+        return _map_path(ev, parts.get(args[0], ev.holes.derived), path)
+    return path if mode == "NATIVE_PATH" else ev.holes.derived(path)
 
 
-def _edited_path(ev: Evaluator, mode: str, path: str, args: list[str]) -> str | None:
+def _edited_path(ev: Evaluator, mode: str, name: str, args: list[str]) -> str | None:
     """None for the modes of cmake_path() that do not edit."""
+    path = ev.variables.get(name)
     match mode:
         case "SET":
-            return args[-1]
-        case "ABSOLUTE_PATH":
-            return absolute(ev, path, args, "BASE_DIRECTORY")
-        case "RELATIVE_PATH":
-            return relative(ev, path, args[1] if args else ev.frame.directory.source)
-        case "REPLACE_EXTENSION" | "REMOVE_EXTENSION":
-            old = _last_extension if "LAST_ONLY" in args else _extension
-            new = "." + args[-1].lstrip(".") if mode == "REPLACE_EXTENSION" else ""
-            return _with_ending(ev, path, old, new)
-        case "REPLACE_FILENAME" | "REMOVE_FILENAME":
-            return _with_ending(ev, path, paths.name, "".join(args))
+            return path_parts.generic(args[-1])
         case "NORMAL_PATH":
-            return _map_path(ev, posixpath.normpath, path)
+            return path
+        case "APPEND":
+            return path_parts.generic(path_parts.joined(ev.variables.find(name) or "", *args))
+        case "APPEND_STRING":
+            return (ev.variables.find(name) or "") + "".join(args)
+        case "ABSOLUTE_PATH":
+            return _made_absolute(ev, path, _base_folder(ev, args, "BASE_DIRECTORY"))
+        case "RELATIVE_PATH":
+            return _made_relative(ev, path, _base_folder(ev, args, "BASE_DIRECTORY"))
+        case "REPLACE_EXTENSION" | "REMOVE_EXTENSION":
+            return _with_extension(ev, path, args)
+        case "REMOVE_FILENAME":
+            return _map_path(ev, path_parts.folder, path)
+        case "REPLACE_FILENAME":
+            return _map_path(ev, lambda text: _with_filename(text, "".join(args)), path)
     return None
 
 
-def _with_ending(ev: Evaluator, path: str, old_ending: Callable[[str], str], new: str) -> str:
-    return _map_path(ev, lambda text: text.removesuffix(old_ending(text)) + new, path)
+def _made_absolute(ev: Evaluator, path: str, base: str) -> str:
+    def below_base(text: str) -> str:
+        is_rooted = text[:1] >= UNKNOWN or paths.is_absolute(text)
+        return text if is_rooted else path_parts.generic(path_parts.joined(base, text))
+
+    hole = ev.holes.lone(path)
+    return path if hole and not hole.options else _map_path(ev, below_base, path)
+
+
+def _made_relative(ev: Evaluator, path: str, base: str) -> str:
+    def as_cmake_path_spells_it(way: str) -> str:
+        return way.removesuffix("/") if way.endswith("../") else way or "."
+
+    way = _map_path(ev, as_cmake_path_spells_it, relative(ev, path, base))
+    # CMake compares the two as they are spelled, and we have tidied them.
+    is_tidy = all(path_parts.normal(text) == text.rstrip("/") for text in (path, base))
+    return way if is_tidy else ev.holes.add(Hole("derived", options=(way,), inputs=(path, base)))
+
+
+def _with_filename(path: str, name: str) -> str:
+    return path_parts.joined(path_parts.folder(path), name) if path_parts.filename(path) else path
+
+
+def _with_extension(ev: Evaluator, path: str, args: list[str]) -> str:
+    old = path_parts.last_extension if "LAST_ONLY" in args else path_parts.extension
+    new = "".join(word for word in args if word != "LAST_ONLY")
+    if new and not new.startswith("."):
+        new = f".{new}"
+    return _map_path(ev, lambda text: text.removesuffix(old(text)) + new, path)
 
 
 HANDLERS: dict[str, Handler] = {

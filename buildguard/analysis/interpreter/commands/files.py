@@ -41,7 +41,7 @@ def _file(ev: Evaluator, args: list[str]) -> None:
         ev.variables.set(output, filenames.absolute(ev, path, args, "BASE_DIRECTORY"))
     elif mode in ("TO_CMAKE_PATH", "TO_NATIVE_PATH"):
         path, output = args[1:3]
-        ev.variables.set(output, path)
+        ev.variables.set(output, filenames.with_forward_slashes(path))
     elif mode in READ_MODES:
         _read(ev, args)
     else:

@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import partial
 
+from buildguard.analysis.interpreter.commands import regexes
 from buildguard.analysis.interpreter.commands.clocks import clock, part_of_clock
 from buildguard.analysis.interpreter.commands.variables import assign, value_to_extend
-from buildguard.analysis.interpreter.conditions import compare
+from buildguard.analysis.interpreter.conditions import compare, is_true
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.templates import configure
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import DIGESTS, UNKNOWN, Hole, digest, is_known, marks
 from buildguard.common import limits
-from buildguard.syntax.cmake_regex import Undecided, cost, regex
+from buildguard.syntax.cmake_regex import Undecided, cost
 from buildguard.syntax.source import decode, encode
 from buildguard.syntax.words import SPACE
 
-_ESCAPE = re.compile(r"\\(.)")
+_EXPRESSION_EDGE = re.compile(r"(\$<|>)")
+_SWITCH_LINE = re.compile(r"#([ \t]*)cmakedefine(01)?([ \t]+(\w+))")
 _LONGEST_SHAPE = 4000
 _EARLIER_REPLACEMENTS_KEPT = 4
 # Where a mode has its output variable, if not last.
@@ -26,6 +29,7 @@ _OUTPUT_INDEXES = {
     **dict.fromkeys(("JOIN", "CONFIGURE"), 2),
     **dict.fromkeys(("REPLACE", "FIND"), 3),
 }
+_REGEX_OUTPUT_INDEXES = {"QUOTE": 2, "REPLACE": 4}
 
 
 class _TooLong(Undecided):
@@ -49,20 +53,28 @@ def to_upper(text: str) -> str:
     return decode(encode(text).upper())
 
 
-def regex_replace(pattern: str, replacement: str, text: str) -> str:
-    def replace(match: re.Match[str]) -> str:
-        if not match[0]:
-            return ""
-        return _ESCAPE.sub(lambda escape: _unescape(escape[1], match), replacement)
-
+def regex_replace(ev: Evaluator, pattern: str, replacement: str, text: str) -> str:
     _check_size(len(text) * len(replacement) // 8)
-    return regex(pattern, text).sub(replace, text)
+    return regexes.in_bytes(partial(regexes.replace_all, ev), pattern, replacement, text)
 
 
-def _unescape(char: str, match: re.Match[str]) -> str:
-    if char in "0123456789":
-        return match[int(char)] or ""
-    return "\n" if char == "n" else char
+def strip_space(text: str) -> str:
+    return text.strip(SPACE)
+
+
+def strip_generator_expressions(text: str) -> str:
+    """One that is never closed stays. Empty items go."""
+    kept: list[str] = []
+    starts: list[int] = []
+    for piece in _EXPRESSION_EDGE.split(text):
+        if piece == "$<":
+            starts.append(len(kept))
+        kept.append(piece)
+        if piece == ">" and starts:
+            start = starts.pop()
+            if not starts:
+                del kept[start:]
+    return ";".join(filter(None, "".join(kept).split(";")))
 
 
 def _plain_replace(old: str, new: str, text: str) -> str:
@@ -101,6 +113,7 @@ _FUNCTIONS: dict[str, Callable[..., str]] = {
     "LENGTH": _length,
     "SUBSTRING": _substring,
     "MAKE_C_IDENTIFIER": _c_identifier,
+    "HEX": lambda text: encode(text).hex(),
     "REPEAT": _repeat,
     "COMPARE": _compare,
 }
@@ -169,23 +182,35 @@ def _replace_matches(ev: Evaluator, args: list[str]) -> str:
     text = "".join(args[5:])
     ev.work += cost(pattern, args[-1])
     site = ev.site()
+    regexes.record_last_match(ev, pattern, text)
+    replace = partial(regex_replace, ev)
     if is_known(text) and is_known(pattern):
-        result = regex_replace(pattern, replacement, text)
+        result = replace(pattern, replacement, text)
     else:
-        result = ev.holes.compute(regex_replace, pattern, replacement, text, site=site)
+        result = ev.holes.compute(replace, pattern, replacement, text, site=site)
     _note_replacement(ev, text, result, site)
     return result
 
 
 def _match(ev: Evaluator, args: list[str]) -> str:
-    def matches(pattern: str, text: str) -> str:
-        found = [match[0] for match in regex(pattern, text).finditer(text)]
-        return ";".join(found if args[1] == "MATCHALL" else found[:1])
-
     pattern = args[2]
     text = "".join(args[4:])
     ev.record_match(pattern, text)
-    return ev.holes.compute(matches, pattern, text)
+    search = partial(regexes.in_bytes, regexes.first_match)
+    return ev.holes.compute(search, pattern, text)
+
+
+def _match_all(ev: Evaluator, args: list[str]) -> str:
+    pattern = args[2]
+    text = "".join(args[4:])
+    ev.work += cost(pattern, text)
+    regexes.record_last_match(ev, pattern, text)
+    search = partial(regexes.in_bytes, partial(regexes.all_matches, ev))
+    return ev.holes.compute(search, pattern, text)
+
+
+def _quote(ev: Evaluator, args: list[str]) -> str:
+    return ev.holes.compute(regexes.quote, "".join(args[3:]))
 
 
 def _strip(ev: Evaluator, args: list[str]) -> str:
@@ -193,7 +218,15 @@ def _strip(ev: Evaluator, args: list[str]) -> str:
     # What was read from a file is no longer that file's content.
     if len(text) == 1 and _holds_file_content(ev, text):
         return ev.holes.derived(text)
-    return text.strip(SPACE) if mode == "STRIP" else text
+    strip = strip_space if mode == "STRIP" else strip_generator_expressions
+    if is_one_of_few(ev, text):
+        return ev.holes.compute(strip, text)
+    return strip(text)
+
+
+def is_one_of_few(ev: Evaluator, value: str) -> bool:
+    """Whether conditions decide between texts that are each known."""
+    return not is_known(value) and all(map(is_known, ev.holes.variants(value, exact=True)))
 
 
 def _holds_file_content(ev: Evaluator, text: str) -> bool:
@@ -210,8 +243,35 @@ def _find(ev: Evaluator, args: list[str]) -> str:
 
 
 def _configure(ev: Evaluator, args: list[str]) -> str:
-    text, _ = configure(args[1], ev.variables, "@ONLY" in args)
+    at_only = "@ONLY" in args
+    template = "\n".join(_with_known_switch(ev, line) for line in args[1].split("\n"))
+    text, bindings = configure(template, ev.variables, at_only)
+    has_reference_left = not at_only and ("${" in text or "$ENV{" in text)
+    needs_escapes = "ESCAPE_QUOTES" in args and '"' in "".join(bindings.values())
+    if has_reference_left or needs_escapes:
+        return ev.holes.add(Hole("derived", options=(text,), inputs=(text,)))
     return text
+
+
+def _with_known_switch(ev: Evaluator, line: str) -> str:
+    """A line with #cmakedefine as CMake writes it, if its variable is known."""
+    switch = _SWITCH_LINE.search(line)
+    if not switch:
+        return line
+    indent, as_digit, spaced_name, name = switch.groups()
+    value = ev.variables.get(name)
+    if not is_known(value):
+        return line
+    defined = line.replace(switch[0], f"#{indent}define{spaced_name}")
+    if as_digit:
+        return f"{defined} {int(is_true(value))}"
+    return defined if is_true(value) else f"/* #undef {name} */"
+
+
+def _json(ev: Evaluator, args: list[str]) -> str:
+    if args[2] == "ERROR_VARIABLE":
+        ev.variables.set(args[3], ev.holes.derived(*args))
+    return ev.holes.derived(*args)
 
 
 def _digest(ev: Evaluator, args: list[str]) -> str:
@@ -245,15 +305,21 @@ _MODES: dict[str, Callable[[Evaluator, list[str]], str]] = {
     "CONFIGURE": _configure,
     "TIMESTAMP": _timestamp,
     "RANDOM": _random,
+    "JSON": _json,
     **dict.fromkeys(_FUNCTIONS, _apply_function),
     **dict.fromkeys(DIGESTS, _digest),
+}
+_REGEX_MODES: dict[str, Callable[[Evaluator, list[str]], str]] = {
+    "MATCH": _match,
+    "MATCHALL": _match_all,
+    "QUOTE": _quote,
 }
 
 
 def _output_name(args: list[str]) -> str:
     mode = args[0]
     if mode == "REGEX":
-        return args[4] if args[1] == "REPLACE" else args[3]
+        return args[_REGEX_OUTPUT_INDEXES.get(args[1], 3)]
     if mode.startswith("SHA"):
         return args[1]
     return args[_OUTPUT_INDEXES.get(mode, -1)]
@@ -262,6 +328,8 @@ def _output_name(args: list[str]) -> str:
 def _string(ev: Evaluator, args: list[str]) -> None:
     mode = args[0]
     output = _output_name(args)
+    if mode in ("APPEND", "PREPEND") and len(args) == 2:
+        return  # does not even define the variable
     try:
         if mode in _MODES:
             assign(ev, output, _MODES[mode](ev, args))
@@ -270,7 +338,7 @@ def _string(ev: Evaluator, args: list[str]) -> None:
         elif args[1] == "REPLACE":
             assign(ev, output, _replace_matches(ev, args))
         else:
-            ev.variables.set(output, _match(ev, args))
+            ev.variables.set(output, _REGEX_MODES[args[1]](ev, args))
     except (Undecided, ValueError, LookupError, TypeError, OverflowError) as error:
         ev.variables.overflowed |= isinstance(error, _TooLong)
         ev.variables.set(output, ev.holes.derived(*args))
