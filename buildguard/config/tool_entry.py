@@ -17,8 +17,9 @@ class Tool:
     """One entry of the table. docs/configuration.md describes the fields that users can set."""
 
     names: Sequence[str]
-    operands: str = "none"  # one of OPERAND_ROLES, or here also "first-input", "sources" or "tar"
-    inputs: Sequence[str] = ()  # this and the next three are options that take a value
+    operands: str = "none"  # of OPERAND_ROLES, or here "first-input", "sources", "edited" or "tar"
+    # The next four are options that take a value. `--name=` takes it only after the sign.
+    inputs: Sequence[str] = ()
     outputs: Sequence[str] = ()
     output_folders: Sequence[str] = ()
     values: Sequence[str] = ()  # whose value is no file

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from buildguard.analysis.model.actions import Action, Effect, resolve
@@ -18,6 +19,7 @@ _OPERAND_ACTIONS = {
     "inputs": Action.READ,
     "outputs": Action.WRITE,
     "touched": Action.TOUCH,
+    "edited": Action.EDIT,
     "removed": Action.REMOVE,
     "folders": Action.MAKE_FOLDER,
     "unknown": Action.MENTION,
@@ -31,6 +33,9 @@ _COPY_ACTIONS = {
 # For the roles in which only some operands are read, which those are.
 _READ_OPERANDS = {"first-input": slice(1), "sources": slice(-1)}
 _TAR_PACKS = frozenset({"-c", "-r", "-u", "--create", "--append", "--update"})
+_TAR_FOLDER = ("-C", "--directory")
+_TAR_TOUCHES = frozenset({"-m", "--touch"})
+_TAR_PLAIN = _TAR_TOUCHES | {"-x", "--extract", "-v", "-z", "-j", "-J"}
 
 
 class Word(NamedTuple):
@@ -84,8 +89,7 @@ def _unclustered(tool: Tool, args: Sequence[Word]) -> Iterator[Word]:
             yield Word(arg.position, f"-{letter}")
 
 
-def _read_by_tar(tool: Tool, args: Sequence[Word]) -> list[Word]:
-    """The archive, or the files that go into one."""
+def _tar_words(tool: Tool, args: Sequence[Word]) -> list[Word]:
     if not args:
         return []
     mode, *rest = args
@@ -93,14 +97,32 @@ def _read_by_tar(tool: Tool, args: Sequence[Word]) -> list[Word]:
         # Without a dash, an `f` anywhere in the word takes the next one.
         letters = mode.text.replace("f", "") + "f" * ("f" in mode.text)
         mode = Word(mode.position, f"-{letters}")
-    words = list(_unclustered(tool, [mode, *rest]))
+    return list(_unclustered(tool, [mode, *rest]))
+
+
+def _renewed_by_tar(tool: Tool, args: Sequence[Word]) -> str | None:
+    """The folder that gets all of an archive, where tar is told to drop the stored times."""
+    words = _tar_words(tool, args)
+    options, operands = _parse(tool, words)
+    names = {name for name, _ in options}
+    texts = [text.partition("=")[0] for text in texts_of(words)]
+    switches = {text for text in texts if text.startswith("-")} - {"-f", "--file", *_TAR_FOLDER}
+    members = operands if names & {"-f", "--file"} else operands[1:]
+    if members or _TAR_TOUCHES.isdisjoint(switches) or not switches <= _TAR_PLAIN:
+        return None
+    return next((value.text for name, value in options if name in _TAR_FOLDER), ".")
+
+
+def _read_by_tar(tool: Tool, args: Sequence[Word]) -> list[Word]:
+    """The archive, or the files that go into one."""
+    words = _tar_words(tool, args)
     options, operands = _parse(tool, words)
     archives = [value for name, value in options if name in ("-f", "--file")]
     if "-f" not in tool.values:  # CMake's tar takes the archive as its first operand
         archives, operands = operands[:1], operands[1:]
     if _TAR_PACKS.isdisjoint(texts_of(words)):
         return [archive for archive in archives if archive.text not in _NOT_A_FILE]
-    changes_folder = any(name in ("-C", "--directory") for name, _ in options)
+    changes_folder = any(name in _TAR_FOLDER for name, _ in options)
     return [] if changes_folder else operands
 
 
@@ -126,7 +148,8 @@ def has_option(tool: Tool, args: Sequence[Word], options: Sequence[str]) -> bool
 
 
 def _is_option(text: str, option: str) -> bool:
-    return text == option or text.startswith(option + "=")
+    """An option that is listed as `--name=` takes a value only in that form."""
+    return text == option or text.startswith(option.removesuffix("=") + "=")
 
 
 def _clustered(tool: Tool, text: str) -> Iterator[str]:
@@ -211,8 +234,12 @@ class KnownCall:
             yield from self._on_each(Action.READ, files[_READ_OPERANDS[role]])
         elif role == "tar":
             yield from self._on_each(Action.READ, _read_by_tar(self._tool, self._args))
+            if folder := _renewed_by_tar(self._tool, self._args):
+                yield replace(self._effect(Action.WRITE, folder, folder=True), extracts=True)
         elif role in _OPERAND_ACTIONS:
             yield from self._on_each(_OPERAND_ACTIONS[role], files)
+        elif role == "input-output" and len(files) > 2:  # an option that we do not know has a value
+            yield from self._on_each(Action.MENTION, files)
         elif role == "input-output":
             yield from self._on_each(Action.READ, files[:1])
             yield from self._on_each(Action.WRITE, files[1:])
@@ -220,7 +247,7 @@ class KnownCall:
     def _on_each(self, action: Action, files: list[Word]) -> Iterator[Effect]:
         if action is Action.WRITE:
             action = self._write
-        elif action is Action.TOUCH and self._keeps_unchanged:
+        elif action in (Action.TOUCH, Action.EDIT) and self._keeps_unchanged:
             action = Action.MIRROR  # it gets a given time, not the clock's
         for file in files:
             yield self._effect(action, file.text, file.position, folder=self._tool.recursive)

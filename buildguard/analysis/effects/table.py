@@ -27,7 +27,9 @@ _COPY_KEYWORDS = words(
 _GENERATE_KEYWORDS = words(
     "OUTPUT INPUT CONTENT CONDITION TARGET NEWLINE_STYLE ESCAPE_QUOTES @ONLY FILE_PERMISSIONS"
 )
-_ARCHIVE_KEYWORDS = words("INPUT DESTINATION PATTERNS LIST_ONLY VERBOSE TOUCH")
+_ARCHIVE_KEYWORDS = words(
+    "INPUT DESTINATION PATTERNS PATTERNS_EXCLUDE ENCODING LIST_ONLY VERBOSE TOUCH"
+)
 _EXEC_PROGRAM_KEYWORDS = words("ARGS OUTPUT_VARIABLE RETURN_VALUE")
 _ACTION_ON_EACH_PATH = {
     "TOUCH": Action.TOUCH,
@@ -128,7 +130,10 @@ def _file_extract(args: list[str], context: Context) -> Iterator[Effect]:
     keywords = Keywords(args, _ARCHIVE_KEYWORDS)
     for archive in keywords.each("INPUT"):
         yield Effect(Action.READ, archive.values[0], context.source, index=archive.start)
-    yield Effect(action, keywords.one("DESTINATION", "."), context.binary, folder=True)
+    is_partial = "PATTERNS" in keywords or "PATTERNS_EXCLUDE" in keywords
+    renews_all = action is Action.WRITE and not is_partial
+    destination = keywords.one("DESTINATION", ".")
+    yield Effect(action, destination, context.binary, folder=True, extracts=renews_all)
 
 
 _FILE_MODES: dict[str, _Describer] = {

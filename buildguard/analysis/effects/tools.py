@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from buildguard.analysis.effects.known_tools import (
@@ -36,7 +36,7 @@ _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree")
 _MOST_WRAPPERS = 8  # such as `env` and `cmake -E chdir`, around one program
 _COMPILER = re.compile(r"(.*-)?(gcc|g\+\+|clang|clang\+\+)(-[\d.]+)?")
 _VERSION_SUFFIX = re.compile(r"(?<=[a-z])[\d.]+$")
-_BEFORE_PROGRAM = re.compile(r"[A-Za-z_]\w*=|--unset=|(then|else|do)$")
+_BEFORE_PROGRAM = re.compile(r"[A-Za-z_]\w*=|--unset=|(--|--modify|then|else|do)$")
 _SHELL_CODE_OPTION = re.compile(r"-\w*c|/[cC]")
 _OPTION_AND_VALUE = re.compile(r"(-[\w-]+|[A-Za-z_]\w*)=(.*)", re.S)
 _OUTPUT_OPTION = re.compile(
@@ -163,6 +163,8 @@ class Tools:
         texts = texts_of(call.args)
         if call.name == "env":
             return self._program_effects(call.args, working, depth + 1)
+        if call.name.partition(" ")[0] == "git":
+            working = _git_folder(words, len(call.args), working)
         if call.name == "cmake":
             if texts[:2] in (["-E", "env"], ["-E", "time"]):
                 return self._program_effects(call.args[2:], working, depth + 1)
@@ -179,7 +181,7 @@ class Tools:
             code = shell.split(" ".join(texts_of(args[1:])))
             for effect in self._shell_effects(code, working):
                 yield replace(effect, index=None)
-        elif tool and (name not in _INTERPRETERS or has_option(tool, args, tool.in_place)):
+        elif tool and (name not in _INTERPRETERS or _edits_in_place(tool, args)):
             program = words[0].text
             if "/" in program:
                 yield Effect(Action.READ, program, working, tool=name)
@@ -238,6 +240,20 @@ def _from_git_subcommand(args: list[Word]) -> list[Word]:
     while args and args[0].text.startswith("-"):
         args = args[2:] if args[0].text in _GIT_OPTIONS_WITH_VALUE else args[1:]
     return args
+
+
+def _git_folder(words: list[Word], own_count: int, working: str) -> str:
+    """Only a -C before the subcommand's own arguments names a folder."""
+    for option, value in pairwise(texts_of(words[: len(words) - own_count])):
+        if option == "-C":
+            working = resolve(working, value)
+    return working
+
+
+def _edits_in_place(tool: Tool, args: list[Word]) -> bool:
+    """The options after an interpreter's script are the script's."""
+    own = takewhile(lambda arg: not arg.text.endswith(_SCRIPT_SUFFIXES), args)
+    return has_option(tool, list(own), tool.in_place)
 
 
 def _redirect_action(sign: str) -> Action:

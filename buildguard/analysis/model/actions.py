@@ -55,6 +55,7 @@ class Effect:
     tool: str = ""
     guessed: bool = False  # from the look of an option, not from knowing the program
     argv: tuple[str, ...] = ()
+    extracts: bool = False  # all of an archive, into this folder, with new timestamps
 
     @property
     def path(self) -> str:

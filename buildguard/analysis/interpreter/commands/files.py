@@ -12,6 +12,7 @@ from buildguard.analysis.interpreter.commands.events import (
     record_command,
     written_text,
 )
+from buildguard.analysis.interpreter.commands.listed_files import record_listed_files
 from buildguard.analysis.interpreter.commands.targets import note_installed
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.templates import configure
@@ -99,6 +100,7 @@ def _change_files(ev: Evaluator, args: list[str]) -> None:
             _fill_from_template(ev, event, args)
         elif event.source:
             event.content = written_text(ev, event.source, event.site)
+    record_listed_files(ev, events)
     for keyword, output in pairwise(args):
         if keyword in ("RESULT", "STATUS", "LOG"):
             ev.variables.set(output, ev.holes.derived())

@@ -8,6 +8,7 @@ from buildguard.analysis.effects.tools import ChangingOutput, Volatility
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.interpreter.commands.clocks import clock
 from buildguard.analysis.interpreter.commands.events import read_value, record_command, written_text
+from buildguard.analysis.interpreter.commands.listed_files import record_listed_files
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import WRITES, Action, resolve
 from buildguard.analysis.model.project_model import BUILD, Event
@@ -39,6 +40,7 @@ def _execute_process(ev: Evaluator, args: list[str]) -> None:
             event.content = printed
         elif event.source:
             event.content = written_text(ev, event.source, event.site)
+    record_listed_files(ev, events)
     _set_results(ev, keywords, printed)
 
 
