@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from buildguard.analysis.interpreter.commands import path_parts
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
+from buildguard.analysis.interpreter.variables import ABSENT, UNSET
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.values import UNKNOWN, Hole, is_known
 from buildguard.common import paths
@@ -19,7 +20,9 @@ def with_forward_slashes(path: str) -> str:
 
 
 def _directory(path: str) -> str:
-    return path_parts.parent(with_forward_slashes(path))
+    folder = path_parts.parent(with_forward_slashes(path))
+    is_drive = folder[1:] == ":"
+    return f"{folder}/" if is_drive else folder
 
 
 def _name_before_dots(path: str) -> str:
@@ -101,9 +104,19 @@ def _get_filename_component(ev: Evaluator, args: list[str]) -> None:
         result = absolute(ev, path, args, "BASE_DIR")
     else:
         result = _map_path(ev, _COMPONENTS.get(mode, ev.holes.derived), path)
-    ev.variables.set(output, result)
+    if "CACHE" in args[3:]:
+        _keep_first_value(ev, output, result)
+    else:
+        ev.variables.set(output, result)
     if "PROGRAM_ARGS" in args:
         ev.variables.set(args[args.index("PROGRAM_ARGS") + 1], ev.holes.derived(path))
+
+
+def _keep_first_value(ev: Evaluator, name: str, value: str) -> None:
+    old = ev.variables.find(name)
+    if old is None or old is ABSENT or not is_known(old) or old.endswith("NOTFOUND"):
+        ev.variables.put(ev.variables.cache, name, value)
+        ev.variables.set(name, UNSET)
 
 
 def _cmake_path(ev: Evaluator, args: list[str]) -> None:

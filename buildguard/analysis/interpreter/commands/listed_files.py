@@ -23,7 +23,7 @@ def record_listed_files(ev: Evaluator, events: list[Event]) -> None:
         if event.effect.extracts:
             record(ev, list(_extracted(ev, event, events)), event.site)
         elif event.action is Action.RUN and patches.applies_patch(event.effect):
-            record(ev, list(_patched_again(ev, event)), event.site)
+            _record_repeated_patch(ev, event)
 
 
 def _checked_in_inputs(ev: Evaluator, events: list[Event]) -> list[str]:
@@ -44,13 +44,20 @@ def _extracted(ev: Evaluator, extraction: Event, events: list[Event]) -> Iterato
                 yield Effect(Action.WRITE, name, folder, tool=extraction.effect.tool)
 
 
-def _patched_again(ev: Evaluator, run: Event) -> Iterator[Effect]:
-    """A patch applies only once, unless something restores the file first."""
-    restored = [path for event in _runs_before(ev, run) for path in _restored_by(ev, event)]
-    for path in _patched_by(ev, run):
+def _record_repeated_patch(ev: Evaluator, patch: Event) -> None:
+    """A patch applies only once, unless something restores the file first. Both then edit it."""
+    restorers = {run: _restored_by(ev, run) for run in _runs_before(ev, patch)}
+    for path in _patched_by(ev, patch):
         may_exist = ev.tree.is_file(path) or paths.is_within(path, BUILD)
-        if may_exist and any(paths.is_within(path, place) for place in restored):
-            yield Effect(Action.EDIT, path, run.effect.base, tool=run.effect.tool)
+        covering = [run for run, places in restorers.items() if _lies_in(path, places)]
+        if may_exist and covering:
+            for run in (covering[-1], patch):
+                edit = Effect(Action.EDIT, path, run.effect.base, tool=run.effect.tool)
+                record(ev, [edit], run.site)
+
+
+def _lies_in(path: str, places: list[str]) -> bool:
+    return any(paths.is_within(path, place) for place in places)
 
 
 def _runs_before(ev: Evaluator, run: Event) -> Iterator[Event]:
