@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from buildguard.analysis.interpreter.batches import Batch
 from buildguard.analysis.interpreter.condition_parser import decide
 from buildguard.analysis.interpreter.control import CATCHES, Exit
 from buildguard.analysis.interpreter.variables import Changes
@@ -50,7 +51,11 @@ def run_if(ev: Evaluator, block: Block) -> Exit | None:
         none_before = both(none_before, negate(verdict))
     if isinstance(none_before, bool):
         return None
-    arms.append(Arm(None, none_before))
+    batch = ev.batches.decide(block, ev.frame) if len(block.clauses) == 1 else None
+    if batch is Batch.GOES_ON:
+        return None
+    if not batch:
+        arms.append(Arm(None, none_before))
     return fork(ev, block, arms, "arm")
 
 

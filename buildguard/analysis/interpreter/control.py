@@ -42,11 +42,14 @@ class Function:
     def bind(self, args: list[str]) -> dict[str, str]:
         """The variables of one call."""
         values = dict(zip(_NUMBERED, args, strict=False))
+        if len(args) > len(_NUMBERED) and "ARGV${" in self.clause.head.source.text:
+            values = {f"ARGV{index}": arg for index, arg in enumerate(args)}
         padded = args + [""] * len(self.parameters)
         values.update(zip(self.parameters, padded, strict=False))
         values["ARGC"] = str(len(args))
         values["ARGV"] = ";".join(args)
         values["ARGN"] = ";".join(args[len(self.parameters) :])
+        values["ARGNC"] = str(len(args) - len(self.parameters))
         return values
 
 
@@ -57,8 +60,15 @@ def define(ev: Evaluator, block: Block) -> None:
         return
     name = args[0].lower()
     if name in ev.functions:
-        ev.functions[f"_{name}"] = ev.functions[name]
-    ev.functions[name] = Function(clause, parameters=args[1:])
+        _enter(ev, f"_{name}", ev.functions[name])
+    _enter(ev, name, Function(clause, parameters=args[1:]))
+
+
+def _enter(ev: Evaluator, name: str, function: Function) -> None:
+    old = ev.functions.get(name)
+    if not old or old.clause is not function.clause:
+        ev.reaches.note_definition(name)
+    ev.functions[name] = function
 
 
 def run_block(ev: Evaluator, block: Block) -> Exit | None:

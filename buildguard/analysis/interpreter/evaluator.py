@@ -9,15 +9,20 @@ from functools import partial
 from typing import NamedTuple, TypeAlias
 
 from buildguard.analysis.effects.tools import Tools
+from buildguard.analysis.interpreter.batches import Batches
 from buildguard.analysis.interpreter.branches import EarlyExit, run_if
+from buildguard.analysis.interpreter.condition_parser import Check
 from buildguard.analysis.interpreter.control import CATCHES, Exit, Function, define, run_block
 from buildguard.analysis.interpreter.likely_program import likely_program
 from buildguard.analysis.interpreter.loops import run_foreach, run_while
-from buildguard.analysis.interpreter.variables import UNSET, Table, Variables
+from buildguard.analysis.interpreter.optional_sources import OptionalSources
+from buildguard.analysis.interpreter.parsing_loops import ParsingLoop
+from buildguard.analysis.interpreter.reach import Reaches
+from buildguard.analysis.interpreter.variables import UNSET, Table, Variables, reads_matches
 from buildguard.analysis.model.expansion import Plan, plan_of, substitute
-from buildguard.analysis.model.project_model import BUILD, Glob, Job, Model
+from buildguard.analysis.model.project_model import BUILD, CacheWrite, Glob, Job, Model
 from buildguard.analysis.model.sites import Directory, Frame, FrameKind, Guard, Site, Test
-from buildguard.analysis.model.values import is_known, split_list
+from buildguard.analysis.model.values import is_known, is_plain_list, split_list
 from buildguard.common import limits, paths
 from buildguard.config.tool_entry import Tool
 from buildguard.syntax.blocks import Block, Script, Statement
@@ -50,11 +55,14 @@ _MATCHES = tuple(f"CMAKE_MATCH_{index}" for index in range(10))
 _MOST_GAPS = 50
 _MOST_NAMES = 7  # that one partly unknown name of a variable is looked up as
 _LONGEST_FREE_VALUE = 500
-_CHARACTERS_PER_WORK = 2048
+_KEYWORDS_AT_END = 4  # as in `CACHE type help FORCE`
+_CHARACTERS_PER_WORK = 8192
 _ITEMS_PER_WORK = 32
 _ARGUMENTS_PER_WORK = 16
 _PARAMETERS_PER_WORK = 8
 _OUT_OF_WORK = "the limit on evaluation work was reached, so later loops and calls were left out"
+_TOO_LONG = f"a value grew past {limits.VALUE_LENGTH:,} characters and was treated as unknown"
+_OUT_OF_HOLES = "the limit on unknown values was reached, so later ones were not traced"
 
 
 class Evaluator:
@@ -78,15 +86,26 @@ class Evaluator:
         self.globbed: dict[str, Glob] = {}  # by each result, the latest glob that gave it
         self.flag_variables: set[str] = set()  # the names of those that were ever set
         self.eval_calls: dict[Source, Command] = {}  # by the code that each one ran
+        self.last_cache_writes: dict[str, CacheWrite] = {}
         self._macro_arguments: dict[str, str] = {}
+
+        # What we have learnt about the code.
+        self.reaches = Reaches(self.functions, self.is_built_in)
+        self.optional_sources = OptionalSources(model)
+        self.batches = Batches()
+        self.parsing_loops: dict[Block, ParsingLoop | None] = {}
+        self.walked: dict[str, list[str]] = {}  # by folder, the files on disk below it
+        self.fixed_conditions: dict[Command, tuple[Check, list[str]]] = {}  # with their words
 
         # Where we are.
         self.frame = Frame("directory", [], Directory(model.root, BUILD))
         self.command = Command(Source(f"{model.root}/CMakeLists.txt", "()"), "", 0, 0, 2)
+        self.block: Block | None = None  # the latest that was entered
         self.job: Job | None = None
         self.working = BUILD  # the working folder
         self.order = 0  # of the latest site or guard
         self.included: Counter[str] = Counter()  # files that are being evaluated now
+        self.find_modules = 0  # how many of those are find modules
         self.guessed: set[str] = set()  # folders whose subfolders stand in for an unknown list
         self.done: set[str] = set()  # folders whose project has been evaluated on its own
 
@@ -99,10 +118,17 @@ class Evaluator:
         self.work = 0
         self.allowance = limits.WORK
         self.earned = 0  # the part of the allowance that the project's size has added
+        self._earned_by_commands = 0
+        self._has_counted_sources = False  # few projects need to
+        self._has_reported_holes = False
+        self._spent_allowance = -1  # the latest that was reported as used up
 
     def site(self) -> Site:
         self.order += 1
         return Site(self.command, self.frame, self.order)
+
+    def is_built_in(self, name: str) -> bool:
+        return self.handler_for(name, False, False) is not None
 
     def gap(self, what: str) -> None:
         if len(self.model.gaps) < _MOST_GAPS:
@@ -112,7 +138,12 @@ class Evaluator:
     def exhausted(self) -> bool:
         if self.work <= self.allowance:
             return False
-        self.model.gaps[_OUT_OF_WORK] = None
+        if self.model.reached and not self._has_counted_sources:
+            self._earn_for_sources()
+            return self.exhausted()
+        if self.allowance != self._spent_allowance:
+            self._spent_allowance = self.allowance
+            self.gap(_OUT_OF_WORK)
         return True
 
     # Arguments
@@ -133,18 +164,20 @@ class Evaluator:
                 return self.holes.choice(map(self.variables.get, names))
         return self.variables.get(name)
 
-    def items(self, plan: Plan) -> list[str]:
-        """What one argument gives."""
+    def items(self, plan: Plan, in_bulk: bool = False) -> list[str]:
+        """What one argument gives. `in_bulk` is for a caller that joins the items again."""
         if plan.fixed is not None:
             return plan.fixed
         text = self.lookup(plan.variable) if plan.variable else substitute(plan.parts, self.lookup)
         if len(text) > _LONGEST_FREE_VALUE:
             self.work += len(text) // _CHARACTERS_PER_WORK
-            is_overdue = self.work > self.allowance + limits.WORK_TO_FINISH
+            is_overdue = self.work > self.allowance + limits.WORK_TO_FINISH and self.exhausted()
             if is_overdue or len(text) > limits.VALUE_LENGTH:
                 if not self.exhausted():
                     self.variables.overflowed = True
                 return [self.holes.derived()]
+            if in_bulk and plan.splits and is_plain_list(text):
+                return text.rsplit(";", _KEYWORDS_AT_END)
         if plan.splits and (";" in text or not text):
             items = split_list(text)
             self.work += len(items) // _ITEMS_PER_WORK
@@ -154,16 +187,36 @@ class Evaluator:
     def arguments(self, command: Command) -> list[str]:
         args: list[str] = []
         most_work = self.work + limits.WORK_PER_CALL
-        for plan in command.plans or plan_of(command):
-            args += plan.fixed or self.items(plan)
+        plans = command.plans or plan_of(command)
+        if command.name == "message" and "message" not in self.functions:
+            plans = plans[:1]  # only its mode counts
+        is_joined = command.name == "set" and "set" not in self.functions
+        for plan in plans:
+            if plan.fixed:
+                args += plan.fixed
+                continue
+            args += self.items(plan, is_joined and bool(args))
             if self.work > most_work:
                 self.variables.overflowed = True
                 return [*args[:1], self.holes.derived()]
         self.work += len(args) // _ARGUMENTS_PER_WORK
         return args
 
+    @property
+    def are_matches_read(self) -> bool:
+        """Whether this file names a CMAKE_MATCH variable, or one that called this macro does."""
+        if reads_matches(self.command.source):
+            return True
+        if self._macro_arguments:
+            return any(
+                reads_matches(call.source) for call in Site(self.command, self.frame, 0).callers
+            )
+        return False
+
     def record_match(self, pattern: str, subject: str) -> None:
         """Sets CMAKE_MATCH_0 and the variables of the groups."""
+        if not self.are_matches_read:
+            return
         try:
             groups = self._match_groups(pattern, subject)
         except Undecided:
@@ -171,6 +224,9 @@ class Evaluator:
             groups = [self.holes.derived(subject) for _ in range(count)]
         for name, group in zip(_MATCHES, groups, strict=False):
             self.variables.set(name, group)
+        for name in _MATCHES[len(groups) :]:  # left by an earlier pattern with more groups
+            if self.variables.scope.find(name):
+                self.variables.set(name, "")
 
     def _match_groups(self, pattern: str, subject: str) -> list[str]:
         if not is_known(pattern) or not is_known(subject):
@@ -202,9 +258,16 @@ class Evaluator:
         for statement in body:
             if isinstance(statement, Command):
                 how = self.execute(statement)
-            else:
+            elif self.reaches.of_block(statement):
+                self.block = statement
                 self.command = statement.clauses[0].head
                 how = _BLOCKS[statement.name](self, statement)
+            else:
+                self.work += 1
+                continue
+            if self.variables.overflowed:
+                self.variables.overflowed = False
+                self.gap(_TOO_LONG)
             # Our knowledge is partial, so a fatal error only ends an undecided arm.
             if how and (guard or how is not Exit.FATAL):
                 is_caught = how is Exit.RETURN and kind in CATCHES[how]
@@ -228,14 +291,16 @@ class Evaluator:
         self.work += 1
         name = name or command.name
         function = self.functions.get(name)
-        is_running = function is not None and function.running > 0
-        handler = self.handler_for(name, function is not None, is_running)
+        if function:
+            handler = self.handler_for(name, True, function.running > 0)
+        else:
+            handler = self.handler_for(name, False, False)
         if handler:
             try:
                 return handler(self, self.arguments(command) if args is None else args)
             except (IndexError, ValueError, Undecided):
                 return None  # arguments that CMake would refuse, or that we misjudged
-        if function:
+        if function and self.reaches.of_call(function):
             return self.call(function, self.arguments(command) if args is None else args)
         return None
 
@@ -312,7 +377,16 @@ class Evaluator:
 
     def _earn_allowance(self, script: Script) -> None:
         for_size = limits.WORK_PER_COMMAND * len(script.commands)
-        more = min(for_size, limits.WORK_EARNED - self.earned)
+        more = min(for_size, limits.WORK_EARNED - self._earned_by_commands)
+        self._earned_by_commands += more
+        self.earned += more
+        self.allowance += more
+
+    def _earn_for_sources(self) -> None:
+        """A few lines of CMake may have work to do for each of thousands of files."""
+        self._has_counted_sources = True
+        count = sum(paths.is_within(path, self.model.root) for path in self.tree.code_files)
+        more = min(limits.WORK_PER_SOURCE * count, limits.WORK_FOR_SOURCES)
         self.earned += more
         self.allowance += more
 
@@ -329,6 +403,9 @@ class Evaluator:
         self.included[path] += 1
         self.run(kind, script.body, opener, directory=directory)
         self.included[path] -= 1
+        if self.holes.is_full and not self._has_reported_holes:
+            self._has_reported_holes = True
+            self.gap(_OUT_OF_HOLES)
         self.variables.update(saved)
         self.command = command
         self._macro_arguments = macro_arguments

@@ -3,23 +3,30 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from itertools import zip_longest
+from contextlib import nullcontext
+from functools import lru_cache
+from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
 from buildguard.analysis.interpreter.branches import Arm, fork
 from buildguard.analysis.interpreter.condition_parser import decide
 from buildguard.analysis.interpreter.control import Exit
+from buildguard.analysis.interpreter.parsing_loops import parsing_loop
 from buildguard.analysis.interpreter.variables import ABSENT, UNSET, Variables
 from buildguard.analysis.interpreter.verdicts import Open
 from buildguard.analysis.model.values import split_list
 from buildguard.common import limits
 from buildguard.syntax.blocks import Block, Clause, walk
+from buildguard.syntax.reader import Command
 
 if TYPE_CHECKING:
     from buildguard.analysis.interpreter.evaluator import Evaluator
 
 _NO_ROUND = Arm(None, Open(()))
 _ENDS_LOOP = (Exit.BREAK, Exit.RETURN)
+# A find module tries places and versions until it has a match. We know none of the outcomes, so
+# further rounds only add more of the same.
+_ROUNDS_OF_A_SEARCH = 2
 
 
 class _Loop(NamedTuple):
@@ -29,25 +36,38 @@ class _Loop(NamedTuple):
 
 def run_foreach(ev: Evaluator, block: Block) -> Exit | None:
     variables = ev.variables
-    clause = block.clauses[0]
-    names, rounds = _read_loop(ev.arguments(clause.head), variables)
+    names, rounds = _read_loop(ev.arguments(block.clauses[0].head), variables)
     saved = [variables.scope.find(name) for name in names]
-    result = None
+    result = _run_rounds(ev, block, names, list(islice(rounds, limits.LOOP_ROUNDS + 1)))
+    for name, old in zip(names, saved, strict=True):
+        variables.set(name, UNSET if old is None else old)
+    return result if result is Exit.RETURN else None
+
+
+def _run_rounds(
+    ev: Evaluator, block: Block, names: list[str], rounds: list[tuple[str, ...]]
+) -> Exit | None:
+    clause = block.clauses[0]
+    is_search = ev.find_modules and _can_leave(clause, through_loops=False)
+    order_before = ev.order
+    ev.work += len(rounds) >> 4
     for count, values in enumerate(rounds):
+        ev.command = clause.head
         if count >= limits.LOOP_ROUNDS:
             _cut_short(ev, clause)
             break
         if count and ev.exhausted():
             break
+        if is_search and count >= _ROUNDS_OF_A_SEARCH and ev.order > order_before:
+            break
+        ev.frame.is_in_last_round = count == len(rounds) - 1
         ev.work += len(names)
         for name, value in zip(names, values, strict=True):
-            variables.set(name, value)
+            ev.variables.set(name, value)
         result = ev.run("round", clause.body, block)
         if result in _ENDS_LOOP:
-            break
-    for name, old in zip(names, saved, strict=True):
-        variables.set(name, UNSET if old is None else old)
-    return result if result is Exit.RETURN else None
+            return result
+    return None
 
 
 def _read_loop(args: list[str], variables: Variables) -> _Loop:
@@ -64,7 +84,7 @@ def _read_loop(args: list[str], variables: Variables) -> _Loop:
     else:
         if items[:1] == ["IN"]:
             items = _listed(items[1:], variables)
-        values = variables.holes.spread(items)
+        values = variables.holes.spread_once(items)
     return _Loop(names, zip(values))
 
 
@@ -99,8 +119,16 @@ def _listed(words: list[str], variables: Variables) -> list[str]:
 
 
 def run_while(ev: Evaluator, block: Block) -> Exit | None:
+    loop = parsing_loop(ev, block)
+    if loop and loop.is_learnt:
+        loop.stand_in(ev)
+        return None
+    with loop.learning(ev) if loop else nullcontext():
+        return _repeat(ev, block)
+
+
+def _repeat(ev: Evaluator, block: Block) -> Exit | None:
     clause = block.clauses[0]
-    can_leave = any(command.name in ("break", "return") for command in walk(clause.body))
     unsure_rounds = 0
     for count in range(limits.LOOP_ROUNDS):
         verdict = decide(ev, clause.head)
@@ -114,10 +142,30 @@ def run_while(ev: Evaluator, block: Block) -> Exit | None:
         if result in _ENDS_LOOP:
             return result if result is Exit.RETURN else None
         # `while(TRUE)` with a break that we cannot decide would never end.
-        if can_leave and ev.order > order_before:
+        if ev.order > order_before and _can_leave(clause, through_loops=True):
             unsure_rounds += 1
+        if not count and _is_driven_by_unknown_command(ev, clause):
+            return None
     _cut_short(ev, clause)
     return None
+
+
+@lru_cache(maxsize=256)
+def _can_leave(loop: Clause, through_loops: bool) -> bool:
+    skipped = ("function", "macro") if through_loops else ("function", "macro", "foreach", "while")
+    return any(command.name in ("break", "return") for command in walk(loop.body, skipped))
+
+
+def _is_driven_by_unknown_command(ev: Evaluator, loop: Clause) -> bool:
+    """As in `while(i LESS 9) increment(i)`, where a package defines the macro."""
+    tested = {argument.text for argument in loop.head.arguments}
+    for command in loop.body:
+        if not isinstance(command, Command) or len(command.arguments) != 1:
+            continue
+        is_unknown = command.name not in ev.functions and not ev.is_built_in(command.name)
+        if is_unknown and command.arguments[0].text in tested:
+            return True
+    return False
 
 
 def _cut_short(ev: Evaluator, clause: Clause) -> None:

@@ -38,9 +38,10 @@ _CMAKE_VERSION = ("${CMAKE_VERSION}", "${CMAKE_MAJOR_VERSION}.")
 
 
 @dataclass(slots=True, eq=False)
-class Word:
-    text: str
-    quoted: bool
+class Comparison:
+    name: str
+    left_is_quoted: bool
+    right_is_quoted: bool
 
 
 def _new_open(name: str, operands: tuple[str, ...]) -> Open:
@@ -70,7 +71,7 @@ def _unanimous(ev: Evaluator, check: Callable[[str], bool], value: str) -> bool 
     """The outcome, if it is the same for all that the value can be."""
     if is_known(value):
         return check(value)
-    if len(value) >= _LONGEST_VARIED:
+    if len(value) >= _LONGEST_VARIED or ev.holes.is_opaque(value):
         return None
     variants = ev.holes.variants(value, exact=True)
     if not all(map(is_known, variants)):
@@ -79,17 +80,16 @@ def _unanimous(ev: Evaluator, check: Callable[[str], bool], value: str) -> bool 
     return outcomes.pop() if len(outcomes) == 1 else None
 
 
-def truth(ev: Evaluator, word: Word) -> Verdict:
-    """`if(word)`."""
-    text = word.text
+def truth(ev: Evaluator, text: str, is_quoted: bool) -> Verdict:
+    """`if(text)`."""
     if is_known(text):
         constant = constant_truth(text[:_LONG_TEXT])
-        if constant is not None or word.quoted:
+        if constant is not None or is_quoted:
             return bool(constant)
         text = ev.variables.get(text)
         if is_known(text):
             return is_true(text)
-    elif not word.quoted and len(text) > 1:  # a variable whose name is partly unknown
+    elif not is_quoted and len(text) > 1:  # a variable whose name is partly unknown
         return _undecided(ev, "TRUE", ev.holes.unset(text))
     if len(text) > 1:
         known_part = HOLE.sub("", text[:_LONG_TEXT]).replace(";", "")
@@ -106,7 +106,7 @@ def unary(ev: Evaluator, name: str, operand: str) -> Verdict:
     if name == "DEFINED":
         return _defined(ev, operand)
     if name == "IS_ABSOLUTE" and is_known(operand[:1]):
-        return paths.is_absolute(operand)
+        return paths.is_absolute(operand) or operand.startswith("~")
     if name == "COMMAND" and operand.lower() in ev.functions:
         return True
     if name == "TARGET":
@@ -126,6 +126,8 @@ def _exists(ev: Evaluator, written: str, as_folder: bool) -> Verdict:
         is_cmake = path.endswith(("/CMakeLists.txt", ".cmake"))
         if (is_cmake or as_folder) and ev.tree.is_file(path):
             return not as_folder
+        if not as_folder and ev.block and ev.optional_sources.is_probe(ev.block, path):
+            return ev.tree.is_checked_in(path)
     return _undecided(ev, "EXISTS", path)
 
 
@@ -134,9 +136,7 @@ def _is_choice(hole: Hole) -> bool:
 
 
 def _defined(ev: Evaluator, name: str) -> Verdict:
-    if "CACHE{" in name:
-        name = name.removeprefix("CACHE{").removesuffix("}")
-    value = ev.variables.get(name)
+    value = ev.lookup(name) if name.startswith("CACHE{") else ev.variables.get(name)
     if len(value) == 1:
         for hole in ev.holes.origins(value, through=_is_choice):
             if hole.kind == "unset" or (_is_choice(hole) and "" in hole.options):
@@ -144,27 +144,28 @@ def _defined(ev: Evaluator, name: str) -> Verdict:
     return value is not ABSENT
 
 
-def binary(ev: Evaluator, left_word: Word, name: str, right_word: Word) -> Verdict:
+def binary(ev: Evaluator, comparison: Comparison, left: str, right: str) -> Verdict:
     """`if(left NAME right)`."""
+    name = comparison.name
     if name == "IS_NEWER_THAN":
-        return _undecided(ev, name, left_word.text, right_word.text)
-    left = _operand(ev, left_word, is_left=True)
+        return _undecided(ev, name, left, right)
+    if not comparison.left_is_quoted:
+        left = _operand(ev, left, is_left=True)
     if name == "IN_LIST":
-        right = ev.variables.get(right_word.text)
+        right = ev.variables.get(right)
     elif name == "MATCHES":
-        right = right_word.text
         ev.record_match(right, left)
-    else:
-        right = _operand(ev, right_word, is_left=False)
+    elif not comparison.right_is_quoted:
+        right = _operand(ev, right, is_left=False)
     if name in ("VERSION_LESS", "VERSION_GREATER_EQUAL") and _is_required(ev, left, right):
         return name == "VERSION_GREATER_EQUAL"
     outcome = _compare_variants(ev, name, left, right)
     return _undecided(ev, name, left, right) if outcome is None else outcome
 
 
-def _operand(ev: Evaluator, word: Word, is_left: bool) -> str:
-    text = word.text
-    if word.quoted or not is_known(text):
+def _operand(ev: Evaluator, text: str, is_left: bool) -> str:
+    """What a word without quotes stands for."""
+    if not is_known(text):
         return text
     value = ev.variables.find(text)
     if value is ABSENT:
@@ -189,6 +190,8 @@ def _is_required(ev: Evaluator, left: str, right: str) -> bool:
 def _compare_variants(ev: Evaluator, name: str, left: str, right: str) -> bool | None:
     try:
         if is_known(right):
+            if is_known(left):
+                return compare(name, left, right)
             return _unanimous(ev, lambda variant: compare(name, variant, right), left)
         if is_known(left):
             return _unanimous(ev, lambda variant: compare(name, left, variant), right)

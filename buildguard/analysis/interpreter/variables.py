@@ -30,23 +30,35 @@ def cached_in(source: Source) -> frozenset[str]:
     return frozenset(_STORED.findall(source.text)) if "CACHE" in source.text else frozenset()
 
 
+@lru_cache(maxsize=256)
+def reads_matches(source: Source) -> bool:
+    return "CMAKE_MATCH_" in source.text
+
+
 class Table:
-    __slots__ = ("arms_outside", "is_block", "parent", "values")
+    __slots__ = ("arms_outside", "fallback", "is_block", "parent", "values")
 
     def __init__(self, parent: Table | None = None, arms_outside: int = 0) -> None:
         self.values: dict[str, str] = {}
         self.parent = parent
+        self.fallback = parent  # has the names that this table lacks
         self.arms_outside = arms_outside  # how many arms were open when it was made
         self.is_block = False
 
     def find(self, name: str) -> str | None:
-        table: Table | None = self
-        while table:
-            value = table.values.get(name)
-            if value is not None:
-                return None if value is UNSET else value
-            table = table.parent
-        return None
+        table = self
+        while name not in table.values:
+            if table.fallback is None:
+                return None
+            table = table.fallback
+        value = table.values[name]
+        return None if value is UNSET else value
+
+    def flatten(self) -> None:
+        """Copies the outer scopes' values, which pays where a scope lasts long."""
+        while self.fallback:
+            self.values = self.fallback.values | self.values
+            self.fallback = self.fallback.fallback
 
 
 # By table and name: the old values while an arm runs, and the new ones once it is undone.

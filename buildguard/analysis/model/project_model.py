@@ -97,6 +97,7 @@ class Target:
     compiled: bool = True
     in_default_build: bool = True
     kind: TargetKind = TargetKind.OTHER
+    type_name: str | None = None  # the TYPE property; empty if not the same in all configurations
     # Where a program is built. Either may be partly unknown, or empty for CMake's default.
     output_folder: str = ""
     output_name: str = ""

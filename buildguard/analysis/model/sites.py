@@ -66,6 +66,7 @@ class Frame:
     guard: Guard | None = None
     exits: tuple[Guard, ...] = ()  # what guards the code after each undecided early exit
     depth: int = 0
+    is_in_last_round: bool = False  # of the foreach() in its body that is running
 
     def lineage(self) -> Iterator[Frame]:
         current: Frame | None = self

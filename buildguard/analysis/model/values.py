@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from buildguard.analysis.model.sites import Site, Test
-from buildguard.analysis.model.variants import MOST_VARIANTS, Variants
+from buildguard.analysis.model.variants import LONGEST_VARIED, MOST_VARIANTS, Variants
 from buildguard.syntax.source import encode
 
 FIRST_MARK = 0x40000
@@ -26,7 +26,8 @@ DIGESTS = frozenset({"MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512"})
 _SEPARATOR = re.compile(r"\\;|[;\[\]]")
 _LONGEST_NARROWED = 500
 _MOST_ITEMS_WITH_REPEATS = 4000
-_LONGEST_COMMAND_LINE = 100  # in items
+LONGEST_COMMAND_LINE = 100  # in items
+_MOST_MARKS_LISTED = 6
 
 Kind = Literal[
     "unset",  # a variable that the project has not set; the user or an earlier run may have
@@ -82,6 +83,12 @@ def split_list(text: str, keep_empty: bool = False) -> list[str]:
     return [item for item in items if item]
 
 
+def is_plain_list(text: str) -> bool:
+    """Whether splitting the text into items and joining them gives the same text."""
+    has_empty_item = text[0] == ";" or text[-1] == ";" or ";;" in text
+    return not has_empty_item and "[" not in text and "\\" not in text
+
+
 def _split_with_escapes(text: str) -> list[str]:
     """A `;` in square brackets or after a backslash separates nothing."""
     items = []
@@ -124,9 +131,17 @@ class Holes:
         index = ord(mark) - FIRST_MARK
         return self._all[index if index < len(self._all) else 0]
 
+    @property
+    def is_full(self) -> bool:
+        return FIRST_MARK + len(self._all) > LAST_MARK
+
     def lone(self, text: str) -> Hole | None:
         """The hole, if the text is one mark and nothing else."""
         return self[text] if len(text) == 1 and text >= UNKNOWN else None
+
+    def is_opaque(self, text: str) -> bool:
+        """Whether the text is one mark that can be anything, even where defaults do not count."""
+        return len(text) == 1 and self[text].kind != "choice"
 
     def of_kind(self, *kinds: str) -> list[Hole]:
         return [hole for hole in self._all if hole.kind in kinds]
@@ -208,7 +223,7 @@ class Holes:
             return function(*inputs)
         unknown = tuple([text for text in inputs if not is_known(text)])
         results = []
-        if len(unknown) == 1:
+        if len(unknown) == 1 and self.may_be_listed(unknown[0]):
             at = inputs.index(unknown[0])
             variants = self.variants(unknown[0])
             if all(map(is_known, variants)):
@@ -225,6 +240,12 @@ class Holes:
         if text.isascii():
             return [text]
         return self._exact.of(text) if exact else self._likely.of(text)
+
+    def may_be_listed(self, text: str) -> bool:
+        """A quick test. If it fails, the value has unknown variants, or far too many."""
+        if len(text) == 1:
+            return bool(self[text].options)
+        return len(text) <= LONGEST_VARIED and len(set(marks(text))) <= _MOST_MARKS_LISTED
 
     def _exact_options(self, mark: str) -> tuple[str, ...]:
         hole = self[mark]
@@ -253,6 +274,21 @@ class Holes:
             self._splice(item, opened, result)
         return result
 
+    def spread_once(self, items: Iterable[str]) -> list[str]:
+        """Like `spread`, without the repeats that come from several arms listing the same."""
+        result: list[str] = []
+        behind: set[str] = set()
+        opened: set[str] = set()
+        for item in items:
+            if len(item) != 1 or item < UNKNOWN:
+                result.append(item)
+                continue
+            spliced: list[str] = []
+            self._splice(item, opened, spliced)
+            result += [inner for inner in dict.fromkeys(spliced) if inner not in behind]
+            behind.update(spliced)
+        return result
+
     def _splice(self, mark: str, opened: set[str], result: list[str]) -> None:
         spliced = self._spliced
         pending = [mark]
@@ -278,7 +314,7 @@ class Holes:
         items = [item for option in options for item in split_list(option)]
         # A long list is of files, and its arms mostly repeat each other.
         # A short one may be a command line.
-        return list(dict.fromkeys(items)) if len(items) > _LONGEST_COMMAND_LINE else items
+        return list(dict.fromkeys(items)) if len(items) > LONGEST_COMMAND_LINE else items
 
     def _may_hide_list(self, hole: Hole) -> bool:
         """Plain alternatives, such as programs, stay one item."""

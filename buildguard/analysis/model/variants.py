@@ -7,7 +7,7 @@ from functools import cache
 from itertools import product
 
 MOST_VARIANTS = 16
-_LONGEST_VARIED = 4000
+LONGEST_VARIED = 4000
 _LONGEST_REMEMBERED = 300
 
 
@@ -58,7 +58,7 @@ class Variants:
             if mark in known:
                 continue
             options = self._options_of(mark)
-            if not options or sum(map(len, options)) > _LONGEST_VARIED:
+            if not options or sum(map(len, options)) > LONGEST_VARIED:
                 known[mark] = [mark]
                 continue
             waiting = {inner for inner in self._marks_in("".join(options)) if inner not in known}
@@ -76,7 +76,7 @@ class Variants:
 
     def _combine(self, text: str) -> list[str]:
         """Every mark of the text must be resolved."""
-        if len(text) > _LONGEST_VARIED:
+        if len(text) > LONGEST_VARIED:
             return [text]
         found = [text]
         for mark in dict.fromkeys(self._marks_in(text)):
@@ -86,7 +86,7 @@ class Variants:
             if self._exact and len(found) * len(options) > MOST_VARIANTS:
                 return [text]
             growth = text.count(mark) * max(map(len, options))
-            if len(found[0]) + growth > 2 * _LONGEST_VARIED:
+            if len(found[0]) + growth > 2 * LONGEST_VARIED:
                 break
             found = _fill_in(found, mark, options)
         return list(dict.fromkeys(found))

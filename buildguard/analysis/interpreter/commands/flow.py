@@ -20,6 +20,8 @@ _ADD_IF_LEFT = "add_subdirectory, if left"  # no project can call this
 
 def enter_directory(ev: Evaluator, directory: Directory) -> None:
     table = ev.variables.new_table(ev.variables.scope)
+    table.flatten()
+    ev.work += len(table.values) >> 8
     with ev.scope(
         table, CMAKE_CURRENT_SOURCE_DIR=directory.source, CMAKE_CURRENT_BINARY_DIR=directory.binary
     ):

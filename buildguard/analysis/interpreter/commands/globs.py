@@ -14,6 +14,7 @@ from buildguard.common import paths
 
 _WILDCARD_START = re.compile(r"[*?\[]")
 _WILDCARD = re.compile(r"[*?]+|\[.*?\]")
+_BEFORE_ENDING = re.compile(r"\A.*[*?\]/]", re.S)
 _MOST_STARS = 8
 
 
@@ -72,11 +73,7 @@ def _matches(ev: Evaluator, pattern: str, *, recursive: bool) -> list[str]:
     if below.count("*") > _MOST_STARS:
         return [ev.holes.derived()]
 
-    regex = paths.glob_pattern(below)
-    candidates = _on_disk(ev, folder, below, recursive=recursive)
-    candidates += ev.model.written_under.get(folder, ())
-    ev.work += len(candidates) >> 3
-    found = sorted({path for path in candidates if regex.match(path, slash + 1)})
+    found = _existing(ev, folder, below, recursive=recursive)
 
     site = ev.site()
     effect = Effect(Action.LIST, folder, "", content=below, folder=recursive)
@@ -85,6 +82,20 @@ def _matches(ev: Evaluator, pattern: str, *, recursive: bool) -> list[str]:
     if may_be_generated and wildcard is not None:
         found.append(_unknown_match(ev, folder, below, site))
     return found
+
+
+def _existing(ev: Evaluator, folder: str, pattern: str, *, recursive: bool) -> list[str]:
+    candidates = _on_disk(ev, folder, pattern, recursive=recursive)
+    candidates = [*candidates, *ev.model.written_under.get(folder, ())]
+    ev.work += len(candidates) >> 6
+    # Most candidates fail this test, which costs much less than to compile and run the pattern.
+    ending = _BEFORE_ENDING.sub("", pattern)
+    candidates = [path for path in candidates if path.endswith(ending)]
+    if not candidates:
+        return []
+    ev.work += len(candidates) >> 3
+    regex = paths.glob_pattern(pattern)
+    return sorted({path for path in candidates if regex.match(path, len(folder) + 1)})
 
 
 def _first_wildcard(pattern: str, root: str) -> int | None:
@@ -98,7 +109,9 @@ def _on_disk(ev: Evaluator, folder: str, pattern: str, *, recursive: bool) -> li
     if not is_known(folder) or not paths.is_within(folder, ev.tree.root):
         return []
     if recursive:
-        return list(ev.tree.walk(folder))
+        if folder not in ev.walked:
+            ev.walked[folder] = list(ev.tree.walk(folder))
+        return ev.walked[folder]
     found = [folder]
     for _ in pattern.split("/"):
         found = [f"{parent}/{name}" for parent in found for name in ev.tree.listing(parent)]

@@ -73,7 +73,9 @@ def _find_package(ev: Evaluator, args: list[str]) -> None:
         return
     module = _find_module(ev, f"Find{args[0]}")
     if module and not ev.included[module]:
+        ev.find_modules += 1
         ev.include(module)
+        ev.find_modules -= 1
 
 
 def _include_guard(ev: Evaluator, args: list[str]) -> Exit | None:

@@ -18,6 +18,7 @@ from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.project_model import Flags, Target
+from buildguard.analysis.model.values import is_known
 from buildguard.syntax.keywords import words
 
 _TARGET_PROPERTIES = FLAG_PROPERTIES | PATH_PROPERTIES | {"LINK_LIBRARIES"}
@@ -149,6 +150,12 @@ def _fetch(ev: Evaluator, scope: str, owner: str, name: str) -> str:
             return target.directory.source
         if name == "BINARY_DIR":
             return target.directory.binary
+        if name == "NAME" and is_known(target.name):
+            return target.name
+        if name == "TYPE" and target.type_name:
+            return target.type_name
+        if name == "IMPORTED" and target.type_name:
+            return "FALSE"
         if values := target.properties.get(name):
             return ";".join(values)
     if scope == "DIRECTORY" and name == "INCLUDE_DIRECTORIES":

@@ -25,6 +25,8 @@ PATH_PROPERTIES = words(
     "LINK_DIRECTORIES"
 )
 _LIBRARY_KINDS = {name: TargetKind(name) for name in words("SHARED MODULE STATIC OBJECT")}
+_TYPE_NAMES = {kind: f"{name}_LIBRARY" for name, kind in _LIBRARY_KINDS.items()}
+_TYPE_NAMES[TargetKind.EXECUTABLE] = "EXECUTABLE"
 _SCOPES = words("PRIVATE PUBLIC INTERFACE LINK_PRIVATE LINK_PUBLIC")
 _EXPORTED_SCOPES = words("PUBLIC INTERFACE LINK_PUBLIC")
 _FILE_SET_KEYWORDS = words("BASE_DIRS FILES TYPE FILE_SET")
@@ -155,12 +157,15 @@ def _add_target(ev: Evaluator, args: list[str]) -> None:
     )
     if is_imported:
         target.kind = TargetKind.OTHER
+        target.type_name = ""
         return
     if "executable" in ev.command.name:
         target.kind = TargetKind.EXECUTABLE
         target.output_folder = _folder_for_programs(ev)
     else:
         target.kind = _LIBRARY_KINDS.get(kind, TargetKind.OTHER)
+    type_name = _TYPE_NAMES.get(target.kind, "")
+    target.type_name = type_name if target.type_name in (None, type_name) else ""
     extend_property(ev, target, "SOURCES", rest)
 
 

@@ -11,6 +11,7 @@ from buildguard.analysis.model.project_model import CacheWrite, Flags
 from buildguard.analysis.model.values import Hole
 
 FLAG_VARIABLE = re.compile(r"CMAKE_\w+_FLAGS(_(?!INIT)\w+)?|CUDA_NVCC_FLAGS\w*")
+_LONG_VALUE = 4000
 
 
 def assign(ev: Evaluator, name: str, value: str) -> None:
@@ -52,10 +53,9 @@ def store_in_cache(
     if not forced and _is_surely_cached(ev, name):
         return
     site = ev.site()
-    ev.work += len(value) >> 8  # the model keeps every value
     if variables.scope.find(name) is ABSENT:
         variables.set(name, UNSET)
-    ev.model.cache_writes.append(CacheWrite(name, value, forced, site, internal))
+    _note_cache_write(ev, CacheWrite(name, value, forced, site, internal))
     if forced:
         _note_flags(ev, name, value, cached=True)
         if variables.scope.find(name) is not None and not cache_keeps_variable(ev):
@@ -63,6 +63,19 @@ def store_in_cache(
     else:
         value = ev.holes.add(Hole("cache", name, options=(value,), site=site))
     variables.put(variables.cache, name, value)
+
+
+def _note_cache_write(ev: Evaluator, write: CacheWrite) -> None:
+    """Where one command extends a long list item by item, only its latest value is kept."""
+    last = ev.last_cache_writes.get(write.name)
+    is_repeat = last and last.forced and write.forced and last.site.command is write.site.command
+    if last and is_repeat and _LONG_VALUE < len(last.value) <= len(write.value):
+        last.value = write.value
+        last.site = write.site
+        return
+    ev.work += len(write.value) >> 9  # for the memory that it takes
+    ev.model.cache_writes.append(write)
+    ev.last_cache_writes[write.name] = write
 
 
 def _is_surely_cached(ev: Evaluator, name: str) -> bool:
@@ -81,6 +94,8 @@ def _set(ev: Evaluator, args: list[str]) -> None:
     values = args[1:]
     if not values:
         _unset(ev, args)
+    elif name.startswith("CACHE{"):
+        _set_braced_cache_entry(ev, name[len("CACHE{") : -1], values)
     elif values[-1] == "PARENT_SCOPE":
         value = ";".join(values[:-1]) if len(values) > 1 else ABSENT
         ev.variables.set_in_parent(name, value)
@@ -97,10 +112,18 @@ def _set_cache_entry(ev: Evaluator, name: str, args: list[str]) -> None:
     store_in_cache(ev, name, value, forced=internal or args[-1] == "FORCE", internal=internal)
 
 
+def _set_braced_cache_entry(ev: Evaluator, name: str, args: list[str]) -> None:
+    options = args[: args.index("VALUE")]
+    value = ";".join(args[len(options) + 1 :])
+    internal = "INTERNAL" in options
+    store_in_cache(ev, name, value, forced=internal or "FORCE" in options, internal=internal)
+
+
 def _unset(ev: Evaluator, args: list[str]) -> None:
     name, *options = args
     variables = ev.variables
-    if options == ["CACHE"]:
+    if options == ["CACHE"] or name.startswith("CACHE{"):
+        name = name.removeprefix("CACHE{").removesuffix("}")
         ev.model.cache_writes.append(CacheWrite(name, "", forced=True, site=ev.site()))
         variables.put(variables.cache, name, UNSET)
         ev.holes.forget(name)
