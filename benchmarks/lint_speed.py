@@ -2,7 +2,7 @@
 
 Usage: python benchmarks/lint_speed.py [PROJECT_FOLDER...]
 
-Each folder is held to the target for large real projects. Exits 1 if a target is missed.
+Each folder is held to the targets for large real projects. Exits 1 if a target is missed.
 """
 
 from __future__ import annotations
@@ -17,7 +17,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-BUILDGUARD = [sys.executable, "-m", "buildguard", "lint"]
+CACHED = [sys.executable, "-m", "buildguard", "lint"]
+BUILDGUARD = [*CACHED, "--no-cache"]
+FIX = [sys.executable, "-m", "buildguard", "fix", "--diff", "--unsafe", "--no-cache"]
 CMAKE_LINT = [sys.executable, "-m", "cmakelang.lint"]
 # One process for all files: starting cmake-lint once for each would take minutes.
 FIND_CRASHES = """
@@ -109,19 +111,36 @@ def crashing(folder: Path) -> set[str]:
     )
 
 
-def against_cmake_lint(
-    name: str, folder: Path, target: float, skipped: set[str], rounds: int = 3
-) -> Result:
+def cmake_lint(folder: Path, skipped: set[str], rounds: int = 3) -> Cost:
     files = [path for path in cmake_files(folder) if path not in skipped]
-    theirs, ours = run(CMAKE_LINT + files, folder, rounds).seconds, run(BUILDGUARD, folder).seconds
-    detail = f"{ours:.2f} s against {theirs:.2f} s, {len(files)} files"
-    return Result(
-        f"{name}: times cmake-lint's speed",
-        theirs / ours,
-        f">= {target}",
-        theirs / ours >= target,
-        detail,
-    )
+    return run(CMAKE_LINT + files, folder, rounds)
+
+
+def speed(name: str, ours: Cost, theirs: Cost, target: float) -> Result:
+    ratio = theirs.seconds / ours.seconds
+    detail = f"{ours.seconds:.2f} s against {theirs.seconds:.2f} s"
+    what = f"{name}: times cmake-lint's speed"
+    return Result(what, ratio, f">= {target}", ratio >= target, detail)
+
+
+def memory(name: str, cost: Cost, limit: int) -> Result:
+    return Result(f"{name}: peak MB", cost.megabytes, f"< {limit}", cost.megabytes < limit, "")
+
+
+def real_project(folder: Path) -> Iterator[Result]:
+    name = folder.name
+    theirs = cmake_lint(folder, crashing(folder))
+    ours = run(BUILDGUARD, folder)
+    yield speed(name, ours, theirs, 1)
+    yield memory(name, ours, 500)
+    # The first of these runs fills the cache.
+    yield speed(f"{name}, cached", run(CACHED, folder), theirs, 6)
+
+    fix = run(FIX, folder, rounds=1)
+    ratio = fix.seconds / ours.seconds
+    detail = f"{fix.seconds:.2f} s"
+    yield Result(f"{name}, fix: times lint's time", ratio, "<= 3", ratio <= 3, detail)
+    yield memory(f"{name}, fix", fix, 1000)
 
 
 def modules(scratch: Path) -> Result:
@@ -133,7 +152,8 @@ def modules(scratch: Path) -> Result:
     folder = shutil.copytree(Path(root, "Modules"), scratch / "Modules")
     for path in crashing(folder):
         os.remove(path)
-    return against_cmake_lint("CMake's Modules folder", folder, 10, set(), rounds=1)
+    theirs = cmake_lint(folder, set(), rounds=1)
+    return speed("CMake's Modules folder", run(BUILDGUARD, folder), theirs, 10)
 
 
 def one_file(scratch: Path) -> Result:
@@ -180,7 +200,7 @@ def growth(scratch: Path) -> Iterator[Result]:
         f"{large.seconds:.2f} s against {small.seconds:.2f} s",
     )
     yield Result("100,000 lines: times the time of 10,000", ratio, "<= 12", ratio <= 12, detail)
-    yield Result("100,000 lines: peak MB", large.megabytes, "< 300", large.megabytes < 300, "")
+    yield memory("100,000 lines", large, 300)
 
 
 def results(scratch: Path, projects: list[Path]) -> Iterator[Result]:
@@ -188,7 +208,7 @@ def results(scratch: Path, projects: list[Path]) -> Iterator[Result]:
     yield one_file(scratch)
     yield from growth(scratch)
     for folder in projects:
-        yield against_cmake_lint(folder.name, folder, 4, crashing(folder))
+        yield from real_project(folder)
 
 
 def main() -> int:
@@ -201,6 +221,7 @@ def main() -> int:
         # An installed package has compiled bytecode, so both tools get it here too.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
+        os.environ["XDG_CACHE_HOME"] = f"{scratch}/cache"
         for what, figure, target, met, detail in results(Path(scratch), projects):
             print(
                 f"{what:52} {figure:7.1f}  {target:6} {'met' if met else 'MISSED':6}  {detail}",

@@ -8,7 +8,8 @@ import shutil
 
 from support import NINJA, call
 
-from buildguard.fixes.planner import Options, planners_for
+from buildguard.fixes.options import Options
+from buildguard.fixes.planner import planners_for
 from buildguard.fixes.text.disk import save
 from buildguard.linter.selection import Selection
 

@@ -17,7 +17,7 @@ from buildguard.cli.build_options import (
     TargetOption,
     TimeoutOption,
 )
-from buildguard.cli.lint import PathsArgument
+from buildguard.cli.lint import NoCacheOption, PathsArgument
 from buildguard.cli.progress import Printed
 from buildguard.common.errors import BuildguardError
 from buildguard.report.view import printable
@@ -53,6 +53,7 @@ def fix(
     timeout: TimeoutOption = None,
     edits: EditOption = None,
     build_dir: BuildDirOption = None,
+    no_cache: NoCacheOption = False,
 ) -> None:
     """Rewrite the CMake code behind errors and warnings.
 
@@ -68,7 +69,7 @@ def fix(
     """
     # Imported here to keep the start of the other commands quick.
     from buildguard.commands.fix import run_fix
-    from buildguard.fixes.planner import Options
+    from buildguard.fixes.options import Options
     from buildguard.report.fix_format import account
 
     build_options = (generator, preset, defines, like, targets, jobs, timeout, edits, build_dir)
@@ -78,6 +79,7 @@ def fix(
     options = Options(unsafe=unsafe, move=prefer is Form.custom_command, dry=diff)
     if verify:
         from buildguard.commands.audit.request import Request
+        from buildguard.commands.fix_run import make_fixes
         from buildguard.commands.verify import run
         from buildguard.measure.labs.options import BuildOptions
 
@@ -86,11 +88,11 @@ def fix(
         if build_dir and not paths:
             paths = [run.project_of(build_dir)]
         with Printed() as progress:
-            report = run_fix(
+            report = make_fixes(
                 paths or [], options, lambda planner: run.verify(planner, request, progress)
             )
     else:
-        report = run_fix(paths or [], options)
+        report = run_fix(paths or [], options, cached=not no_cache)
 
     text = account(report, out.terminal_view())
     if report.patch is None:

@@ -14,7 +14,6 @@ from buildguard.cli.output import (
     OutputOption,
     VerboseOption,
 )
-from buildguard.commands.lint import run_lint
 from buildguard.results.findings import Severity
 
 PathsArgument = Annotated[
@@ -25,6 +24,9 @@ SelectOption = Annotated[
 ]
 IgnoreOption = Annotated[
     list[str] | None, typer.Option("--ignore", metavar="ID", help="All but these rules.")
+]
+NoCacheOption = Annotated[
+    bool, typer.Option("--no-cache", help="Neither use nor keep the results of other runs.")
 ]
 
 
@@ -39,6 +41,7 @@ def lint(
     output: OutputOption = None,
     notes: NotesOption = False,
     verbose: VerboseOption = False,
+    no_cache: NoCacheOption = False,
 ) -> None:
     """Find rebuild faults from the text alone.
 
@@ -50,7 +53,18 @@ def lint(
       buildguard lint --base origin/main --format github
       buildguard lint cmake/Headers.cmake --verbose
     """
+    # Imported here to keep the start of the other commands quick.
+    from buildguard.commands.lint import run_lint
+
     out.check_output(output)
-    report = run_lint(paths or [], select or [], ignore or [], base, baseline)
+    report = run_lint(
+        paths or [],
+        select or [],
+        ignore or [],
+        base,
+        baseline,
+        shows_old=out.format_for(report_format, output) == out.Format.json,
+        cached=not no_cache,
+    )
     report.fail_on = fail_on
     out.finish(report, report_format, output, out.terminal_view(notes, verbose))

@@ -122,8 +122,12 @@ def _write(path: str, mode: str, text: str) -> None:
         raise BuildguardError(f"{path}: {error.strerror}") from None
 
 
+def format_for(chosen: Format | None, output: str | None) -> Format:
+    return chosen or _BY_SUFFIX.get(paths.suffix(output or ""), Format.text)
+
+
 def finish(report: Report, chosen: Format | None, output: str | None, view: View) -> NoReturn:
-    name = chosen or _BY_SUFFIX.get(paths.suffix(output or ""), Format.text)
+    name = format_for(chosen, output)
     plain = View(view.folder, view.notes, False, view.verbose)
     if output:
         _write(output, "w", render(report, name, plain))

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from buildguard.cli.output import emit
-from buildguard.commands.lint import check_rule_ids
+from buildguard.commands.rule_ids import check_rule_ids
 from buildguard.config import catalog
 from buildguard.report.rules_format import explanation, overview
 

@@ -1,61 +1,25 @@
-"""`buildguard fix`."""
+"""`buildguard fix`, from the text alone."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from buildguard.common import paths
-from buildguard.fixes.planner import Applied, Options, Plan, Planner, Unfixed, planners_for
-from buildguard.fixes.text.disk import save
-from buildguard.fixes.text.patch import FileUpdate, line_before, unified
-from buildguard.linter.selection import Selection, unchecked_in
-from buildguard.results.fix_report import FixReport, MadeFix
-from buildguard.syntax.source import encode
+from buildguard.commands.cache import NO_CACHE, Cache
+from buildguard.common.lookups import Log
+from buildguard.fixes.options import Options
+from buildguard.results.fix_report import FixReport
 
 
-def run_fix(
-    given: Sequence[str], options: Options, plan: Callable[[Planner], Plan] = Planner.plan
-) -> FixReport:
-    """`plan` decides which of a project's rewrites are made."""
-    selection = Selection.of(given)
-    planners = planners_for(selection, options)
-    plans = list(map(plan, planners))
-    changes = [change for each in plans for change in each.changes]
-    made = [_made_fix(applied) for each in plans for applied in each.applied]
-    made.sort(key=lambda fix: (fix.finding.place.path, fix.finding.place.line))
-    surveys = (planner.start.found for planner in planners)
-    unchecked = [line for found in surveys for line in unchecked_in(found, selection.root)]
-    left = [unfixed for each in plans for unfixed in each.left]
-    report = FixReport(
-        made=made,
-        left=[_as_on_disk(each, changes) for each in left] if options.dry else [*left],
-        gains=[gain for each in plans for gain in each.gains],
-        skipped=[*unchecked, *(line for each in plans for line in each.skipped)],
-        unlinked=[] if options.dry else _with_other_links(changes, selection.root),
-        files=len(changes),
-        patch=encode(unified(changes, selection.root)) if options.dry else None,
-    )
-    if not options.dry:
-        save(changes)
-    return report
+def run_fix(given: Sequence[str], options: Options, *, cached: bool = False) -> FixReport:
+    def work(log: Log) -> FixReport:
+        # Importing the analysis takes longer than most answers from the cache.
+        from buildguard.commands.fix_run import make_fixes
 
+        report = make_fixes(given, options)
+        if report.written and report.files:
+            log.is_whole = False  # a cached report would claim the changes, and not make them
+        return report
 
-def _as_on_disk(unfixed: Unfixed, changes: Sequence[FileUpdate]) -> Unfixed:
-    """With the line that it has in the file as it stays."""
-    finding = unfixed.finding
-    for change in changes:
-        if change.old and change.path == paths.real(finding.place.path):
-            finding = finding.at_line(line_before(change.old, change.new, finding.place.line))
-    return Unfixed(finding, unfixed.reason)
-
-
-def _with_other_links(changes: Sequence[FileUpdate], root: str) -> list[str]:
-    """A file is replaced in one step, which its other names do not follow."""
-    old_files = (change.path for change in changes if os.path.exists(change.path))
-    return [paths.relative(path, root) for path in old_files if os.stat(path).st_nlink > 1]
-
-
-def _made_fix(applied: Applied) -> MadeFix:
-    rewrite = applied.rewrite
-    return MadeFix(applied.finding, rewrite.title, rewrite.reason, rewrite.remark, applied.verdict)
+    cache = Cache.for_projects(given) if cached else NO_CACHE
+    return cache.result_of(work, FixReport, request=(list(given), os.getcwd(), options))

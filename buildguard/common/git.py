@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Mapping
 
-from buildguard.common import paths
+from buildguard.common import lookups, paths
 from buildguard.common.errors import BuildguardError
 
 # Hooks set these, and they would point every git command at the hook's repository and index.
@@ -26,7 +26,7 @@ class GitError(BuildguardError):
 def top_of(folder: str) -> str | None:
     """The work tree that holds a folder."""
     for candidate in (folder, *paths.parents(folder)):
-        if os.path.lexists(f"{candidate}/.git"):
+        if lookups.is_taken(f"{candidate}/.git"):
             return candidate
     return None
 
@@ -64,6 +64,7 @@ def ask(folder: str, *args: str) -> str | None:
         return None
 
 
+@lookups.noted
 def ignored(folder: str) -> set[str]:
     """The ignored files and folders below a folder."""
     if not top_of(folder):
@@ -74,3 +75,60 @@ def ignored(folder: str) -> set[str]:
     if "." in names:
         return set()  # a folder that is ignored as a whole was asked for by name
     return {f"{folder}/{name}" for name in names if not name.startswith("..")}
+
+
+@lookups.noted
+def inner_repositories(top: str) -> list[str]:
+    """The submodules that are checked out, and the clones that are not ignored, at any depth."""
+    # git does not look into another repository, and lists its folder as one entry.
+    names = run(top, "ls-files", "-z", "--cached", "--others", "--exclude-standard").split("\0")
+    entries = (f"{top}/{name.rstrip('/')}" for name in names if name)
+    folders = (path for path in entries if not os.path.islink(path))
+    inner = [path for path in folders if os.path.lexists(f"{path}/.git")]
+    return [found for path in inner for found in (path, *_inner_if_readable(path))]
+
+
+def _inner_if_readable(repository: str) -> list[str]:
+    try:
+        return inner_repositories(repository)
+    except GitError:
+        return []
+
+
+@lookups.noted
+def merge_base(folder: str, ref: str) -> str:
+    top = top_of(folder)
+    if not top:
+        raise BuildguardError(f"--base needs a git repository, and {folder} is in none")
+    is_shallow = run(top, "rev-parse", "--is-shallow-repository").strip() == "true"
+    commit = ask(top, "rev-parse", "--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
+    base = commit and ask(top, "merge-base", "HEAD", commit.strip())
+    if base:
+        return base.strip()
+
+    problem = f"has no commit in common with {ref}" if commit else f"does not have {ref}"
+    if is_shallow:
+        raise BuildguardError(
+            f"this shallow clone {problem}; run `git fetch --unshallow {_refspec(ref)}`"
+            " (on GitHub, check out with `fetch-depth: 0`)"
+        )
+    hint = "" if commit else f"; run `git fetch {_refspec(ref)}`"
+    raise BuildguardError(f"this repository {problem}{hint}")
+
+
+def _refspec(ref: str) -> str:
+    """With its remote, as `git fetch` takes them."""
+    remote, slash, branch = ref.partition("/")
+    return f"{remote} {branch}:refs/remotes/{ref}" if slash else f"origin {ref}:{ref}"
+
+
+@lookups.noted
+def earlier_name(top: str, folder: str, commit: str) -> str:
+    """Of a project's folder, which may have been renamed since."""
+    options = ("--cached", "-M", "-z", "--name-status", "--diff-filter=R")
+    words = run(top, "diff-index", *options, commit).split("\0")
+    old_names, new_names = words[1::3], words[2::3]
+    for old, new in zip(old_names, new_names, strict=False):
+        if f"{top}/{new}" == f"{folder}/CMakeLists.txt":
+            return paths.parent(f"{top}/{old}")
+    return folder

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
+from buildguard.common import lookups
+
 SOURCE_SUFFIXES = frozenset(
     """
     .c .cc .cpp .cxx .c++ .cu .hip .m .mm .s .asm .f .for .f90 .f95 .f03 .rc .ispc .swift .cppm .ixx
@@ -27,6 +29,7 @@ def posix(path: str | os.PathLike[str]) -> str:
     return os.fspath(path).replace(os.sep, "/")
 
 
+@lookups.noted
 def real(path: str | os.PathLike[str]) -> str:
     return posix(os.path.realpath(path))
 

@@ -17,7 +17,7 @@ def _find_folder() -> str:
     return inside if os.path.isdir(inside) else f"{os.path.dirname(package)}/rules"
 
 
-_FOLDER = _find_folder()
+FOLDER = _find_folder()
 
 # The rules that need a trace of file accesses.
 TRACED_RULES = ("missed-rebuild", "missing-order", "unwatched-commit", "unread-dependency")
@@ -46,13 +46,13 @@ class Rule:
 def load(name: str) -> Any:
     import yaml  # late, since a small project with no findings needs none
 
-    with open(f"{_FOLDER}/{name}.yaml", "rb") as file:
+    with open(f"{FOLDER}/{name}.yaml", "rb") as file:
         return yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
 
 
 @cache
 def rule_ids() -> list[str]:
-    files = [name for name in os.listdir(_FOLDER) if name.endswith(".yaml")]
+    files = [name for name in os.listdir(FOLDER) if name.endswith(".yaml")]
     return sorted(name.removesuffix(".yaml") for name in files if name != "tools.yaml")
 
 

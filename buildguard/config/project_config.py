@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from buildguard.common import paths
+from buildguard.common import lookups, paths
 from buildguard.common.git import top_of
 from buildguard.config import catalog
 from buildguard.config.tool_entry import OPERAND_ROLES, Tool
@@ -180,7 +179,7 @@ def _contract(node: Node) -> FolderContract | EditContract:
 def _nearest_home(folder: str) -> str | None:
     top = top_of(folder) or folder
     for candidate in (folder, *paths.parents(folder)):
-        if paths.is_within(candidate, top) and os.path.lexists(f"{candidate}/{NAME}"):
+        if paths.is_within(candidate, top) and lookups.is_taken(f"{candidate}/{NAME}"):
             return candidate
     return None
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 import yaml
 
-from buildguard.common import limits
+from buildguard.common import limits, lookups
 from buildguard.common.errors import BuildguardError
 from buildguard.common.phrases import suggest
 from buildguard.syntax.source import decode, encoding_problem
@@ -130,8 +130,7 @@ def _as_spaces(layout: re.Match[str]) -> str:
 
 def _text_of(path: str) -> str:
     try:
-        with open(path, "rb") as file:
-            data = file.read(limits.CONFIG_BYTES + 1)
+        data = lookups.content(path)
     except OSError as error:
         raise BuildguardError(f"{path}: {error.strerror}") from None
     if len(data) > limits.CONFIG_BYTES:

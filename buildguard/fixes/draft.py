@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Model
@@ -11,11 +13,13 @@ from buildguard.common import paths
 from buildguard.config.catalog import AUDIT_RULES
 from buildguard.fixes.methods.staging_file import SUFFIX
 from buildguard.fixes.preview import texts_after
-from buildguard.fixes.rewrite import Rewrite
+from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text.code_format import cmake_format
 from buildguard.linter.diagnosis import Diagnosis, diagnose
 from buildguard.linter.discovery import Survey
 from buildguard.results.findings import Finding, Severity
+from buildguard.syntax.blocks import parse
+from buildguard.syntax.source import ParseError, Source, decode
 
 
 class Draft:
@@ -32,6 +36,8 @@ class Draft:
 
     def after(self, rewrites: Sequence[Rewrite]) -> Draft:
         texts = texts_after(rewrites, cmake_format)
+        for path in {edit.source.path for rewrite in rewrites for edit in rewrite.edits}:
+            _check_syntax(Source(path, decode(texts[path])))
         overlay = {**self.overlay, **texts}
         # A file that links give several names changes under all of them.
         by_real_path = {paths.real(path): text for path, text in texts.items()}
@@ -53,12 +59,17 @@ class Draft:
 
     def count_like(self, like: Finding) -> int:
         """Other commands can have a fault of their own with the same file."""
-        count = 0
-        for item in self.items:
-            finding = item.finding
-            if finding.category == like.category and finding.place.path == like.place.path:
-                count += len(set(finding.subjects) & set(like.subjects))
-        return count
+        keys = ((like.category, like.place.path, subject) for subject in set(like.subjects))
+        return sum(self._counts[key] for key in keys)
+
+    @cached_property
+    def _counts(self) -> Counter[tuple[str, str, str]]:
+        findings = (item.finding for item in self.items)
+        return Counter(
+            (finding.category, finding.place.path, subject)
+            for finding in findings
+            for subject in finding.subjects
+        )
 
     @cached_property
     def written(self) -> set[str]:
@@ -72,6 +83,13 @@ class Draft:
         """The files that nothing copies or reads after their last write."""
         models = [project.model for project in self.found.projects]
         return {model.show(path) for model in models for path in _unpublished_in(model)}
+
+
+def _check_syntax(source: Source) -> None:
+    try:
+        parse(source)
+    except ParseError as error:
+        raise Refusal(f"the result would not be valid CMake: {error}") from None
 
 
 def _without_echoes(items: list[Diagnosis]) -> list[Diagnosis]:
@@ -95,27 +113,42 @@ def _unpublished_in(model: Model) -> set[str]:
     return waiting
 
 
-def shortfall(before: Draft, after: Draft, item: Diagnosis, rewrite: Rewrite) -> str:
-    """How a rewrite failed to do its own job. Empty if it did not."""
-    assert item.project
-    lost = set(map(item.project.model.show, rewrite.published)) - after.written
-    if lost:
-        return f"the rewrite would no longer write {min(lost)}"
-    if after.count_like(item.finding) >= before.count_like(item.finding):
-        return "the rewrite would not end the fault"
-    return ""
+class Goal(NamedTuple):
+    """What a rewrite has to achieve. Holds no part of a draft, since each is large."""
+
+    ended: Finding
+    published: set[str]
+    involved: set[str]  # the files that it gives a new role in the build
+
+    @classmethod
+    def of(cls, item: Diagnosis, rewrite: Rewrite) -> Goal:
+        assert item.project
+        show = item.project.model.show
+        involved = {*item.finding.subjects, *map(show, (*rewrite.inputs, *rewrite.outputs))}
+        return cls(item.finding, set(map(show, rewrite.published)), involved)
+
+    def shortfall(self, before: Draft, after: Draft) -> str:
+        """Empty if it is reached."""
+        if lost := self.published - after.written:
+            return f"the rewrite would no longer write {min(lost)}"
+        if after.count_like(self.ended) >= before.count_like(self.ended):
+            return "the rewrite would not end the fault"
+        return ""
 
 
-def side_effect(before: Draft, after: Draft, rewrites: Sequence[Rewrite]) -> str:
-    """What else the rewrites made worse. Empty if nothing."""
+def side_effects(before: Draft, after: Draft, rewrites: Sequence[Rewrite]) -> dict[str, str]:
+    """What else the rewrites made worse, by the file or other subject concerned."""
     known = before.complaints()
     # A time that some sources do use is still reported, for the header that now holds it.
     confinements = (each for rewrite in rewrites for each in rewrite.confinements)
     own_headers = {paths.name(each.own_header) for each in confinements}
+    found = {}
     for complaint, finding in after.complaints().items():
         _, subject = complaint
         if complaint not in known and paths.name(subject) not in own_headers:
-            return f"after the rewrite, {finding.message}"
+            found[subject] = f"after the rewrite, {finding.message}"
     # Shared code may also serve another project of the tree, whose writes must be published too.
-    staged = [path for path in after.unpublished() - before.written if path.endswith(SUFFIX)]
-    return f"some writes to {min(staged)} would never be published" if staged else ""
+    for path in sorted(after.unpublished() - before.written):
+        if path.endswith(SUFFIX):
+            found[path] = f"some writes to {path} would never be published"
+    return found

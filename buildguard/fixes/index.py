@@ -37,6 +37,15 @@ class Index:
         return found
 
     @cached_property
+    def by_process(self) -> dict[Command, list[Event]]:
+        """With those of the child script that a command runs."""
+        found = defaultdict(list)
+        for event in self.model.events:
+            command, _ = process_of(event.site)
+            found[command].append(event)
+        return found
+
+    @cached_property
     def by_source(self) -> defaultdict[str, list[Event]]:
         found = defaultdict(list)
         for event in self.model.events:
@@ -115,9 +124,12 @@ class Index:
 
     def claim(self, name: str, owner: Command) -> str:
         """A name under CMakeFiles that neither the project nor another rewrite uses."""
-        taken = {paths.name(path) for path in self.model.by_path if "/CMakeFiles/" in path}
         stem, dot, suffix = name.rpartition(".")
-        return self._first_free(stem, dot + suffix, owner, taken)
+        return self._first_free(stem, dot + suffix, owner, self._internal_names)
+
+    @cached_property
+    def _internal_names(self) -> set[str]:
+        return {paths.name(path) for path in self.model.by_path if "/CMakeFiles/" in path}
 
     def free_file_name(self, name: str, owner: Command) -> str:
         """One that no file of the project, and no other rewrite, has. Nor does its template."""
@@ -208,6 +220,15 @@ def common_frame(sites: Iterable[Site]) -> Frame:
         around = set(frame.lineage())
         shared = [outer for outer in shared if outer in around]
     return shared[0]
+
+
+def process_of(site: Site) -> tuple[Command, Frame]:
+    """The command that starts the program, which for a write in a child script is not the write."""
+    process = (site.command, site.frame)
+    for outer in site.frame.lineage():
+        if outer.kind == "script" and outer.parent and isinstance(outer.opener, Command):
+            process = (outer.opener, outer.parent)
+    return process
 
 
 def in_script(frame: Frame) -> bool:

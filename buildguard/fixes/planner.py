@@ -9,11 +9,13 @@ from typing import NamedTuple
 from buildguard.analysis.model.facts import Fact
 from buildguard.common import paths
 from buildguard.fixes.choice import MOVE, REDIRECT, rewrite_for
-from buildguard.fixes.draft import Draft, shortfall, side_effect
+from buildguard.fixes.draft import Draft, Goal, side_effects
+from buildguard.fixes.options import Options
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text.patch import FileUpdate, line_before
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
+from buildguard.linter.fault import Fault
 from buildguard.linter.selection import Selection
 from buildguard.results.findings import Category, Finding
 from buildguard.results.fix_report import Verification
@@ -21,13 +23,6 @@ from buildguard.syntax.source import encode
 
 _SPARE_ROUNDS = 50
 _ROUNDS_PER_FINDING = 3
-
-
-@dataclass(frozen=True)
-class Options:
-    unsafe: bool = False
-    move: bool = False
-    dry: bool = False  # nothing will be written
 
 
 class Key(NamedTuple):
@@ -49,7 +44,8 @@ class Applied:
     key: Key
     finding: Finding  # at its line in the original code
     rewrite: Rewrite
-    item: Diagnosis  # as it was in the draft that was rewritten
+    fault: Fault  # as it was in the draft that was rewritten
+    goal: Goal
     verdict: Verification | None = None
 
     @property
@@ -93,6 +89,21 @@ class _Step(NamedTuple):
 
     draft: Draft
     kept: list[Applied]
+
+
+class _Objection(NamedTuple):
+    """Why a batch does not hold as a whole."""
+
+    reason: str
+    suspects: list[Applied]
+
+
+def _parted(batch: list[Applied], suspects: list[Applied]) -> tuple[list[Applied], list[Applied]]:
+    """Each try costs an analysis, and to set the suspects apart takes fewer than to halve."""
+    if 0 < len(suspects) < len(batch):
+        return [each for each in batch if each not in suspects], suspects
+    middle = len(batch) // 2
+    return batch[:middle], batch[middle:]
 
 
 def _turn(applied: Applied) -> int:
@@ -165,8 +176,9 @@ class Planner:
     def _candidates(self, draft: Draft, only: Callable[[Key], bool]) -> Iterator[Applied]:
         for item in draft.items:
             key = Key.of(item.finding)
-            repairable = item.fault and item.fault.repairs
-            if not (repairable and item.wanted and only(key)) or key in self.refuted:
+            if not (item.fault and item.fault.repairs):
+                continue
+            if not (item.wanted and only(key)) or key in self.refuted:
                 continue
             try:
                 rewrite = self._rewrite(draft, item, key)
@@ -176,7 +188,8 @@ class Planner:
             if rewrite.doubts and not self.options.unsafe:
                 self._why_left[key] = f"the fix needs --unsafe, because {rewrite.reason}"
             else:
-                yield Applied(key, self._as_in_original(draft, item.finding), rewrite, item)
+                finding = self._as_in_original(draft, item.finding)
+                yield Applied(key, finding, rewrite, item.fault, Goal.of(item, rewrite))
 
     def _as_in_original(self, draft: Draft, finding: Finding) -> Finding:
         path = finding.place.path
@@ -198,49 +211,51 @@ class Planner:
 
     def _try(self, draft: Draft, batch: list[Applied]) -> _Step:
         """The whole batch if it holds. If not, a part of it; the rest is left for later rounds."""
+        outcome = self._try_whole(draft, batch)
+        if isinstance(outcome, _Step):
+            return outcome
+        if len(batch) == 1:
+            self.rejections.add(batch[0], outcome.reason)
+            return _Step(draft, [])
+        first, second = _parted(batch, outcome.suspects)
+        step = self._try(draft, first)
+        return step if step.kept else self._try(draft, second)
+
+    def _try_whole(self, draft: Draft, batch: list[Applied]) -> _Step | _Objection:
         try:
             result = draft.after(_rewrites_of(batch))
         except Refusal as refusal:
-            result = draft
-            objection = str(refusal)
-        else:
-            if self._reject_shortfalls(draft, result, batch):
-                return _Step(draft, [])
-            objection = side_effect(draft, result, _rewrites_of(batch))
-        if not objection:
+            return _Objection(str(refusal), suspects=[])
+        if self._reject_shortfalls(draft, result, batch):
+            return _Step(draft, [])
+        harms = side_effects(draft, result, _rewrites_of(batch))
+        if not harms:
             return _Step(result, batch)
-        if len(batch) > 1:
-            return self._try_halves(draft, batch)
-        (applied,) = batch
-        if applied.ends_staleness and (step := self._with_follow_ups(draft, result, applied)):
+        suspects = [each for each in batch if not each.goal.involved.isdisjoint(harms)]
+        may_be_cured = all(each.ends_staleness for each in suspects or batch)
+        if may_be_cured and (step := self._with_follow_ups(draft, result, batch)):
             return step
-        self.rejections.add(applied, objection)
-        return _Step(draft, [])
+        return _Objection(next(iter(harms.values())), suspects)
 
     def _reject_shortfalls(self, before: Draft, after: Draft, batch: list[Applied]) -> bool:
         """Rejects the rewrites that did not do their own job, and says whether there were any."""
         rejected = False
         for applied in batch:
-            if reason := shortfall(before, after, applied.item, applied.rewrite):
+            if reason := applied.goal.shortfall(before, after):
                 self.rejections.add(applied, reason)
                 rejected = True
         return rejected
 
-    def _try_halves(self, draft: Draft, batch: list[Applied]) -> _Step:
-        middle = len(batch) // 2
-        step = self._try(draft, batch[:middle])
-        return step if step.kept else self._try(draft, batch[middle:])
-
-    def _with_follow_ups(self, before: Draft, after: Draft, first: Applied) -> _Step | None:
+    def _with_follow_ups(self, before: Draft, after: Draft, batch: list[Applied]) -> _Step | None:
         """A new dependency may be on a file that every run renews. Repairs both, or neither."""
         known = {Key.of(item.finding) for item in before.items}
         follow_ups = _without_overlap(list(self._candidates(after, lambda key: key not in known)))
         if not follow_ups:
             return None
         result, kept = self._try(after, follow_ups)
-        if not kept or side_effect(before, result, _rewrites_of([first, *kept])):
+        if not kept or side_effects(before, result, _rewrites_of([*batch, *kept])):
             return None
-        return _Step(result, [first, *kept])
+        return _Step(result, [*batch, *kept])
 
     def _changes(self, draft: Draft) -> list[FileUpdate]:
         texts = {paths.real(path): text for path, text in draft.overlay.items()}

@@ -13,20 +13,17 @@ from buildguard.fixes.text import edits
 from buildguard.fixes.text.patch import FileUpdate, unified
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.results.findings import Category, Fix, Safety
-from buildguard.syntax.blocks import parse
-from buildguard.syntax.source import ParseError, Source, encode
+from buildguard.syntax.source import encode
 
 
 def texts_after(
     rewrites: Sequence[Rewrite], formatter: edits.Formatter | None = None
 ) -> dict[str, bytes]:
-    """The new content of each file, which is known to parse."""
+    """The new content of each file."""
     all_edits = [edit for rewrite in rewrites for edit in rewrite.edits]
     try:
         texts = edits.apply(all_edits, formatter)
-        for path, text in texts.items():
-            parse(Source(path, text))
-    except (ValueError, ParseError) as error:
+    except ValueError as error:
         raise Refusal(f"the result would not be valid CMake: {error}") from None
     for rewrite in rewrites:
         texts |= rewrite.texts

@@ -45,8 +45,9 @@ class Survey:
 
     def again(self, overlay: Mapping[str, bytes], facts: Sequence[Fact]) -> Survey:
         """Of the same paths, with other contents or other facts."""
-        tree = self.tree
-        return survey(tree.root, overlay, named=tree.named, ignored=tree.ignored, facts=facts)
+        tree = Tree(self.tree.root, overlay, self.tree.named, self.tree.disk)
+        tree.note_ignored(self.tree.ignored)
+        return _filled(Survey(tree, self.config, self.one_config, facts))
 
     def root_of(self, path: str) -> str:
         """The folder of the innermost project around a path that no other project takes in."""
@@ -147,18 +148,18 @@ def _ask_git(tree: Tree) -> IgnoredPaths:
 
 
 @collector_paused()
+def _filled(found: Survey) -> Survey:
+    _Surveyor(found).run()
+    return found
+
+
 def survey(
     folder: str,
     overlay: Mapping[str, bytes] | None = None,
     settings: Config | None = None,
     named: Sequence[str] = (),
-    ignored: IgnoredPaths | None = None,
-    facts: Sequence[Fact] = (),
 ) -> Survey:
-    """To survey the same paths again without asking git, pass the earlier `tree.ignored`."""
     tree = Tree(folder, overlay, named)
-    tree.note_ignored(ignored or _ask_git(tree))
+    tree.note_ignored(_ask_git(tree))
     config = settings or project_config.load(folder)
-    found = Survey(tree, config, one_config=bool(settings), facts=facts)
-    _Surveyor(found).run()
-    return found
+    return _filled(Survey(tree, config, one_config=bool(settings)))

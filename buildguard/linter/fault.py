@@ -128,6 +128,11 @@ class Fault:
     # `check_runner` fills these in.
     rule: str = ""
     sites: list[Site] = field(default_factory=list)  # further runs of the same command
+    # The subjects, by the message that is true of them. A message may name its run's own target.
+    claims: dict[str, list[str]] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.claims = {self.message: list(self.subjects)}
 
     @property
     def callers(self) -> list[Command]:
@@ -136,6 +141,8 @@ class Fault:
     def absorb(self, other: Fault) -> None:
         self.sites += [other.site, *other.sites]
         self.subjects += other.subjects
+        for message, subjects in other.claims.items():
+            self.claims.setdefault(message, []).extend(subjects)
         self.related += other.related
         self.readers += other.readers
         self.repairs += other.repairs

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from buildguard.analysis.model.source_tree import Tree, is_cmake_file
-from buildguard.common import git, paths
+from buildguard.common import git, lookups, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.config import project_config
 from buildguard.linter.discovery import Survey, declares_project, survey
@@ -26,7 +26,7 @@ class Selection:
         named = [_resolved(path) for path in given or ["."]]
         scopes = {_scope_of(path) for path in named}
         outermost = sorted(scope for scope in scopes if scopes.isdisjoint(paths.parents(scope)))
-        is_one_folder = len(named) == 1 and os.path.isdir(named[0])
+        is_one_folder = len(named) == 1 and lookups.is_folder(named[0])
         root = named[0] if is_one_folder else paths.real(".")
         return cls(named, outermost, root)
 
@@ -36,7 +36,7 @@ class Selection:
         for scope in self.scopes:
             inside = [path for path in self.named if paths.is_within(path, scope)]
             surveys.append(_survey_for(inside, scope))
-        if not any(found.files for found in surveys) and all(map(os.path.isdir, self.named)):
+        if not any(found.files for found in surveys) and all(map(lookups.is_folder, self.named)):
             problem = "found no CMakeLists.txt or .cmake file to check"
             raise BuildguardError(f"{self.named[0]}: {problem}")
         return surveys
@@ -44,17 +44,17 @@ class Selection:
 
 def _resolved(given: str) -> str:
     """Links to folders are followed, but a file keeps its own name."""
-    if not os.path.exists(given):
+    if not lookups.mode(given):
         raise BuildguardError(f"{given}: no such file or folder")
     path = os.path.abspath(given)
-    if os.path.isdir(path):
+    if lookups.is_folder(path):
         return paths.real(path)
     folder, name = os.path.split(path)
     return f"{paths.real(folder)}/{name}"
 
 
 def _has_lists_file(folder: str) -> bool:
-    return os.path.isfile(f"{folder}/CMakeLists.txt")
+    return lookups.is_file(f"{folder}/CMakeLists.txt")
 
 
 def _looks_outermost(folder: str) -> bool:
@@ -64,7 +64,7 @@ def _looks_outermost(folder: str) -> bool:
 
 def _scope_of(path: str) -> str:
     """The folder to analyse so that a file or folder is seen as part of its whole project."""
-    folder = path if os.path.isdir(path) else paths.parent(path)
+    folder = path if lookups.is_folder(path) else paths.parent(path)
     top = git.top_of(folder)
     scope = folder
     for candidate in (folder, *paths.parents(folder)):
@@ -88,7 +88,7 @@ def _survey_for(named: list[str], scope: str) -> Survey:
 
 
 def _files_at(tree: Tree, path: str) -> list[str]:
-    if os.path.isdir(path):
+    if lookups.is_folder(path):
         return [file for file in tree.files if paths.is_within(file, path)]
     return [path]
 

@@ -166,6 +166,8 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
     yield "<article>" + _tag("h3", f"{finding.severity}[{finding.rule}]: {finding.message}")
     measured = _tag("p", finding.measurement or finding.measured or "", "soft")
     yield measured + _source(report, finding.places[:_MOST_PLACES])
+    if reach := wording.reach_of(finding):
+        yield _tag("p", f"Reach: {reach}.", "soft")
     if finding.unchecked_in_base:
         yield _tag("p", wording.NOT_NEW, "soft")
     yield from _repair(finding)

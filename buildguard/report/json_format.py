@@ -37,6 +37,8 @@ def _finding(report: Report, finding: Finding) -> dict[str, Any]:
         "message": finding.message,
         "source": finding.place.text.strip(),
         "subjects": finding.subjects,
+        "sources": finding.sources,
+        "origin": finding.origin,
         "related": [_place(report, place) for place in finding.related],
         "advice": finding.advice,
         "fix": _fix(finding.fix),

@@ -35,12 +35,14 @@ def _fenced(text: str) -> list[str]:
 
 
 def _findings(report: Report, findings: list[Finding]) -> list[str]:
-    rows = [["Where", "Rule", "What"]]
+    rows = [["Where", "Rule", "What", "Reach"]]
     for finding in findings[:_MOST_FINDINGS]:
         where = f"{in_repository(report, finding.place.path)}:{finding.place.line}"
         measured = f" ({finding.measurement})" if finding.measurement else ""
         age = f". {wording.NOT_NEW}" if finding.unchecked_in_base else ""
-        rows.append([where, finding.rule, finding.message + measured + age])
+        rows.append(
+            [where, finding.rule, finding.message + measured + age, wording.reach_of(finding)]
+        )
     lines = _table(rows)
     if len(findings) > _MOST_FINDINGS:
         lines += [f"And {len(findings) - _MOST_FINDINGS} more.", ""]

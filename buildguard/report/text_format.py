@@ -152,6 +152,8 @@ def _finding(finding: Finding, terminal: Terminal) -> Iterator[str]:
     if hidden := len(finding.related) - len(related):
         more = f"{counted(hidden, 'more place')}; see them with --verbose"
         yield from terminal.remark("also", more)
+    if reach := wording.reach_of(finding):
+        yield from terminal.remark("reach", reach)
     if finding.measurement:
         yield from terminal.remark("measured", finding.measurement)
     yield from _repair(finding, terminal)

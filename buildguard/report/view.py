@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from buildguard.common import git, paths
 from buildguard.results.causes import CostRank, cost_measure
-from buildguard.results.findings import Finding, Place, Severity, rank
+from buildguard.results.findings import Finding, Place, Severity
 from buildguard.results.reports import Report
 
 _UNPRINTABLE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -39,8 +39,8 @@ class View:
         for cause, _ in report.worst_causes():
             costs.setdefault(id(cause.finding), measure(cause))
 
-        def weight(finding: Finding) -> tuple[CostRank, int]:
-            return costs.get(id(finding), _UNMEASURED), rank(finding.severity)
+        def weight(finding: Finding) -> tuple[CostRank, tuple[int, ...]]:
+            return costs.get(id(finding), _UNMEASURED), finding.urgency
 
         return sorted(wanted, key=weight, reverse=True)
 

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.view import View, printable
 from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
-from buildguard.results.findings import Finding, Measured, Place, Role, Severity
+from buildguard.results.findings import Finding, Measured, Origin, Place, Role, Severity
 from buildguard.results.reports import Basis, Report, Scenario
 
 _MOST_CHANGED = 10
 NOT_NEW = "Not new: the baseline did not check for this."
 
+_ORIGINS = {Origin.TESTS: "tests only", Origin.BUNDLED: "the line is in bundled code"}
 _ROLES = {
     Role.CALLER: "called here",
     Role.SINK: "reaches the build here",
@@ -33,8 +34,18 @@ def level_of(finding: Finding) -> Severity:
     return Severity.NOTE if finding.unchecked_in_base else finding.severity
 
 
+def reach_of(finding: Finding) -> str:
+    """Empty where a measurement says it better, or there is nothing to say."""
+    parts = [_ORIGINS[finding.origin]] if finding.origin in _ORIGINS else []
+    if finding.sources and not finding.measurement:
+        parts.insert(0, f"{counted(finding.sources, 'source')} (estimated)")
+    return "; ".join(parts)
+
+
 def full_message(finding: Finding) -> str:
     lines = [finding.message]
+    if reach := reach_of(finding):
+        lines.append(f"Reach: {reach}")
     if finding.measurement:
         lines.append(f"Measured: {finding.measurement}")
     if finding.unchecked_in_base:

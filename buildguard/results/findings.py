@@ -30,6 +30,14 @@ class Category(StrEnum):
     INPUT = "input"  # a fault in what buildguard was given
 
 
+class Origin(StrEnum):
+    """Whose concern a finding is."""
+
+    OWN = "own"
+    TESTS = "tests"
+    BUNDLED = "bundled"  # in code from elsewhere
+
+
 class Safety(StrEnum):
     SAFE = "safe"
     UNSAFE = "unsafe"
@@ -116,6 +124,8 @@ class Finding:
     related: list[Place] = field(default_factory=list)
     subjects: list[str] = field(default_factory=list)  # the files, flags or variables concerned
     advice: str = ""
+    sources: int = 0  # how many the text shows it to reach
+    origin: Origin = Origin.OWN
     fix: Fix | None = None
     alternative: Fix | None = None
     measured: Measured | None = None
@@ -130,6 +140,12 @@ class Finding:
     @property
     def places(self) -> list[Place]:
         return [self.place, *self.related]
+
+    @property
+    def urgency(self) -> tuple[bool, bool, int, int]:
+        """Before anything is measured. The greater, the sooner it is shown."""
+        is_loud = self.severity != Severity.NOTE
+        return is_loud, self.origin == Origin.OWN, self.sources, rank(self.severity)
 
     def at_line(self, line: int) -> Finding:
         return replace(self, place=replace(self.place, line=line))

@@ -4,7 +4,7 @@ import pytest
 from lint_support import spelled_out
 from support import CLEAN, WASTEFUL
 
-from buildguard.commands.lint import gaps_in
+from buildguard.commands.lint_report import gaps_in
 from buildguard.common import limits, paths
 from buildguard.linter.diagnosis import diagnose
 from buildguard.linter.discovery import survey

@@ -8,7 +8,8 @@ from buildguard.commands.audit.request import Request
 from buildguard.commands.verify.run import verify
 from buildguard.common.progress import Progress
 from buildguard.fixes.methods import staging_file
-from buildguard.fixes.planner import Options, planners_for
+from buildguard.fixes.options import Options
+from buildguard.fixes.planner import planners_for
 from buildguard.linter.selection import Selection
 from buildguard.results.fix_report import Verification
 

@@ -2,7 +2,8 @@
 
 from fix_support import OPEN, configure, left_of, make, run_fix
 
-from buildguard.fixes.planner import Options, planners_for
+from buildguard.fixes.options import Options
+from buildguard.fixes.planner import planners_for
 from buildguard.linter.selection import Selection
 
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from contextlib import suppress
-from functools import cached_property
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence, Set
+from functools import cache, cached_property
+from typing import Any, TypeVar
 
-from buildguard.common import limits, paths
+from buildguard.common import lookups, paths
 from buildguard.syntax.blocks import Script, parse
 from buildguard.syntax.source import ParseError, Source, decode
 
@@ -15,6 +14,8 @@ _NOT_SOURCE = frozenset(
     {".git", ".hg", ".svn", "CMakeFiles", "node_modules", "__pycache__", ".buildguard-journal"}
 )
 _SCRATCH_MARKS = frozenset({"pyvenv.cfg", "CACHEDIR.TAG"})
+
+_Result = TypeVar("_Result")
 
 # What git ignores, by the folder in which it was asked.
 IgnoredPaths = Mapping[str, Set[str]]
@@ -34,14 +35,25 @@ def lies_in(path: str, places: Set[str]) -> bool:
     return path in places or not places.isdisjoint(paths.parents(path))
 
 
+class Disk:
+    """What is known of the files as they are on disk. Trees with other edits share it."""
+
+    def __init__(self) -> None:
+        self.listing = cache(lookups.listing)
+        self.is_link = cache(lookups.is_link)
+        self.worked_out: dict[tuple[Callable[[Tree, str], Any], str], Any] = {}
+
+
 class Tree:
     def __init__(
         self,
         root: str,
         overlay: Mapping[str, bytes] | None = None,
         named: Sequence[str] = (),
+        disk: Disk | None = None,
     ) -> None:
         self.root = root
+        self.disk = disk or Disk()
         self.named = named  # what the user asked for, which no rule below hides
         self.overlay = overlay or {}
         self.ignored: IgnoredPaths = {}  # see `note_ignored`
@@ -54,28 +66,44 @@ class Tree:
     def listing(self, folder: str) -> dict[str, bool]:
         """A folder's entries, each with whether it is a folder."""
         if folder not in self._listings:
-            entries = _scan(folder)
-            for path in self.overlay:
-                if paths.parent(path) == folder:
-                    entries[paths.name(path)] = False
+            entries = self.disk.listing(folder)
+            if edited := self._edited_in.get(folder):
+                entries = entries | dict.fromkeys(edited, False)
             self._listings[folder] = entries
         return self._listings[folder]
 
+    @cached_property
+    def _edited_in(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for path in self.overlay:
+            names.setdefault(paths.parent(path), []).append(paths.name(path))
+        return names
+
+    def once_for(self, path: str, work: Callable[[Tree, str], _Result]) -> _Result:
+        """For work that depends on nothing but the file's content."""
+        if path in self.overlay:
+            return work(self, path)
+        known = self.disk.worked_out
+        if (work, path) not in known:
+            known[work, path] = work(self, path)
+        result: _Result = known[work, path]
+        return result
+
     def is_file(self, path: str) -> bool:
-        folder, _, name = path.rpartition("/")
-        return self.listing(folder or "/").get(name) is False
+        return self._entry(path) is False
 
     def is_folder(self, path: str) -> bool:
+        return self._entry(path) is True
+
+    def _entry(self, path: str) -> bool | None:
+        if path == self.root:
+            return True  # so that a cached result does not depend on the project's neighbours
         folder, _, name = path.rpartition("/")
-        return self.listing(folder or "/").get(name) is True
+        return self.listing(folder or "/").get(name)
 
     def read(self, path: str) -> bytes:
         """At most one byte past the size limit, so that a caller can tell."""
-        if path in self.overlay:
-            return self.overlay[path]
-        with open(path, "rb", buffering=0) as file:
-            size = os.fstat(file.fileno()).st_size
-            return file.read(min(size, limits.FILE_BYTES) + 1)
+        return self.overlay[path] if path in self.overlay else lookups.content(path)
 
     def content(self, path: str) -> bytes:
         """Empty for what cannot be read."""
@@ -89,18 +117,12 @@ class Tree:
 
     def script(self, path: str) -> Script | None:
         if path not in self.scripts and path not in self.broken and self.is_file(path):
-            self._parse(path)
+            parsed = self.once_for(path, _parse)
+            if isinstance(parsed, Script):
+                self.scripts[path] = parsed
+            else:
+                self.broken[path] = parsed
         return self.scripts.get(path)
-
-    def _parse(self, path: str) -> None:
-        source = Source(path, "")
-        try:
-            source = Source.from_bytes(path, self.read(path))
-            self.scripts[path] = parse(source)
-        except OSError as error:
-            self.broken[path] = source, ParseError(f"the file cannot be read: {error.strerror}")
-        except ParseError as error:
-            self.broken[path] = source, error
 
     def walk(self, folder: str) -> Iterator[str]:
         """The files below, but not in build folders, virtual environments, caches or links."""
@@ -111,7 +133,7 @@ class Tree:
                 path = f"{current}/{name}"
                 if not is_folder:
                     yield path
-                elif not os.path.islink(path) and not self._holds_no_source(path):
+                elif not self.disk.is_link(path) and not self._holds_no_source(path):
                     pending.append(path)
 
     def _holds_no_source(self, folder: str) -> bool:
@@ -183,16 +205,12 @@ class Tree:
         return self.is_file(path) and not self.is_ignored(path)
 
 
-def _scan(folder: str) -> dict[str, bool]:
-    """Leaves out pipes, devices and broken links, which must never be opened."""
-    entries = {}
-    with suppress(OSError, ValueError), os.scandir(folder) as found:
-        for entry in found:
-            try:
-                if entry.is_file():
-                    entries[entry.name] = False
-                elif entry.is_dir():
-                    entries[entry.name] = True
-            except OSError:
-                continue
-    return entries
+def _parse(tree: Tree, path: str) -> Script | tuple[Source, ParseError]:
+    source = Source(path, "")
+    try:
+        source = Source.from_bytes(path, tree.read(path))
+        return parse(source)
+    except OSError as error:
+        return source, ParseError(f"the file cannot be read: {error.strerror}")
+    except ParseError as error:
+        return source, error.with_traceback(None)  # which would keep the whole analysis alive

@@ -1,4 +1,4 @@
-"""Code from elsewhere, which a project carries in its tree."""
+"""The parts of a tree that are not the product: code from elsewhere, and tests."""
 
 from __future__ import annotations
 
@@ -12,7 +12,14 @@ _HOLDS_BUNDLES = re.compile(
     r"|contrib|submodules|bundled)",
     re.I,
 )
+_TEST_FOLDER = re.compile(r"(?:[\w.-]*[-_]|unit)?test(?:s|ing|suite)?", re.I)
+_TEST_SOURCE = re.compile(r"tests?[-_].*|.*[-_](?:unit)?test(?:s|er)?\.\w+", re.I)
 _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING|COPYRIGHT)(?:\.md|\.txt|\.rst)?", re.I)
+
+
+def is_test_code(relative_path: str) -> bool:
+    *folders, name = relative_path.split("/")
+    return any(map(_TEST_FOLDER.fullmatch, folders)) or bool(_TEST_SOURCE.fullmatch(name))
 
 
 def holds_bundles(folder: str) -> bool:

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import chain
+from operator import or_
 
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.model.actions import Action
@@ -142,10 +143,12 @@ class HeaderSearch:
         }
         if not rivals:
             return NO_TARGET
+        with_rival = reduce(or_, (self.searching[folder] for folder in rivals))
+        with_both = with_rival & self.searching.get(own, NO_TARGET)
         return sum(
             bit
             for target, bit in self.bit.items()
-            if _rival_comes_first(self._include_paths[target], own, rivals)
+            if bit & with_both and _rival_comes_first(self._include_paths[target], own, rivals)
         )
 
     def _comes_with(self, folder: str, other: str) -> bool:
@@ -182,9 +185,4 @@ def _found_in(path: str, spelled: str) -> str:
 
 
 def _rival_comes_first(include_path: list[str], own: str, rivals: set[str]) -> bool:
-    for folder in include_path:
-        if folder == own:
-            return False
-        if folder in rivals:
-            return True
-    return False
+    return not rivals.isdisjoint(include_path[: include_path.index(own)])

@@ -98,9 +98,13 @@ def includers_in(tree: Tree) -> Includers:
     return _INDEXES[tree]
 
 
+def _directives_of_file(tree: Tree, path: str) -> list[Directive]:
+    return list(directives(path, tree.text(path)))
+
+
 def _scan(tree: Tree, files: list[str], index: Includers) -> None:
     for path in files:
-        for directive in directives(path, tree.text(path)):
+        for directive in tree.once_for(path, _directives_of_file):
             index[paths.name(directive.spelled)].append(directive)
 
 

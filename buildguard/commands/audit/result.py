@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from buildguard.commands.audit.request import Request
 from buildguard.commands.checks_run import audit_checks
-from buildguard.commands.lint import attach_fixes, gaps_in
+from buildguard.commands.lint_report import attach_fixes, gaps_in
 from buildguard.common import paths
 from buildguard.config.project_config import SCENARIOS, EditContract, FolderContract
 from buildguard.linter.diagnosis import diagnose

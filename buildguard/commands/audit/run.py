@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 
-from buildguard.commands import base_commit, baselines
+from buildguard.commands import baselines
 from buildguard.commands.audit.existing_build import audit_existing
 from buildguard.commands.audit.request import Request, files_edited_in, project_folder
 from buildguard.commands.audit.scratch_copy import audit_copy
@@ -36,7 +36,7 @@ def run_audit(request: Request, progress: Progress | None = None) -> Report:
         report = audit_existing(request, request.build_dir, progress)
     else:
         root = project_folder(request.source or ".")
-        commit = base_commit.merge_base(root, request.base) if request.base else ""
+        commit = git.merge_base(root, request.base) if request.base else ""
         found = survey(root)
         request = replace(request, options=request.options.completed(found.config))
         edits = request.edited_files(root, found.config)

@@ -49,8 +49,7 @@ def _describe_cost(cost: Cost) -> str:
 
 
 def _repairs(applied: Applied, kind: type) -> bool:
-    fault = applied.item.fault
-    return fault is not None and isinstance(fault.repairs[0], kind)
+    return isinstance(applied.fault.repairs[0], kind)
 
 
 def _misses(trial: Trial) -> list[Fact]:
@@ -184,7 +183,7 @@ class Comparison:
         return f"{self.show(renewed)} would still be renewed" if renewed else ""
 
     def _still_missed(self, trial: Trial, applied: Applied) -> str:
-        repairs = applied.item.fault.repairs if applied.item.fault else []
+        repairs = applied.fault.repairs
         facts = (fact for fact in _misses(trial) if any(_is_for(each, fact) for each in repairs))
         files = {fact.path for fact in facts}
         return f"the build would still miss a change to {self.show(files)}" if files else ""

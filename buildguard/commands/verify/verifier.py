@@ -152,8 +152,7 @@ class Verifier:
         return list(filter(self._has_run, plan.applied))
 
     def _has_run(self, applied: Applied) -> bool:
-        fault = applied.item.fault
-        assert fault
+        fault = applied.fault
         # One such rewrite serves all arms of a condition, and its file is missing in any case.
         steps = [repair.job.site for repair in fault.repairs if isinstance(repair, MakeOutput)]
         if all(map(self._is_missing_from_trace, steps or [fault.site])):

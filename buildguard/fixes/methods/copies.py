@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.common import paths
+from buildguard.common import lookups, paths
 from buildguard.fixes.index import Index, words_of
 from buildguard.fixes.methods.staging_file import is_sure_to_start, publish
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
@@ -126,7 +125,7 @@ def _runs_of(index: Index, copy: Event) -> list[Event]:
 
 def _doubts(index: Index, copy: Event) -> list[str]:
     runs = _runs_of(index, copy)
-    if copy.effect.tool == "cp" and any(os.path.islink(run.path) for run in runs):
+    if copy.effect.tool == "cp" and any(lookups.is_link(run.path) for run in runs):
         return ["cp writes through a link, which CMake replaces"]
     if copy.effect.tool == _COPY_FOLDER and not _can_list_folders(index):
         if any(_may_hold_empty_folder(index, run.source) for run in runs):
@@ -137,7 +136,10 @@ def _doubts(index: Index, copy: Event) -> list[str]:
 def _may_hold_empty_folder(index: Index, folder: str) -> bool:
     if not index.tree.is_folder(folder):
         return True
-    return any(not folders and not files for _, folders, files in os.walk(folder))
+    entries = index.tree.listing(folder)
+    below = (f"{folder}/{name}" for name, is_folder in entries.items() if is_folder)
+    unlinked = (path for path in below if not lookups.is_link(path))
+    return not entries or any(_may_hold_empty_folder(index, path) for path in unlinked)
 
 
 def _careful_file_command(index: Index, event: Event) -> list[Edit]:

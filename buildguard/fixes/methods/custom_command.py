@@ -10,7 +10,7 @@ from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.fixes.index import Index, in_script, words_of
+from buildguard.fixes.index import Index, in_script, process_of, words_of
 from buildguard.fixes.methods import move_obstacles
 from buildguard.fixes.methods.dependencies import check_declared
 from buildguard.fixes.methods.file_names import is_from_list, own_words, spell
@@ -45,7 +45,7 @@ class _Inputs(NamedTuple):
 
 def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     cause = renewals[0].cause
-    command, frame = move_obstacles.process_of(cause.site)
+    command, frame = process_of(cause.site)
     if command.name != "execute_process" or in_script(frame) or cause.job:
         return None
     if any(renewal.cause.action in _NOT_GENERATED for renewal in renewals):
@@ -79,10 +79,10 @@ def move(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
 def _runs_of(index: Index, command: Command) -> _Runs:
     runs: _Runs = {}
     site = None
-    for event in index.model.events:
+    for event in index.by_process.get(command, ()):
         if event.site.command is command:
             site = event.site
-        if site and move_obstacles.is_part_of(event, command):
+        if site:
             runs.setdefault(site, []).append(event)
     return runs
 

@@ -8,23 +8,14 @@ from itertools import takewhile
 
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import BUILD, Event
-from buildguard.analysis.model.sites import Frame, Site
+from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, position_in
+from buildguard.fixes.index import USES, Index, position_in, process_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.syntax.blocks import Block, Statement, walk
 from buildguard.syntax.reader import Command
-
-
-def process_of(site: Site) -> tuple[Command, Frame]:
-    """The command that starts the program, which for a write in a child script is not the write."""
-    process = (site.command, site.frame)
-    for outer in site.frame.lineage():
-        if outer.kind == "script" and outer.parent and isinstance(outer.opener, Command):
-            process = (outer.opener, outer.parent)
-    return process
 
 
 def is_part_of(event: Event, process: Command) -> bool:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
@@ -10,7 +9,7 @@ from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import BUILD, Event
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
-from buildguard.common import paths
+from buildguard.common import lookups, paths
 from buildguard.fixes.index import Index, frames_below, in_script, words_of
 from buildguard.fixes.methods.staging_removals import drop_needless_removals, is_always_removed
 from buildguard.fixes.methods.text_comparison import has_plain_text, if_different
@@ -247,9 +246,9 @@ def _has_removal(events: list[Event]) -> bool:
 
 def _is_special(path: str) -> bool:
     """configure_file() would replace the link, or drop the mode."""
-    if os.path.islink(path):
+    if lookups.is_link(path):
         return True
-    return os.path.isfile(path) and os.stat(path).st_mode & 0o311 != 0o200
+    return lookups.is_file(path) and lookups.mode(path) & 0o311 != 0o200
 
 
 def _is_exposed(index: Index, path: str) -> bool:

@@ -14,7 +14,7 @@ from typing import Any
 
 import yaml
 
-from buildguard.common import git, paths
+from buildguard.common import git, lookups, paths
 from buildguard.syntax.blocks import parse
 from buildguard.syntax.source import ParseError, Source, decode, encode
 
@@ -59,8 +59,7 @@ def _is_plain(value: object) -> bool:
 
 
 def _load(path: str) -> Any:
-    with open(path, "rb") as file:
-        data = file.read(_LARGEST_CONFIG)
+    data = lookups.content(path)[:_LARGEST_CONFIG]
     if path.endswith((".py", ".cmake-format")):
         return dict(_assignments(ast.parse(data).body))
     if path.endswith(".json"):
@@ -82,7 +81,7 @@ def _config_for(path: str) -> str | None:
     top = git.top_of(paths.parent(path))
     for folder in paths.parents(path):
         for name in _CONFIG_NAMES:
-            if os.path.isfile(f"{folder}/{name}"):
+            if lookups.is_file(f"{folder}/{name}"):
                 return f"{folder}/{name}"
         if folder == top:
             break

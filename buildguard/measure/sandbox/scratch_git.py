@@ -77,16 +77,21 @@ def commit_nothing(copy: str) -> None:
         os.utime(f"{copy}/.git/index")  # as a real commit does; projects watch it
 
 
-def go_back(copy: str, commit: str) -> None:
-    """Makes a copy show another commit. A submodule that lacks its commit stays as it is."""
+def go_back(copy: str, commit: str) -> set[str]:
+    """Makes a copy show another commit, and returns the repositories in it that now do.
+
+    A submodule that lacks its commit stays as it is.
+    """
     reset = ("-c", "submodule.recurse=false", "reset", "-q", "--hard", commit)
     git.run(copy, *reset, env={"GIT_LFS_SKIP_SMUDGE": "1"})
     git.run(copy, "clean", "-qfd")
+    moved = {copy}
     for name, its_commit in _submodule_commits(copy, commit).items():
         inner = f"{copy}/{name}"
         is_mirrored = os.path.isdir(f"{inner}/.git") and paths.real(inner) == inner
         if is_mirrored and git.ask(inner, "cat-file", "-e", its_commit) is not None:
-            go_back(inner, its_commit)
+            moved |= go_back(inner, its_commit)
+    return moved
 
 
 def _submodule_commits(repository: str, commit: str) -> dict[str, str]:
