@@ -1,44 +1,19 @@
 """Where the evaluator claims to know a value, real CMake must compute the same one."""
 
+import os
 import random
-from typing import NamedTuple
 
 import pytest
-from support import call
+from differential import cmake_version, run_both
+from snippets import FORMS, NEW_FORMS, PRELUDE, generate
 
-from buildguard.analysis.model.source_tree import Tree
 from buildguard.analysis.model.values import is_known
-from buildguard.analysis.project import evaluate_project
-from buildguard.common import paths
-
-
-class Result(NamedTuple):
-    snippet: str
-    ours: list[str]  # what the evaluator holds possible
-    real: str
-
-
-def run_both(folder, snippets, prelude=""):
-    """The value of `r` after each snippet."""
-    code = "".join(
-        f'function(f{n})\nset(r "")\n{snippet}\n'
-        f'file(WRITE ${{CMAKE_BINARY_DIR}}/{n}.out "${{r}}")\nendfunction()\nf{n}()\n'
-        for n, snippet in enumerate(snippets)
-    )
-    head = f"cmake_minimum_required(VERSION 3.25)\nproject(t NONE)\n{prelude}"
-    (folder / "CMakeLists.txt").write_bytes(f"{head}\n{code}".encode())
-    root = paths.real(folder)
-    model = evaluate_project(Tree(root), root).model
-    call("cmake", "-S", ".", "-B", "out", "-G", "Ninja", cwd=folder)
-    written = {paths.name(event.path): event.content for event in model.events}
-    for n, snippet in enumerate(snippets):
-        real = (folder / "out" / f"{n}.out").read_bytes().decode()
-        ours = model.holes.variants(written[f"{n}.out"], exact=True)
-        yield Result(snippet, ours, real)
 
 
 def disagreements(folder, snippets, prelude=""):
-    return [each for each in run_both(folder, snippets, prelude) if each.ours != [each.real]]
+    results = run_both(folder, snippets, prelude)
+    assert len(results) == len(snippets)
+    return [each for each in results if each.ours != [each.real]]
 
 
 # One snippet a line, with `|` between its commands. An indented line goes on with the one before.
@@ -200,3 +175,24 @@ def test_what_cmake_computes_is_among_the_possible_values(tmp_path, seed):
     assert len(known) > 150
     assert sum(len(each.ours) > 1 for each in known) > 20
     assert [each for each in known if each.real not in each.ours] == []
+
+
+def check_generated(folder, forms, least_claimed, policies="3.25"):
+    """BUILDGUARD_SEED gives other snippets."""
+    snippets = generate(forms, seed=int(os.environ.get("BUILDGUARD_SEED", "1")), count=200)
+    results = run_both(folder, snippets, PRELUDE, policies)
+    assert [each for each in results if each.is_wrong] == []
+    assert len(results) > 100
+    assert sum(each.is_claimed for each in results) >= least_claimed * len(results)
+
+
+@pytest.mark.parametrize("topic", FORMS)
+def test_claims_no_wrong_value(tmp_path, topic):
+    check_generated(tmp_path, FORMS[topic], least_claimed=0 if topic == "undecided" else 0.5)
+
+
+@pytest.mark.parametrize("version", NEW_FORMS, ids=str)
+def test_claims_no_wrong_value_for_newer_forms(tmp_path, version):
+    if cmake_version() < version:
+        pytest.skip("CMake is too old")
+    check_generated(tmp_path, NEW_FORMS[version], 0, policies="{}.{}".format(*version))
