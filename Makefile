@@ -37,7 +37,8 @@ $(NEWEST)/.ready:
 
 test-newest: $(READY) $(NEWEST)/.ready
 	PATH="$(NEWEST)/bin:$(NEWEST)/gcc/bin:$$PATH" \
-	"$(BIN)/python" -m pytest --quiet --numprocesses auto tests/measure/labs/test_toolchains.py tests/commands/test_why.py
+	"$(BIN)/python" -m pytest --quiet --numprocesses auto \
+		tests/measure/labs/test_toolchains.py tests/commands/test_why.py tests/analysis
 
 check: $(READY)
 	"$(BIN)/ruff" check .

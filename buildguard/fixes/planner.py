@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -98,6 +98,10 @@ class _Objection(NamedTuple):
     suspects: list[Applied]
 
 
+def _suspects(batch: list[Applied], subjects: Collection[str]) -> list[Applied]:
+    return [each for each in batch if not each.goal.involved.isdisjoint(subjects)]
+
+
 def _parted(batch: list[Applied], suspects: list[Applied]) -> tuple[list[Applied], list[Applied]]:
     """Each try costs an analysis, and to set the suspects apart takes fewer than to halve."""
     if 0 < len(suspects) < len(batch):
@@ -152,6 +156,7 @@ class Planner:
         self.rejections = Rejections()
         self.refuted: set[Key] = set()  # the findings that real builds have shown to be none
         self._why_left: dict[Key, str] = {}
+        self._suspected: set[Key] = set()  # tried last, so that they spoil no further batch
 
     def learn(self, facts: Sequence[Fact]) -> bool:
         """Later plans also repair what these show. Returns whether any is new."""
@@ -166,7 +171,9 @@ class Planner:
         draft = self.start
         applied = []
         for _ in range(_SPARE_ROUNDS + _ROUNDS_PER_FINDING * len(draft.items)):
-            batch = _without_overlap(sorted(self._candidates(draft, only), key=_turn))
+            candidates = sorted(self._candidates(draft, only), key=_turn)
+            trusted = [each for each in candidates if each.key not in self._suspected]
+            batch = _without_overlap(trusted or candidates)
             if not batch:
                 break
             draft, kept = self._try(draft, batch)
@@ -217,6 +224,7 @@ class Planner:
         if len(batch) == 1:
             self.rejections.add(batch[0], outcome.reason)
             return _Step(draft, [])
+        self._suspected.update(each.key for each in outcome.suspects)
         first, second = _parted(batch, outcome.suspects)
         step = self._try(draft, first)
         return step if step.kept else self._try(draft, second)
@@ -231,11 +239,13 @@ class Planner:
         harms = side_effects(draft, result, _rewrites_of(batch))
         if not harms:
             return _Step(result, batch)
-        suspects = [each for each in batch if not each.goal.involved.isdisjoint(harms)]
-        may_be_cured = all(each.ends_staleness for each in suspects or batch)
-        if may_be_cured and (step := self._with_follow_ups(draft, result, batch)):
+        follow_ups = self._follow_ups(draft, result, _suspects(batch, harms) or batch)
+        curable = {subject for each in follow_ups for subject in each.goal.involved}
+        lasting = {subject: reason for subject, reason in harms.items() if subject not in curable}
+        if not lasting and (step := self._with_follow_ups(draft, result, batch, follow_ups)):
             return step
-        return _Objection(next(iter(harms.values())), suspects)
+        harms = lasting or harms
+        return _Objection(next(iter(harms.values())), _suspects(batch, harms))
 
     def _reject_shortfalls(self, before: Draft, after: Draft, batch: list[Applied]) -> bool:
         """Rejects the rewrites that did not do their own job, and says whether there were any."""
@@ -246,12 +256,17 @@ class Planner:
                 rejected = True
         return rejected
 
-    def _with_follow_ups(self, before: Draft, after: Draft, batch: list[Applied]) -> _Step | None:
-        """A new dependency may be on a file that every run renews. Repairs both, or neither."""
+    def _follow_ups(self, before: Draft, after: Draft, causes: list[Applied]) -> list[Applied]:
+        """A new dependency may be on a file that every run renews, which then needs a repair."""
+        if not all(each.ends_staleness for each in causes):
+            return []
         known = {Key.of(item.finding) for item in before.items}
-        follow_ups = _without_overlap(list(self._candidates(after, lambda key: key not in known)))
-        if not follow_ups:
-            return None
+        return _without_overlap(list(self._candidates(after, lambda key: key not in known)))
+
+    def _with_follow_ups(
+        self, before: Draft, after: Draft, batch: list[Applied], follow_ups: list[Applied]
+    ) -> _Step | None:
+        """Both hold, or neither."""
         result, kept = self._try(after, follow_ups)
         if not kept or side_effects(before, result, _rewrites_of([*batch, *kept])):
             return None

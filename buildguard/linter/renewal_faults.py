@@ -18,10 +18,11 @@ _USES = (Action.READ, Action.MENTION, Action.REMOVE)
 
 
 class Wording(NamedTuple):
-    """A fault's `message` and `label`."""
+    """A fault's `message`, `label` and `recipe`."""
 
     message: str
     label: str
+    recipe: str = ""
 
 
 def renewed_by(project: Project, job: Job) -> list[str]:
@@ -87,6 +88,7 @@ def fault_for(project: Project, renewal: Renewal, wording: Wording) -> Fault | N
         related=list(_related(project, renewal)),
         readers=list(readers),
         repairs=[renewal],
+        recipe=wording.recipe,
     )
 
 

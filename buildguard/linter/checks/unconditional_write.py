@@ -15,9 +15,17 @@ _WORDS = {
     Action.RENAME: ("replaced", "renames a fresh file over it without comparing"),
 }
 _OTHER_WORDS = ("rewritten", "renews the timestamp even when the text is the same")
+_EXTRACTED = Wording(
+    message="{} {is} extracted again on every CMake run",
+    label="TOUCH gives each file a new timestamp",
+    recipe="extract only if the archive IS_NEWER_THAN a stamp file that you then touch",
+)
 
 
 def _describe(renewal: Renewal) -> Wording:
+    form = [argument.text for argument in renewal.cause.site.command.arguments[:1]]
+    if form == ["ARCHIVE_EXTRACT"]:
+        return _EXTRACTED
     verb, label = _WORDS.get(renewal.cause.action, _OTHER_WORDS)
     return Wording(f"{{}} {{is}} {verb} on every CMake run", label)
 
