@@ -10,8 +10,8 @@ from buildguard.analysis.interpreter.condition_parser import decide
 from buildguard.analysis.interpreter.control import CATCHES, Exit
 from buildguard.analysis.interpreter.variables import Changes
 from buildguard.analysis.interpreter.verdicts import Open, Verdict, both, negate
-from buildguard.analysis.model.sites import FrameKind, Guard, Test
-from buildguard.syntax.blocks import Block, Clause
+from buildguard.analysis.model.sites import Frame, FrameKind, Guard, Test
+from buildguard.syntax.blocks import Block, Clause, Statement
 
 if TYPE_CHECKING:
     from buildguard.analysis.interpreter.evaluator import Evaluator
@@ -85,22 +85,34 @@ def fork(ev: Evaluator, block: Block, arms: list[Arm], kind: FrameKind) -> Exit 
             finished.append(changes)
     ev.assumed = assumed
     if not finished:
-        _merge(ev, arms, [early.changes for early in exits])
+        _merge(ev, block, arms, [early.changes for early in exits])
         return _common_exit(exits)
     if any(finished):
-        _merge(ev, arms, finished)
+        _merge(ev, block, arms, finished)
     for early in exits:
         if early.how is not Exit.FATAL:
             _leave_early(ev, early)
     return None
 
 
-def _merge(ev: Evaluator, arms: list[Arm], changes: list[Changes]) -> None:
+def _merge(ev: Evaluator, block: Block, arms: list[Arm], changes: list[Changes]) -> None:
     tests = arms[0].condition.tests
     if len(arms) > 2:
         deciding = [test for arm in arms[:_MOST_DECIDING_ARMS] for test in arm.condition.tests]
         tests = tuple(dict.fromkeys(deciding))
-    ev.work += ev.variables.merge(changes, tests)
+    leaving = ev.variables.scope if _ends_function(ev.frame, block) else None
+    ev.work += ev.variables.merge(changes, tests, leaving)
+
+
+def _ends_function(frame: Frame, block: Block) -> bool:
+    """Whether the block, which runs in this frame, is the last that its function does."""
+    statement: Statement | None = block
+    while frame.body and frame.body[-1] is statement:
+        if frame.kind != "arm" or not frame.parent:
+            return frame.kind == "function"
+        statement = frame.opener
+        frame = frame.parent
+    return False
 
 
 def _common_exit(exits: list[EarlyExit]) -> Exit | None:

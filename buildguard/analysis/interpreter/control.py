@@ -39,6 +39,10 @@ class Function:
     forks_at_entry: int = 0  # how many undecided arms were open at the outermost of them
     called: bool = False
 
+    @property
+    def is_macro(self) -> bool:
+        return self.clause.head.name == "macro"
+
     def bind(self, args: list[str]) -> dict[str, str]:
         """The variables of one call."""
         values = dict(zip(_NUMBERED, args, strict=False))
@@ -68,6 +72,7 @@ def _enter(ev: Evaluator, name: str, function: Function) -> None:
     old = ev.functions.get(name)
     if not old or old.clause is not function.clause:
         ev.reaches.note_definition(name)
+        ev.liveness.forget()
     ev.functions[name] = function
 
 

@@ -14,6 +14,7 @@ from buildguard.analysis.interpreter.branches import EarlyExit, run_if
 from buildguard.analysis.interpreter.condition_parser import Check
 from buildguard.analysis.interpreter.control import CATCHES, Exit, Function, define, run_block
 from buildguard.analysis.interpreter.likely_program import likely_program
+from buildguard.analysis.interpreter.liveness import Liveness
 from buildguard.analysis.interpreter.loops import run_foreach, run_while
 from buildguard.analysis.interpreter.optional_sources import OptionalSources
 from buildguard.analysis.interpreter.parsing_loops import ParsingLoop
@@ -43,6 +44,13 @@ class Deferred(NamedTuple):
     plans: Sequence[Plan]  # its arguments are expanded only then
 
 
+class Listed(NamedTuple):
+    """A partly unknown list, and all that it may hold."""
+
+    text: str
+    items: list[str]
+
+
 _BLOCKS: dict[str, Callable[[Evaluator, Block], Exit | None]] = {
     "if": run_if,
     "foreach": run_foreach,
@@ -63,6 +71,11 @@ _PARAMETERS_PER_WORK = 8
 _OUT_OF_WORK = "the limit on evaluation work was reached, so later loops and calls were left out"
 _TOO_LONG = f"a value grew past {limits.VALUE_LENGTH:,} characters and was treated as unknown"
 _OUT_OF_HOLES = "the limit on unknown values was reached, so later ones were not traced"
+
+
+def _is_only_printed(message: Command) -> bool:
+    plans = plan_of(message)
+    return not plans or plans[0].fixed not in (None, ["FATAL_ERROR"])
 
 
 class Evaluator:
@@ -91,10 +104,12 @@ class Evaluator:
 
         # What we have learnt about the code.
         self.reaches = Reaches(self.functions, self.is_built_in)
+        self.liveness = Liveness(self.reaches)
         self.optional_sources = OptionalSources(model)
         self.batches = Batches()
         self.parsing_loops: dict[Block, ParsingLoop | None] = {}
-        self.walked: dict[str, list[str]] = {}  # by folder, the files on disk below it
+        self.last_listed = Listed("", [])
+        self.walked: dict[str, dict[str, list[str]]] = {}  # by folder and name, the files below
         self.fixed_conditions: dict[Command, tuple[Check, list[str]]] = {}  # with their words
 
         # Where we are.
@@ -151,9 +166,12 @@ class Evaluator:
     def lookup(self, name: str) -> str:
         if name in self._macro_arguments:
             return self._macro_arguments[name]
-        value = self.variables.scope.find(name)
-        if value is not None:
+        scope = self.variables.scope
+        value = scope.values.get(name, UNSET)
+        if value is not UNSET:
             return value
+        if (outer_value := scope.find(name)) is not None:
+            return outer_value
         if name.startswith("CACHE{"):
             entry = name[len("CACHE{") : -1]
             cached = self.variables.cache.find(entry)
@@ -162,13 +180,19 @@ class Evaluator:
             names = self.holes.variants(name)
             if len(names) <= _MOST_NAMES and all(map(is_known, names)):
                 return self.holes.choice(map(self.variables.get, names))
-        return self.variables.get(name)
+        cached = self.variables.cache.find(name)
+        return self.holes.unset(name) if cached is None else cached
 
     def items(self, plan: Plan, in_bulk: bool = False) -> list[str]:
         """What one argument gives. `in_bulk` is for a caller that joins the items again."""
         if plan.fixed is not None:
             return plan.fixed
-        text = self.lookup(plan.variable) if plan.variable else substitute(plan.parts, self.lookup)
+        if plan.variable:
+            text = self.lookup(plan.variable)
+        elif plan.template:
+            text = plan.template % tuple([self.lookup(name) for name in plan.variables])
+        else:
+            text = substitute(plan.parts, self.lookup)
         if len(text) > _LONGEST_FREE_VALUE:
             self.work += len(text) // _CHARACTERS_PER_WORK
             is_overdue = self.work > self.allowance + limits.WORK_TO_FINISH and self.exhausted()
@@ -184,18 +208,14 @@ class Evaluator:
             return items
         return [text]
 
-    def arguments(self, command: Command) -> list[str]:
+    def arguments(self, command: Command, in_bulk: bool = False) -> list[str]:
         args: list[str] = []
         most_work = self.work + limits.WORK_PER_CALL
-        plans = command.plans or plan_of(command)
-        if command.name == "message" and "message" not in self.functions:
-            plans = plans[:1]  # only its mode counts
-        is_joined = command.name == "set" and "set" not in self.functions
-        for plan in plans:
+        for plan in command.plans or plan_of(command):
             if plan.fixed:
                 args += plan.fixed
                 continue
-            args += self.items(plan, is_joined and bool(args))
+            args += self.items(plan, in_bulk and bool(args))
             if self.work > most_work:
                 self.variables.overflowed = True
                 return [*args[:1], self.holes.derived()]
@@ -255,7 +275,11 @@ class Evaluator:
         frame = Frame(kind, body, directory, outer, opener, guard, (), outer.depth + 1)
         self.frame = frame
         result = None
+        self.work += len(body) >> 4  # even a statement that is passed over takes some time
+        idle = self.liveness.idle
         for statement in body:
+            if statement in idle:
+                continue
             if isinstance(statement, Command):
                 how = self.execute(statement)
             elif self.reaches.of_block(statement):
@@ -279,8 +303,9 @@ class Evaluator:
         return result
 
     def _rejoin_early_exits(self, frame: Frame) -> None:
+        leaving = self.variables.scope if frame.kind == "function" else None
         for early in reversed(self.abandoned.pop(frame, ())):
-            self.work += self.variables.merge([{}, early.changes], early.guard.tests)
+            self.work += self.variables.merge([{}, early.changes], early.guard.tests, leaving)
 
     def execute(
         self, command: Command, name: str = "", args: list[str] | None = None
@@ -297,7 +322,11 @@ class Evaluator:
             handler = self.handler_for(name, False, False)
         if handler:
             try:
-                return handler(self, self.arguments(command) if args is None else args)
+                if args is None:
+                    if name == "message" and _is_only_printed(command):
+                        return None
+                    args = self.arguments(command, name == "set")
+                return handler(self, args)
             except (IndexError, ValueError, Undecided):
                 return None  # arguments that CMake would refuse, or that we misjudged
         if function and self.reaches.of_call(function):
@@ -335,7 +364,7 @@ class Evaluator:
         function.running += 1
         macro_arguments = self._macro_arguments
         result = None
-        if function.clause.head.name == "macro":
+        if function.is_macro:
             self._macro_arguments = function.bind(args)
             result = self.run("macro", function.clause.body, self.command)
         else:
@@ -348,6 +377,7 @@ class Evaluator:
     def _run_function(self, function: Function, args: list[str]) -> None:
         """Calls are too frequent for the cost of `scope`."""
         outer = self.variables.scope
+        self.work += self.liveness.note_call(function)
         table = self.variables.new_table(outer)
         table.values = function.bind(args)
         defined_in = function.clause.head.source.path

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import nullcontext
 from functools import lru_cache
 from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, NamedTuple
 
+from buildguard.analysis.interpreter.alike_rounds import AlikeRounds
 from buildguard.analysis.interpreter.branches import Arm, fork
 from buildguard.analysis.interpreter.condition_parser import decide
 from buildguard.analysis.interpreter.control import Exit
@@ -32,22 +33,25 @@ _ROUNDS_OF_A_SEARCH = 2
 class _Loop(NamedTuple):
     names: list[str]
     rounds: Iterable[tuple[str, ...]]  # in each, a value for each name
+    optional: Container[str] = ()  # the items that only some configurations have
 
 
 def run_foreach(ev: Evaluator, block: Block) -> Exit | None:
     variables = ev.variables
-    names, rounds = _read_loop(ev.arguments(block.clauses[0].head), variables)
+    loop = _read_loop(ev.arguments(block.clauses[0].head), variables)
+    names = loop.names
     saved = [variables.scope.find(name) for name in names]
-    result = _run_rounds(ev, block, names, list(islice(rounds, limits.LOOP_ROUNDS + 1)))
+    result = _run_rounds(ev, block, loop)
     for name, old in zip(names, saved, strict=True):
         variables.set(name, UNSET if old is None else old)
     return result if result is Exit.RETURN else None
 
 
-def _run_rounds(
-    ev: Evaluator, block: Block, names: list[str], rounds: list[tuple[str, ...]]
-) -> Exit | None:
+def _run_rounds(ev: Evaluator, block: Block, loop: _Loop) -> Exit | None:
     clause = block.clauses[0]
+    names = loop.names
+    rounds = list(islice(loop.rounds, limits.LOOP_ROUNDS + 1))
+    alike = AlikeRounds(ev) if loop.optional else None
     is_search = ev.find_modules and _can_leave(clause, through_loops=False)
     order_before = ev.order
     ev.work += len(rounds) >> 4
@@ -60,6 +64,8 @@ def _run_rounds(
             break
         if is_search and count >= _ROUNDS_OF_A_SEARCH and ev.order > order_before:
             break
+        if alike and alike.are_enough and values[0] in loop.optional:
+            continue
         ev.frame.is_in_last_round = count == len(rounds) - 1
         ev.work += len(names)
         for name, value in zip(names, values, strict=True):
@@ -67,6 +73,8 @@ def _run_rounds(
         result = ev.run("round", clause.body, block)
         if result in _ENDS_LOOP:
             return result
+        if alike:
+            alike.note_round()
     return None
 
 
@@ -78,14 +86,13 @@ def _read_loop(args: list[str], variables: Variables) -> _Loop:
     items = args[1:]
     if items[:1] == ["RANGE"]:
         try:
-            values: Iterable[str] = map(str, _range(items[1:]))
+            return _Loop(names, zip(map(str, _range(items[1:]))))
         except ValueError:
-            values = [variables.holes.derived(*items)]
-    else:
-        if items[:1] == ["IN"]:
-            items = _listed(items[1:], variables)
-        values = variables.holes.spread_once(items)
-    return _Loop(names, zip(values))
+            return _Loop(names, [(variables.holes.derived(*items),)])
+    if items[:1] == ["IN"]:
+        items = _listed(items[1:], variables)
+    values = variables.holes.spread_once(items)
+    return _Loop(names, zip(values), optional=set(values).difference(items))
 
 
 def _zipped(args: list[str], variables: Variables) -> _Loop:

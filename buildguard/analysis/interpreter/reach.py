@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from enum import IntEnum
+from functools import lru_cache
 
 from buildguard.analysis.interpreter.control import Function
 from buildguard.syntax.blocks import Block, Clause, Statement
@@ -38,7 +39,7 @@ class Reaches:
 
     def __init__(self, functions: dict[str, Function], is_built_in: Callable[[str], bool]) -> None:
         self.functions = functions
-        self._is_built_in = is_built_in
+        self.is_built_in = is_built_in
         self._of_block: dict[Block, Reach] = {}
         self._of_body: dict[Clause, Reach] = {}
         self._names_used: set[str] = set()
@@ -89,7 +90,7 @@ class Reaches:
         reach = Reach.NOTHING
         for statement in body:
             if isinstance(statement, Command):
-                reach = max(reach, self._of_command(statement))
+                reach = max(reach, self.of_command(statement))
             else:
                 reach = max(reach, self.of_block(statement))
             if reach is Reach.ANYWHERE:
@@ -97,22 +98,26 @@ class Reaches:
         self._depth -= 1
         return reach
 
-    def _of_command(self, command: Command) -> Reach:
+    def of_command(self, command: Command) -> Reach:
         name = command.name
         self._names_used.add(name)
         if function := self.functions.get(name):
-            return Reach.ANYWHERE if self._is_built_in(name) else self.of_call(function)
-        if name == "message" or not self._is_built_in(name):
+            return Reach.ANYWHERE if self.is_built_in(name) else self.of_call(function)
+        if name == "message" or not self.is_built_in(name):
             return Reach.NOTHING
         if name == "return":
             return Reach.ANYWHERE if command.arguments else Reach.OWN_SCOPE
         if name in ("break", "continue"):
             return Reach.OWN_SCOPE
-        text = command.text
-        only_sets = name in _SET_VARIABLES or (name == "file" and _PATH_MODES.search(text))
-        if not only_sets or _MAY_BE_GLOBAL.search(text):
-            return Reach.ANYWHERE
-        return Reach.PARENT_SCOPE if "PARENT_SCOPE" in text else Reach.OWN_SCOPE
+        return _of_built_in(command) if name in _SET_VARIABLES or name == "file" else Reach.ANYWHERE
+
+
+@lru_cache(maxsize=1024)  # a child script is judged anew for each of its runs
+def _of_built_in(command: Command) -> Reach:
+    text = command.text
+    if _MAY_BE_GLOBAL.search(text) or (command.name == "file" and not _PATH_MODES.search(text)):
+        return Reach.ANYWHERE
+    return Reach.PARENT_SCOPE if "PARENT_SCOPE" in text else Reach.OWN_SCOPE
 
 
 def _has_own_effect(head: Command) -> bool:

@@ -82,7 +82,9 @@ class Variables:
         return self.cache.find(name) if value is None else value
 
     def get(self, name: str) -> str:
-        value = self.find(name)
+        value = self.scope.find(name)
+        if value is None:
+            value = self.cache.find(name)
         return self.holes.unset(name) if value is None else value
 
     def put(self, table: Table, name: str, value: str) -> None:
@@ -95,7 +97,11 @@ class Variables:
         values[name] = value
 
     def set(self, name: str, value: str) -> None:
-        self.put(self.scope, name, value)
+        scope = self.scope
+        if scope.arms_outside >= len(self._journals) and len(value) <= limits.VALUE_LENGTH:
+            scope.values[name] = value  # the usual case, in which there is nothing to undo
+        else:
+            self.put(scope, name, value)
 
     def update(self, values: dict[str, str]) -> None:
         for name, value in values.items():
@@ -132,25 +138,30 @@ class Variables:
                 table.values[name] = old
         return changes
 
-    def merge(self, arms: list[Changes], tests: tuple[Test, ...]) -> int:
-        """Set each variable to a choice of its values in the arms. Returns the work it took."""
+    def merge(self, arms: list[Changes], tests: tuple[Test, ...], leaving: Table | None) -> int:
+        """Set each variable to a choice of its values in the arms. Returns the work it took.
+
+        `leaving` is a scope that is about to end, so that nothing will read its variables.
+        """
         changed: Changes = {}
         for arm in arms:
             changed |= arm
         size = 0
         for key in changed:
             table, name = key
-            old = table.find(name)
-            values = [arm.get(key, old) for arm in arms]
-            present = [value for value in values if value is not None and value is not UNSET]
-            if not present:
-                self.put(table, name, UNSET)
+            if table is leaving:
                 continue
-            options = present
-            if len(present) < len(values):
-                default = self._default(table, name)
-                options = [default if each is None or each is UNSET else each for each in values]
-            self.put(table, name, self.holes.choice(options, tests))
+            old = table.find(name)
+            values = []
+            is_set = False
+            for arm in arms:
+                value = arm.get(key, old)
+                if value is None or value is UNSET:
+                    value = self._default(table, name)
+                else:
+                    is_set = True
+                values.append(value)
+            self.put(table, name, self.holes.choice(values, tests) if is_set else UNSET)
             size += len(arms) * (_SIZE_OF_A_CHOICE + len(old or ""))
         return size // _SIZE_PER_WORK
 

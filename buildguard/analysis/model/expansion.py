@@ -17,6 +17,7 @@ _SPECIAL = re.compile(r"\\(?P<escaped>.)|\$(?P<space>ENV|CACHE|)\{|(?P<closer>\}
 _ONE_REFERENCE = re.compile(r"([^$\\]*)\$\{([\w.+/-]+)\}([^$\\]*)")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", ";": "\\;", "\n": ""}
 _DEEPEST = 30
+_MOST_IN_TEMPLATE = 8  # of references, since a template's result is measured only afterwards
 TEMPLATE_REFERENCE = re.compile(r"@([A-Za-z_][\w.+/-]*)@")
 
 
@@ -36,7 +37,10 @@ class Plan:
     splits: bool  # at `;`, as an unquoted argument does
     fixed: list[str] | None = None  # its items, if nothing has to be looked up
     parts: Sequence[str | Reference] = ()
-    variable: str = ""  # a short cut, if the parts are one plain reference
+    # Short cuts, if the parts are one plain reference, or text with a few.
+    variable: str = ""
+    template: str = ""  # for the % operator
+    variables: Sequence[str] = ()
 
 
 def plan_of(command: Command) -> list[Plan]:
@@ -62,14 +66,27 @@ def _plan(text: str, kind: str, in_template: bool) -> Plan:
     parts = _parse(text)
     if parts is None:
         return Plan(splits, [UNKNOWN])
-    return Plan(splits, parts=parts, variable=_only_variable(parts))
+    plan = Plan(splits, parts=parts)
+    _add_short_cut(plan, parts)
+    return plan
 
 
-def _only_variable(parts: Parts) -> str:
-    only = parts[0]
-    if len(parts) > 1 or isinstance(only, str) or only.space:
-        return ""
-    return only.name if isinstance(only.name, str) else ""
+def _add_short_cut(plan: Plan, parts: Parts) -> None:
+    template = ""
+    names: list[str] = []
+    for part in parts:
+        if isinstance(part, str):
+            template += part.replace("%", "%%")
+        elif part.space or not isinstance(part.name, str) or len(names) == _MOST_IN_TEMPLATE:
+            return
+        else:
+            template += "%s"
+            names.append(part.name)
+    if template == "%s":
+        plan.variable = names[0]
+    else:
+        plan.template = template
+        plan.variables = names
 
 
 class _OpenReference(NamedTuple):

@@ -231,8 +231,14 @@ class Model:
         if event.job:
             event.job.events.append(event)
         elif event.action in WRITES:
-            for folder in paths.parents(event.path):
-                self.written_under.setdefault(folder, {})[event.path] = None
+            self._note_written(event.path)
+
+    def _note_written(self, path: str) -> None:
+        for folder in paths.parents(path):
+            below = self.written_under.setdefault(folder, {})
+            if path in below:
+                return
+            below[path] = None
 
     def note_include(self, folders: list[str], site: Site) -> None:
         for folder in folders:

@@ -57,7 +57,7 @@ class Hole:
 
 
 def is_known(text: str) -> bool:
-    return text.isascii() or not HOLE.search(text)
+    return text.isascii() or (text < UNKNOWN and not HOLE.search(text))
 
 
 def has_known_name(path: str) -> bool:
@@ -122,6 +122,7 @@ class Holes:
     def __init__(self) -> None:
         self._all = [Hole("derived")]
         self._unset: dict[str, str] = {}
+        self._unset_marks: set[str] = set()
         self._likely = Variants(marks, self._likely_options, exact=False)
         self._exact = Variants(marks, self._exact_options, exact=True)
         self._inner_marks: dict[Hole, list[str]] = {}
@@ -140,8 +141,16 @@ class Holes:
         return self[text] if len(text) == 1 and text >= UNKNOWN else None
 
     def is_opaque(self, text: str) -> bool:
-        """Whether the text is one mark that can be anything, even where defaults do not count."""
-        return len(text) == 1 and self[text].kind != "choice"
+        """A quick test for a lone mark that has an unknown exact variant."""
+        if len(text) != 1:
+            return False
+        hole = self[text]
+        if hole.kind != "choice":
+            return True
+        for option in hole.options:
+            if len(option) == 1 and option >= UNKNOWN and self[option].kind != "choice":
+                return True
+        return False
 
     def of_kind(self, *kinds: str) -> list[Hole]:
         return [hole for hole in self._all if hole.kind in kinds]
@@ -166,6 +175,7 @@ class Holes:
     def unset(self, name: str) -> str:
         if name not in self._unset:
             self._unset[name] = self.add(Hole("unset", name))
+            self._unset_marks.add(self._unset[name])
         return self._unset[name]
 
     def forget(self, name: str) -> None:
@@ -219,9 +229,9 @@ class Holes:
 
     def compute(self, function: Callable[..., str], *inputs: str, site: Site | None = None) -> str:
         """Apply a string function to each value that its one undecided input can have."""
-        if is_known("".join(inputs)):
+        unknown = tuple([text for text in inputs if not text.isascii() and HOLE.search(text)])
+        if not unknown:
             return function(*inputs)
-        unknown = tuple([text for text in inputs if not is_known(text)])
         results = []
         if len(unknown) == 1 and self.may_be_listed(unknown[0]):
             at = inputs.index(unknown[0])
@@ -244,8 +254,13 @@ class Holes:
     def may_be_listed(self, text: str) -> bool:
         """A quick test. If it fails, the value has unknown variants, or far too many."""
         if len(text) == 1:
-            return bool(self[text].options)
+            options = self._likely_options(text)
+            return bool(options) and all(map(self._has_options, options))
         return len(text) <= LONGEST_VARIED and len(set(marks(text))) <= _MOST_MARKS_LISTED
+
+    def _has_options(self, text: str) -> bool:
+        """Or needs none, as it is no lone mark."""
+        return len(text) != 1 or text < UNKNOWN or bool(self[text].options)
 
     def _exact_options(self, mark: str) -> tuple[str, ...]:
         hole = self[mark]
@@ -254,12 +269,9 @@ class Holes:
     def _likely_options(self, mark: str) -> tuple[str, ...]:
         """A variable that is set on some paths most likely is set."""
         options = self[mark].options
-        kept = []
-        for option in options:
-            inner = self.lone(option)
-            if not inner or inner.kind != "unset":
-                kept.append(option)
-        return tuple(kept) or options
+        if self._unset_marks.isdisjoint(options):
+            return options
+        return tuple([option for option in options if option not in self._unset_marks]) or options
 
     def spread(self, items: Iterable[str]) -> list[str]:
         """Items with every list that may stand behind one of them spliced in."""
@@ -354,6 +366,8 @@ class Holes:
 
 def _split_shared_start(options: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:
     """A shared start stays outside a choice, so a list that grew in one arm is still a list."""
+    if not options[0] or options[0][0] != options[1][:1]:
+        return "", options
     start = min(options, key=len)
     if not start:
         return "", options

@@ -8,6 +8,7 @@ from itertools import pairwise
 from buildguard.analysis.effects.table import Context, effects_of
 from buildguard.analysis.interpreter.commands.includes import run_file
 from buildguard.analysis.interpreter.evaluator import Evaluator
+from buildguard.analysis.interpreter.liveness import Liveness
 from buildguard.analysis.interpreter.reach import Reaches
 from buildguard.analysis.model.actions import Action, Effect, resolve
 from buildguard.analysis.model.expansion import plan_of, without_generator_expressions
@@ -136,6 +137,7 @@ def _run_script(ev: Evaluator, event: Event) -> bool:
     outer_cache = variables.cache
     outer_functions = ev.functions
     outer_reaches = ev.reaches
+    outer_liveness = ev.liveness
     outer_working = ev.working
     outer_cache_writes = len(ev.model.cache_writes)
     outer_depends = ev.model.configure_depends
@@ -145,6 +147,7 @@ def _run_script(ev: Evaluator, event: Event) -> bool:
     variables.cache = variables.new_table()
     ev.functions = {}
     ev.reaches = Reaches(ev.functions, ev.is_built_in)
+    ev.liveness = Liveness(ev.reaches)
     ev.working = working
     ev.model.configure_depends = set()
     directory = Directory(working, working, ev.frame.directory)
@@ -154,6 +157,7 @@ def _run_script(ev: Evaluator, event: Event) -> bool:
     variables.cache = outer_cache
     ev.functions = outer_functions
     ev.reaches = outer_reaches
+    ev.liveness = outer_liveness
     ev.working = outer_working
     del ev.model.cache_writes[outer_cache_writes:]
     ev.model.configure_depends = outer_depends

@@ -129,6 +129,7 @@ def _fill_from_template(ev: Evaluator, event: Event, args: list[str]) -> None:
         at_only = "@ONLY" in args
         event.content, event.bindings = configure(event.content, ev.variables, at_only)
         event.expands_references = not at_only
+        ev.liveness.note_template(event.bindings)
     if not ev.job:
         ev.model.configure_depends.add(event.source)
 

@@ -29,7 +29,7 @@ def glob(ev: Evaluator, args: list[str]) -> None:
         elif arg == "LIST_DIRECTORIES":
             next(remaining, "")
         elif arg not in ("CONFIGURE_DEPENDS", "FOLLOW_SYMLINKS"):
-            words += ev.holes.variants(arg)
+            words += _patterns(ev, arg)
 
     is_watched = "CONFIGURE_DEPENDS" in (*ev.holes.spread(rest), *words)
     found = []
@@ -41,6 +41,14 @@ def glob(ev: Evaluator, args: list[str]) -> None:
         _note_results(ev, pattern, matches, is_watched=is_watched)
         found += matches
     ev.variables.set(output, ";".join(found))
+
+
+def _patterns(ev: Evaluator, argument: str) -> list[str]:
+    """A find module's patterns in unknown folders all come to the same: some unknown files."""
+    variants = ev.holes.variants(argument)
+    if not ev.find_modules:
+        return variants
+    return [variant for variant in variants if is_known(variant)] or variants[:1]
 
 
 def aux_source_directory(ev: Evaluator, args: list[str]) -> None:
@@ -94,6 +102,8 @@ def _existing(ev: Evaluator, folder: str, pattern: str, *, recursive: bool) -> l
     if not candidates:
         return []
     ev.work += len(candidates) >> 3
+    if pattern == f"**/{ending}":
+        return sorted({path for path in candidates if paths.name(path) == ending})
     regex = paths.glob_pattern(pattern)
     return sorted({path for path in candidates if regex.match(path, len(folder) + 1)})
 
@@ -109,13 +119,23 @@ def _on_disk(ev: Evaluator, folder: str, pattern: str, *, recursive: bool) -> li
     if not is_known(folder) or not paths.is_within(folder, ev.tree.root):
         return []
     if recursive:
-        if folder not in ev.walked:
-            ev.walked[folder] = list(ev.tree.walk(folder))
-        return ev.walked[folder]
+        by_name = _files_below(ev, folder)
+        name = paths.name(pattern)
+        if not _WILDCARD_START.search(name):
+            return by_name.get(name, [])
+        return [path for alike in by_name.values() for path in alike]
     found = [folder]
     for _ in pattern.split("/"):
         found = [f"{parent}/{name}" for parent in found for name in ev.tree.listing(parent)]
     return found
+
+
+def _files_below(ev: Evaluator, folder: str) -> dict[str, list[str]]:
+    if folder not in ev.walked:
+        by_name = ev.walked[folder] = {}
+        for path in ev.tree.walk(folder):
+            by_name.setdefault(paths.name(path), []).append(path)
+    return ev.walked[folder]
 
 
 def _unknown_match(ev: Evaluator, folder: str, pattern: str, site: Site) -> str:

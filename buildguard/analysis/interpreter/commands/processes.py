@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from buildguard.analysis.effects.tools import ChangingOutput, Volatility
 from buildguard.analysis.guesses.scripts import hints_of
@@ -20,12 +21,13 @@ from buildguard.syntax.keywords import EXECUTE_PROCESS, Keywords, words
 _KEYWORDS = EXECUTE_PROCESS | {"ARGS", "RETURN_VALUE"}
 _RESULTS = words("OUTPUT_VARIABLE ERROR_VARIABLE RESULT_VARIABLE RESULTS_VARIABLE RETURN_VALUE")
 _MAY_BE_INPUT = (Action.READ, Action.MENTION, Action.RUN)
+_LONGEST_PROGRAM = 16  # in items, with its launcher and options
 _SUBMODULE_PATH = re.compile(r'path[ \t]*=[ \t]*"?([^\r\n"#;]*[^ \t\r\n"#;])')
 
 
 def _execute_process(ev: Evaluator, args: list[str]) -> None:
     command = "exec_program" if ev.command.name == "exec_program" else "execute_process"
-    args = ev.holes.spread(args)
+    args = _spread(ev, args)
     ev.work += len(args) >> 1
     ev.work += limits.WORK_PER_STEP
     site = ev.site()
@@ -43,6 +45,16 @@ def _execute_process(ev: Evaluator, args: list[str]) -> None:
             event.content = written_text(ev, event.source, event.site)
     record_listed_files(ev, events)
     _set_results(ev, keywords, printed)
+
+
+def _spread(ev: Evaluator, args: list[str]) -> list[str]:
+    """A search in many places gives a choice of programs, which is no command line."""
+    spread = []
+    for previous, arg in pairwise(["", *args]):
+        items = ev.holes.spread([arg])
+        is_searched = ev.find_modules and previous == "COMMAND" and len(items) > _LONGEST_PROGRAM
+        spread += [arg] if is_searched else items
+    return spread
 
 
 def _command_lines(command: str, args: list[str], keywords: Keywords) -> list[list[str]]:

@@ -24,6 +24,7 @@ from buildguard.syntax.keywords import words
 _TARGET_PROPERTIES = FLAG_PROPERTIES | PATH_PROPERTIES | {"LINK_LIBRARIES"}
 _SOURCE_PROPERTIES = words("OBJECT_DEPENDS SYMBOLIC HEADER_FILE_ONLY GENERATED LANGUAGE")
 _APPENDED_BY_FIXES = words("LINK_DEPENDS OBJECT_DEPENDS COMPILE_OPTIONS")
+_WITHOUT_DEFAULT = words("OUTPUT_NAME PREFIX SUFFIX")
 _SCOPE_OF_COMMAND = {"set_target_properties": "TARGET", "set_directory_properties": "DIRECTORY"}
 _SEPARATORS = {"APPEND": ";", "APPEND_STRING": ""}
 
@@ -180,7 +181,17 @@ def _get_directory_property(ev: Evaluator, args: list[str]) -> None:
 
 def _get_target_property(ev: Evaluator, args: list[str]) -> None:
     output, target, name = args[:3]
-    ev.variables.set(output, _fetch(ev, "TARGET", target, name))
+    if _is_surely_unset(ev, target, name):
+        ev.variables.set(output, f"{output}-NOTFOUND")
+    else:
+        ev.variables.set(output, _fetch(ev, "TARGET", target, name))
+
+
+def _is_surely_unset(ev: Evaluator, owner: str, name: str) -> bool:
+    target = ev.model.target(owner)
+    if name not in _WITHOUT_DEFAULT or not target or not target.type_name:
+        return False
+    return ev.variables.properties.find(property_key("TARGET", target.name, name)) is None
 
 
 def _get_source_file_property(ev: Evaluator, args: list[str]) -> None:

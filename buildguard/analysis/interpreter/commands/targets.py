@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
+from buildguard.analysis.interpreter.evaluator import Evaluator, Handler, Listed
 from buildguard.analysis.model.actions import resolve
 from buildguard.analysis.model.expansion import without_generator_expressions
 from buildguard.analysis.model.project_model import (
@@ -42,10 +42,19 @@ def possible_items(ev: Evaluator, args: list[str]) -> list[str]:
     ev.work += len(args) >> 2
     if text.isascii() and "$<" not in text:
         return split_list(text)
+    if text != ev.last_listed.text:  # it mostly goes into two properties, or to two commands
+        ev.last_listed = Listed(text, _undecided_items(ev, args))
+    ev.work += len(ev.last_listed.items) >> 3
+    return list(ev.last_listed.items)
+
+
+def _undecided_items(ev: Evaluator, args: list[str]) -> list[str]:
     text = ";".join(ev.holes.spread(args))
-    ev.work += text.count(";") >> 2
+    ev.work += text.count(";") >> 3
     items = ev.holes.spread(split_list(without_generator_expressions(text)))
-    variants = [variant for item in items for variant in ev.holes.variants(item)]
+    variants: list[str] = []
+    for item in items:
+        variants += (item,) if item.isascii() else ev.holes.variants(item)
     return [part for part in ";".join(variants).split(";") if part]
 
 
@@ -136,7 +145,10 @@ def declare(ev: Evaluator, name: str, *, compiled: bool, in_default_build: bool)
     """The arms of a condition may each declare the same target."""
     ev.work += limits.WORK_PER_STEP
     in_default_build = in_default_build and ev.frame.directory.in_default_build
-    target = ev.model.targets.setdefault(name, Target(name, ev.site(), compiled, in_default_build))
+    site = ev.site()
+    if name not in ev.model.targets:
+        ev.model.targets[name] = Target(name, site, compiled, in_default_build)
+    target = ev.model.targets[name]
     target.compiled |= compiled
     target.in_default_build |= in_default_build
     return target
@@ -187,6 +199,10 @@ def _add_to_target(name: str, ev: Evaluator, args: list[str]) -> None:
     target = ev.model.target(args[0])
     if not target:
         target = declare(ev, args[0], compiled=False, in_default_build=False)
+    if _SCOPES.isdisjoint(args):
+        if len(args) > 1:
+            _add_in_scope(ev, target, name, "", args[1:])
+        return
     goes_first = name == "INCLUDE_DIRECTORIES" and "BEFORE" in args
     for section in Keywords(args[1:], _SCOPES).sections:
         values = [*section.values, "BEFORE"] if goes_first else section.values
