@@ -73,6 +73,7 @@ def _enter(ev: Evaluator, name: str, function: Function) -> None:
     if not old or old.clause is not function.clause:
         ev.reaches.note_definition(name)
         ev.liveness.forget()
+        ev.work += ev.reaches.take_work()
     ev.functions[name] = function
 
 

@@ -19,7 +19,7 @@ from buildguard.syntax.blocks import Block, Clause, Statement, walk
 from buildguard.syntax.reader import Command
 
 _CALLS_BEFORE_STUDY = 5  # fewer do not repay it
-_MOST_STEPS = 5_000
+_MOST_STEPS = 10_000
 _DEEPEST = 60
 _MOST_COMPUTED_PARTS = 3
 # The built-in commands that read no variable but those that they name, and CMake's own.
@@ -142,6 +142,9 @@ class _Study:
         return is_live
 
     def _read_command(self, command: Command, needed: set[str]) -> bool:
+        self.liveness.steps += (len(command.arguments) + len(needed) // 10) // 10
+        if self.liveness.steps > _MOST_STEPS:
+            raise _TooInvolved
         function = self.reaches.functions.get(command.name)
         if not self.is_macro and self.reaches.of_command(command) is Reach.OWN_SCOPE:
             outputs = self._outputs(function, command) if function else [output_of(command)]

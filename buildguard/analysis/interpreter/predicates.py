@@ -21,6 +21,7 @@ from buildguard.analysis.model.values import HOLE, Hole, is_known
 from buildguard.common import paths
 from buildguard.syntax.cmake_regex import Undecided
 from buildguard.syntax.keywords import words
+from buildguard.syntax.reader import Command
 
 if TYPE_CHECKING:
     from buildguard.analysis.interpreter.evaluator import Evaluator
@@ -175,9 +176,14 @@ def _operand(ev: Evaluator, text: str, is_left: bool) -> str:
     # A bare word on the left nearly always names a variable.
     # On the right it is nearly always a constant.
     if text.isidentifier() and (is_left or text in cached_in(ev.command.source)):
-        if any(argument.text == text for argument in ev.command.arguments):
+        if text in _words_as_written(ev.command):
             return ev.holes.unset(text)
     return text
+
+
+@lru_cache(maxsize=256)
+def _words_as_written(command: Command) -> frozenset[str]:
+    return frozenset([argument.text for argument in command.arguments])
 
 
 def _is_required(ev: Evaluator, left: str, right: str) -> bool:

@@ -32,6 +32,7 @@ _PATH_MODES = re.compile(r"\(\s*(?:RELATIVE_PATH|REAL_PATH|TO_CMAKE_PATH|TO_NATI
 # Flags, the cache and the environment count in any scope. A wrapper may be handed any keyword.
 _MAY_BE_GLOBAL = re.compile(r"_FLAGS|(?i:cache|scope\})|ENV\{|\(\s*\$\{\w+\}\s+\$\{ARG[NV]\}\s*\)")
 _DEEPEST = 50
+_STATEMENTS_PER_WORK = 2
 
 
 class Reaches:
@@ -44,6 +45,12 @@ class Reaches:
         self._of_body: dict[Clause, Reach] = {}
         self._names_used: set[str] = set()
         self._depth = 0
+        self._judged = 0  # statements, since the work was last asked for
+
+    def take_work(self) -> int:
+        """For a caller that makes us judge the same code again."""
+        judged, self._judged = self._judged, 0
+        return judged // _STATEMENTS_PER_WORK
 
     def note_definition(self, name: str) -> None:
         if name in self._names_used:
@@ -89,6 +96,7 @@ class Reaches:
         self._depth += 1
         reach = Reach.NOTHING
         for statement in body:
+            self._judged += 1
             if isinstance(statement, Command):
                 reach = max(reach, self.of_command(statement))
             else:

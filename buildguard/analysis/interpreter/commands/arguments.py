@@ -7,7 +7,7 @@ from typing import NamedTuple
 from buildguard.analysis.interpreter.commands.policies import Policy, is_new
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.interpreter.variables import ABSENT, UNSET
-from buildguard.analysis.model.values import split_list
+from buildguard.analysis.model.values import is_known, split_list
 from buildguard.syntax.keywords import Keywords
 from buildguard.syntax.words import unix_words, windows_words
 
@@ -27,10 +27,11 @@ def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
     prefix = args[0]
     options, singles, multiples = map(split_list, args[1:4])
     keywords = frozenset(options + singles + multiples)
-    spread = ev.holes.spread(values)
-    uncovered = set(spread) - set(values)
-    if not keywords.isdisjoint(uncovered):
-        values = spread
+    if not is_known("".join(values)):
+        spread = ev.holes.spread(values)
+        uncovered = set(spread) - set(values)
+        if not keywords.isdisjoint(uncovered):
+            values = spread
     parsed = _parse(Keywords(values, keywords), singles, multiples)
     _set_results(ev, prefix, parsed, keywords, options)
     if takes_own:

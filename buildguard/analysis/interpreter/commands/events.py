@@ -28,7 +28,7 @@ def record_command(ev: Evaluator, name: str, args: list[str], spread: bool = Fal
     context = Context(directory.source, directory.binary, ev.working, ev.tools)
     effects = effects_of(name, args, context)
     site = ev.site()
-    if effects and name == ev.command.name:
+    if name == ev.command.name and any(effect.index is not None for effect in effects):
         return record(ev, effects, site, argument_of_each_item(ev, spread))
     return record(ev, effects, site)
 
@@ -40,7 +40,7 @@ def argument_of_each_item(ev: Evaluator, spread: bool) -> list[Argument | None]:
         return found
     for argument, plan in zip(ev.command.arguments, plan_of(ev.command), strict=True):
         items = ev.items(plan)
-        if spread:
+        if spread and plan.fixed is None:
             items = ev.holes.spread(items)
         if len(items) == 1:
             found.append(argument)
@@ -154,6 +154,7 @@ def _run_script(ev: Evaluator, event: Event) -> bool:
     with ev.scope(table):
         is_followed = run_file(ev, event.path, "script", directory)
 
+    ev.work += ev.reaches.take_work()
     variables.cache = outer_cache
     ev.functions = outer_functions
     ev.reaches = outer_reaches

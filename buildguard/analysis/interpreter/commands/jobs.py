@@ -22,6 +22,8 @@ def build_paths(ev: Evaluator, args: list[str]) -> list[str]:
 
 
 def add_command_lines(ev: Evaluator, job: Job, commands: list[Section], working: str) -> None:
+    if not any(command.values for command in commands):
+        return
     arguments = argument_of_each_item(ev, spread=True)
     outer = ev.job
     ev.job = job
