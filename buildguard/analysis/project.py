@@ -92,6 +92,7 @@ class Project:
         self.observed = self.generators.observed
         self.renewals = Renewals(self.generators, self.guards)
         self._inputs: dict[str, list[Input]] = {}
+        self._inputs_behind: dict[str, list[Input]] = {}
 
     @cached_property
     def sinks(self) -> list[Sink]:
@@ -111,9 +112,9 @@ class Project:
     def _flow(self) -> ValueFlow:
         return ValueFlow(self.model.holes, [sink.text for sink in self.sinks])
 
-    def sinks_of(self, hole: Hole) -> list[Sink]:
-        """The sinks whose text was made from this value."""
-        return [self.sinks[position] for position in self._flow.texts_made_from(hole)]
+    def sinks_of(self, *holes: Hole) -> list[Sink]:
+        """The sinks whose text was made from one of these values."""
+        return [self.sinks[position] for position in self._flow.texts_made_from(holes)]
 
     def readers_of(self, sink: Sink) -> list[Reader]:
         if sink.event:
@@ -129,9 +130,15 @@ class Project:
     def copied(self) -> set[str]:
         return {write.source for writes in self.build.written.values() for write in writes}
 
-    def inputs_in(self, text: str) -> Iterator[Input]:
+    def inputs_in(self, text: str) -> list[Input]:
         """The files that a text was made from."""
+        # A file that is appended to a thousand times repeats itself, and so do its siblings.
+        unknowns = "".join(dict.fromkeys(marks(text)))
+        if unknowns not in self._inputs_behind:
+            self._inputs_behind[unknowns] = list(self._find_inputs(unknowns))
+        return self._inputs_behind[unknowns]
 
+    def _find_inputs(self, text: str) -> Iterator[Input]:
         def may_lead_to_file(hole: Hole) -> bool:
             return hole.kind != "cache" and self._flow.may_come_from_file(hole)
 
@@ -165,10 +172,10 @@ class Project:
 
     def _direct_inputs(self, path: str) -> list[Input]:
         if path not in self._inputs:
-            found: list[Input] = []
-            looked_at: set[str] = set()  # a file appended to a thousand times repeats itself
-            for write in self._configure_time_writes(path):
-                found += self._inputs_of_write(write, looked_at)
+            writes = self._configure_time_writes(path)
+            found = [item for write in writes for item in self._inputs_named_by(write)]
+            contents = (write.event.content for write in writes if not _is_by_program(write))
+            found += self.inputs_in("".join(contents))
             self._inputs[path] = [item for item in dict.fromkeys(found) if item.path != path]
         return self._inputs[path]
 
@@ -178,21 +185,21 @@ class Project:
             writes.append(Write(generator, source=""))
         return [write for write in writes if not write.event.job]
 
-    def _inputs_of_write(self, write: Write, looked_at: set[str]) -> Iterator[Input]:
+    def _inputs_named_by(self, write: Write) -> Iterator[Input]:
         event = write.event
         site = event.site
         if write.source:
             yield Input(write.source, site)
-        if event.effect.tool and not write.source:
+        if _is_by_program(write):
             for argument in self.model.by_site[site]:
                 if argument.action in _USES and argument.path:
                     yield Input(argument.path, argument.site)
-        else:
-            fresh = [mark for mark in marks(event.content) if mark not in looked_at]
-            looked_at.update(fresh)
-            yield from self.inputs_in("".join(fresh))
         if _is_in_script(site):
             yield Input(site.command.source.path, site)
+
+
+def _is_by_program(write: Write) -> bool:
+    return bool(write.event.effect.tool) and not write.source
 
 
 def _is_in_script(site: Site) -> bool:

@@ -66,9 +66,9 @@ class Earlier:
     def of_data(cls, data: Data) -> Earlier:
         loud = (finding for finding in data["findings"] if finding["severity"] != Severity.NOTE)
         earlier = cls(findings=list(map(Mark.of_finding, loud)))
-        earlier.checks = set(data.get("checks", CHECKS_OF_FIRST_RELEASE))
+        earlier.checks = set(map(str, data.get("checks", CHECKS_OF_FIRST_RELEASE)))
         for scenario in data.get("scenarios", []):
-            name = scenario["name"]
+            name = str(scenario["name"])
             wasted = (step for step in scenario["steps"] if step["wasted"])
             earlier.wasted[name] = sum(step["kind"] == StepKind.COMPILE for step in wasted)
             earlier.causes[name] = list(map(Mark.of_cause, scenario["causes"]))

@@ -41,15 +41,13 @@ class Cache:
 
     @classmethod
     def for_projects(cls, given: Sequence[str]) -> Cache:
-        """Never inside a project's repository, where a pull request could plant an entry."""
+        """Never inside a project or its repository, where a pull request could plant an entry."""
         home = os.environ.get("XDG_CACHE_HOME", "")
         if not os.path.isabs(home):
             home = os.path.expanduser("~/.cache")
         folder = paths.real(f"{home}/buildguard")
-        for path in map(paths.real, given or ["."]):
-            if paths.is_within(folder, git.top_of(path) or path):
-                return NO_CACHE
-        return cls(folder)
+        projects = (top for path in given or ["."] for top in _tops_around(paths.real(path)))
+        return NO_CACHE if any(paths.is_within(folder, top) for top in projects) else cls(folder)
 
     def result_of(
         self, work: Callable[[Log], _Result], kind: type[_Result], request: object
@@ -63,16 +61,25 @@ class Cache:
         with lookups.logged() as log:
             if entry and _still_holds(entry):
                 log.answers.update(entry.answers)
+                with suppress(OSError):
+                    os.utime(path)  # what is in use is not old
                 return entry.result
             result = work(log)
         if log.is_whole:
             with suppress(OSError):  # a full or read-only disk costs only time
+                os.makedirs(self.folder, mode=0o700, exist_ok=True)
+                _make_room(self.folder)
                 _store(path, key, _Entry(list(log.answers.items()), result))
-                _drop_oldest(self.folder)
         return result
 
 
 NO_CACHE = Cache(None)
+
+
+def _tops_around(path: str) -> list[str]:
+    folders = (path, *paths.parents(path))
+    projects = [folder for folder in folders if os.path.isfile(f"{folder}/CMakeLists.txt")]
+    return [git.top_of(path) or path, *projects]
 
 
 def _as_data(value: object) -> Any:
@@ -123,16 +130,15 @@ def _load(path: str, key: str, kind: type[_Result]) -> _Entry[_Result] | None:
 def _store(path: str, key: str, entry: _Entry[_Result]) -> None:
     # Unlike msgspec's own encoder, `json` keeps the bytes of a file name that are not text.
     body = json.dumps(_as_data(entry)).encode()
-    folder = paths.parent(path)
-    os.makedirs(folder, mode=0o700, exist_ok=True)
-    descriptor, draft = tempfile.mkstemp(prefix=f"{key}.", dir=folder)
+    descriptor, draft = tempfile.mkstemp(prefix=f"{key}.", dir=paths.parent(path))
     with open(descriptor, "wb") as file:
         file.write(_seal(key, body) + b"\n" + body)
     os.replace(draft, path)
 
 
-def _drop_oldest(folder: str) -> None:
-    """Also those that an interrupted run left half written."""
+def _make_room(folder: str) -> None:
+    """Drops the oldest entries, and with them any that an interrupted run left half written."""
     ours = [f"{folder}/{name}" for name in os.listdir(folder) if _OUR_FILE.fullmatch(name)]
-    for path in sorted(ours, key=os.path.getmtime)[:-_MOST_ENTRIES]:
+    newest_first = sorted(ours, key=os.path.getmtime, reverse=True)
+    for path in newest_first[_MOST_ENTRIES - 1 :]:
         os.remove(path)

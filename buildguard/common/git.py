@@ -88,6 +88,13 @@ def inner_repositories(top: str) -> list[str]:
     return [found for path in inner for found in (path, *_inner_if_readable(path))]
 
 
+@lookups.noted
+def skips_files(repository: str) -> bool:
+    """Whether a checkout leaves some files as they are, as a sparse one does."""
+    entries = (ask(repository, "ls-files", "-z", "-v") or "").split("\0")
+    return any(entry.startswith(("S ", "s ", "h ")) for entry in entries)
+
+
 def _inner_if_readable(repository: str) -> list[str]:
     try:
         return inner_repositories(repository)

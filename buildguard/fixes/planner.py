@@ -99,7 +99,9 @@ class _Objection(NamedTuple):
 
 
 def _suspects(batch: list[Applied], subjects: Collection[str]) -> list[Applied]:
-    return [each for each in batch if not each.goal.involved.isdisjoint(subjects)]
+    """By the file's name, since a rewrite may stage it in another folder."""
+    names = set(map(paths.name, subjects))
+    return [each for each in batch if not names.isdisjoint(map(paths.name, each.goal.involved))]
 
 
 def _parted(batch: list[Applied], suspects: list[Applied]) -> tuple[list[Applied], list[Applied]]:

@@ -80,7 +80,7 @@ def _origin(model: Model, fault: Fault, sources: set[str]) -> Origin:
     if bundle_around(model.tree, path):
         return Origin.BUNDLED
     felt_by = [source for source in sources if is_known(source)] or [path]
-    is_for_tests = all(is_test_code(model.show(file)) for file in felt_by)
+    is_for_tests = all(is_test_code(file.removeprefix(model.tree.root)) for file in felt_by)
     return Origin.TESTS if is_for_tests else Origin.OWN
 
 

@@ -109,9 +109,10 @@ def test_the_entry_of_another_user_is_ignored(project, cache):
     assert was_analysed(made, "lint")
 
 
-def test_a_cache_inside_the_repository_is_not_used(project):
-    made = project(WASTEFUL).commit()
-    made.buildguard("lint", env={"XDG_CACHE_HOME": made.source / ".cache"})
+@pytest.mark.parametrize("named", [".", "CMakeLists.txt"])
+def test_a_cache_inside_the_project_is_not_used(project, named):
+    made = project(WASTEFUL)
+    made.buildguard("lint", named, env={"XDG_CACHE_HOME": made.source / ".cache"})
     assert not (made.source / ".cache").exists()
 
 
@@ -140,10 +141,10 @@ def new_since_main(made):
 def test_the_base_is_analysed_once(project, cache):
     made = project(WASTEFUL + OPTIONAL).commit()
     assert new_since_main(made) == set()
-    before = state_of(cache)
-    made.write({"local.cmake": OTHER_FAULT})
+    before = {entry.stat().st_ino for entry in cache.iterdir()}
+    made.write({"local.cmake": OTHER_FAULT, ".git/info/exclude": "*.swp", "a.swp": ""})
     assert new_since_main(made) == {"<build>/x.c"}
-    assert len(state_of(cache).items() & before.items()) == 1
+    assert len(before & {entry.stat().st_ino for entry in cache.iterdir()}) == 1
     assert not was_analysed(made, "lint", "--base", "main", "--format", "json")
 
 
@@ -164,13 +165,37 @@ def test_a_base_with_a_clone_in_it_follows_the_clone(project):
     assert made.report(*arguments) == made.report(*arguments, "--no-cache")
 
 
+def test_a_sparse_base_does_not_stand_for_a_whole_one(project):
+    made = project(f"{CLEAN}add_subdirectory(sub)\n", {"sub/CMakeLists.txt": OTHER_FAULT}).commit()
+    made.git("sparse-checkout", "set", "other")
+    assert new_since_main(made) == set()
+    made.git("sparse-checkout", "disable")
+    assert new_since_main(made) == set()
+
+
+def test_a_base_follows_a_link_out_of_the_repository(project):
+    made = project(CLEAN + OPTIONAL)
+    outside = made.source.parent / "outside.cmake"
+    outside.touch()
+    (made.source / "local.cmake").symlink_to("../outside.cmake")
+    assert new_since_main(made.commit()) == set()
+    outside.write_text(OTHER_FAULT)
+    assert new_since_main(made) == set()
+
+
+def test_a_file_that_only_the_base_ignores_is_new(project):
+    made = project(CLEAN + OPTIONAL, {".gitignore": "local.cmake\n"}).commit()
+    made.write({".gitignore": "", "local.cmake": OTHER_FAULT})
+    assert new_since_main(made) == {"<build>/x.c"}
+
+
 def test_an_edited_baseline_is_seen(project, tmp_path):
     made = project(WASTEFUL)
     baseline = tmp_path / "baseline.json"
     report = made.report("lint")
     baseline.write_text(json.dumps(report))
     made.buildguard("lint", "--baseline", baseline, ok=(0,))
-    baseline.write_text(json.dumps({**report, "findings": []}))
+    baseline.write_text(json.dumps({**report, "findings": [], "checks": [*report["checks"], None]}))
     made.buildguard("lint", "--baseline", baseline, ok=(1,))
 
 

@@ -65,3 +65,17 @@ def test_each_target_of_a_function_is_named_with_its_own_file(project):
     assert first.startswith("the target first writes <build>/config.h without")
     assert second.startswith("the target second writes <build>/b.h without")
     assert rest == "and 1 more like that"
+
+
+def test_a_part_with_a_copy_of_the_licence_is_the_projects_own(project):
+    files = library("core", "core", 1) | {"LICENSE-MIT": "Free.\n", "core/LICENSE": "Free.\r\n"}
+    files["core/CMakeLists.txt"] = "project(core)\n" + files["core/CMakeLists.txt"]
+    (finding,) = project("add_subdirectory(core)\n", files).report("lint")["findings"]
+    assert finding["origin"] == "own"
+
+
+def test_a_project_of_its_own_among_the_tests_is_test_code(project):
+    files = library("tests/demo", "demo", 1)
+    files["tests/demo/CMakeLists.txt"] = "project(demo)\n" + files["tests/demo/CMakeLists.txt"]
+    (finding,) = project("", files).report("lint")["findings"]
+    assert finding["origin"] == "tests"

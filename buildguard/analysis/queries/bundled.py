@@ -15,6 +15,7 @@ _HOLDS_BUNDLES = re.compile(
 _TEST_FOLDER = re.compile(r"(?:[\w.-]*[-_]|unit)?test(?:s|ing|suite)?", re.I)
 _TEST_SOURCE = re.compile(r"tests?[-_].*|.*[-_](?:unit)?test(?:s|er)?\.\w+", re.I)
 _LICENCE = re.compile(r"(?:LICEN[CS]E|COPYING|COPYRIGHT)(?:\.md|\.txt|\.rst)?", re.I)
+_ONE_OF_LICENCES = re.compile(r"(?:LICEN[CS]E|COPYING|COPYRIGHT).*", re.I)  # such as LICENSE-MIT
 
 
 def is_test_code(relative_path: str) -> bool:
@@ -32,7 +33,8 @@ def is_bundle(tree: Tree, folder: str) -> bool:
     parent = paths.parent(folder)
     if ".git" in tree.listing(folder) or (parent != tree.root and holds_bundles(parent)):
         return True
-    has_own_licence = bool(_licences(tree, folder) - _licences(tree, tree.root))
+    of_project = _licences(tree, tree.root, _ONE_OF_LICENCES)
+    has_own_licence = bool(_licences(tree, folder, _LICENCE) - of_project)
     return has_own_licence and _can_stand_alone(tree, folder)
 
 
@@ -49,8 +51,8 @@ def bundle_around(tree: Tree, path: str) -> str | None:
     return next((folder for folder in reversed(below_top) if is_bundle(tree, folder)), None)
 
 
-def _licences(tree: Tree, folder: str) -> set[bytes]:
+def _licences(tree: Tree, folder: str, pattern: re.Pattern[str]) -> set[bytes]:
     """The texts, since the parts of one project often each carry a copy of its licence."""
-    names = (name for name in tree.listing(folder) if _LICENCE.fullmatch(name))
+    names = (name for name in tree.listing(folder) if pattern.fullmatch(name))
     files = (f"{folder}/{name}" for name in names)
-    return set(map(tree.content, filter(tree.is_file, files)))
+    return {b" ".join(tree.content(path).split()) for path in files if tree.is_file(path)}

@@ -7,13 +7,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import chain
-from operator import or_
 
 from buildguard.analysis.guesses.scripts import hints_of
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Event, Target
+from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.queries.declared_build import Build
 from buildguard.analysis.queries.includes import Directive, directives, includers_in
 from buildguard.common import paths
@@ -86,16 +85,20 @@ class HeaderSearch:
         return is_code and not self.model.tree.is_file(event.path)
 
     @cached_property
-    def _include_paths(self) -> dict[Target, list[str]]:
-        return {target: self.build.include_path(target) for target in self.bit}
+    def _by_include_path(self) -> dict[tuple[str, ...], TargetMask]:
+        """Most targets of a large project share theirs with many others."""
+        found: dict[tuple[str, ...], TargetMask] = defaultdict(int)
+        for target, bit in self.bit.items():
+            found[tuple(self.build.include_path(target))] |= bit
+        return found
 
     @cached_property
     def searching(self) -> dict[str, TargetMask]:
         """For each folder on an include path, the targets that search it."""
         found: dict[str, TargetMask] = defaultdict(int)
-        for target, bit in self.bit.items():
-            for folder in self._include_paths[target]:
-                found[folder] |= bit
+        for include_path, targets in self._by_include_path.items():
+            for folder in include_path:
+                found[folder] |= targets
         return found
 
     def inclusions_of(self, path: str) -> list[Inclusion]:
@@ -143,12 +146,10 @@ class HeaderSearch:
         }
         if not rivals:
             return NO_TARGET
-        with_rival = reduce(or_, (self.searching[folder] for folder in rivals))
-        with_both = with_rival & self.searching.get(own, NO_TARGET)
         return sum(
-            bit
-            for target, bit in self.bit.items()
-            if bit & with_both and _rival_comes_first(self._include_paths[target], own, rivals)
+            targets
+            for include_path, targets in self._by_include_path.items()
+            if _rival_comes_first(include_path, own, rivals)
         )
 
     def _comes_with(self, folder: str, other: str) -> bool:
@@ -184,5 +185,5 @@ def _found_in(path: str, spelled: str) -> str:
     return path[: -len(spelled) - 1]
 
 
-def _rival_comes_first(include_path: list[str], own: str, rivals: set[str]) -> bool:
-    return not rivals.isdisjoint(include_path[: include_path.index(own)])
+def _rival_comes_first(include_path: tuple[str, ...], own: str, rivals: set[str]) -> bool:
+    return own in include_path and not rivals.isdisjoint(include_path[: include_path.index(own)])

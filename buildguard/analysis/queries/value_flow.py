@@ -18,10 +18,10 @@ class ValueFlow:
             for mark in set(marks(text)):
                 self._texts_holding.setdefault(mark, []).append(position)
 
-    def texts_made_from(self, hole: Hole) -> list[int]:
+    def texts_made_from(self, holes: Sequence[Hole]) -> list[int]:
         """Their positions, in order."""
         found: set[int] = set()
-        for mark in self._marks_made_from([hole]):
+        for mark in self._marks_made_from(holes):
             found.update(self._texts_holding.get(mark, ()))
         return sorted(found)
 
@@ -33,7 +33,7 @@ class ValueFlow:
     def _from_files(self) -> set[str]:
         return self._marks_made_from(self._holes.of_kind("file"))
 
-    def _marks_made_from(self, holes: list[Hole]) -> set[str]:
+    def _marks_made_from(self, holes: Sequence[Hole]) -> set[str]:
         found = {hole.mark for hole in holes}
         pending = list(found)
         while pending:

@@ -62,8 +62,7 @@ def _uses_in_files(project: Project) -> Iterator[_Use]:
 def _uses_in_flags(project: Project) -> Iterator[_Use]:
     contents = project.model.holes.of_kind("file")
     unwatched = [hole for hole in contents if _is_unwatched(project, hole.name)]
-    sinks = dict.fromkeys(sink for hole in unwatched for sink in project.sinks_of(hole))
-    for sink in sinks:
+    for sink in dict.fromkeys(project.sinks_of(*unwatched)):
         if sink.flags and (readers := project.readers_of(sink)):
             for read in _unwatched(project, project.inputs_in(sink.text)):
                 yield _Use(read, subject_of(project, sink), readers)
