@@ -19,6 +19,7 @@ from buildguard.analysis.interpreter.loops import run_foreach, run_while
 from buildguard.analysis.interpreter.optional_sources import OptionalSources
 from buildguard.analysis.interpreter.parsing_loops import ParsingLoop
 from buildguard.analysis.interpreter.reach import Reaches
+from buildguard.analysis.interpreter.stack import with_room
 from buildguard.analysis.interpreter.variables import UNSET, Table, Variables, reads_matches
 from buildguard.analysis.model.expansion import Plan, plan_of, substitute
 from buildguard.analysis.model.project_model import BUILD, CacheWrite, Glob, Job, Model
@@ -402,6 +403,8 @@ class Evaluator:
         if self.included[path] > 1:
             if not self.forks:
                 self.gap("this file includes itself")
+        elif script and not self.frame.depth:
+            with_room(partial(self._run_script, path, script, kind, directory))
         elif script:
             self._run_script(path, script, kind, directory)
 
