@@ -262,8 +262,5 @@ def _start(model: Model, tools: Sequence[Tool], allowance: int) -> Evaluator:
 
 def _finish(evaluator: Evaluator) -> Project:
     model = evaluator.model
-    if evaluator.variables.overflowed:
-        gap = f"a value grew past {limits.VALUE_LENGTH:,} characters and was treated as unknown"
-        model.gaps[gap] = None
     model.work = max(evaluator.work - evaluator.earned, 0)
     return Project(model)

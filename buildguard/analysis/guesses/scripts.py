@@ -25,6 +25,11 @@ _COMPARES_OLD = re.compile(
     r"|\b(?:old|existing|current|previous)\w*\s*(?:[!=]=|\bne\b|\beq\b)"  # old == new
     r"|[!=]=\s*(?:old|existing|current|previous)"  # new == old
 )
+# Reads a file into a variable, as `with open(path) as f: old = f.read()` or `path.read_text()`.
+_READS_OLD = re.compile(
+    r"open\((?P<opened>[\w.]+)[^\n]{0,80}\n?[^\n]{0,80}?\b(?P<old>\w+) = \w+\.read\("
+    r"|\b(?P<text>\w+) = (?P<path>[\w.]+)\.read_(?:text|bytes)\("
+)
 _WRITES = re.compile(
     r"""open\s*\([^\n]{0,200}["'][wa][bt+]*["']"""  # open(name, "w")
     r"|write_text|write_bytes|writeFile|shutil\.copy|ofstream"
@@ -46,6 +51,7 @@ _COMMENT = re.compile(r"^[ \t]*#(?!include).*", re.M)
 
 _LONGEST_SCRIPT = 300_000
 _LONGEST_COMPARISON = 300
+_READ_TO_WRITE = 500
 _SHORT_SCRIPT = 2000
 _MOST_TOOL_SOURCES = 5
 
@@ -58,7 +64,11 @@ class Hints:
     def careful(self) -> bool:
         """Whether the script seems to leave an unchanged file alone."""
         text = self.text.lower()
-        return bool(_CAREFUL.search(text)) or any(map(_compares_old_content, text.splitlines()))
+        return (
+            bool(_CAREFUL.search(text))
+            or any(map(_compares_old_content, text.splitlines()))
+            or _compares_between_read_and_write(text)
+        )
 
     @cached_property
     def writes_files(self) -> int:
@@ -97,6 +107,21 @@ class Hints:
 def _compares_old_content(line: str) -> bool:
     compares = "==" in line or "!=" in line or " ne " in line
     return compares and bool(_COMPARES_OLD.search(line[:_LONGEST_COMPARISON]))
+
+
+def _compares_between_read_and_write(text: str) -> bool:
+    """Whatever the variable is called, and also by way of a hash."""
+    if ".read" not in text:
+        return False
+    for read in _READS_OLD.finditer(text):
+        path = re.escape(read["opened"] or read["path"])
+        old = re.escape(read["old"] or read["text"])
+        following = text[read.end() : read.end() + _READ_TO_WRITE]
+        write = re.search(rf"""open\({path}, *["']w|\b{path}\.write_""", following)
+        between = following[: write.start()] if write else ""
+        if re.search(rf"\b{old}\b[^:]*[!=]= *[a-z_]|[!=]=[^:]*\b{old}\b", between):
+            return True
+    return False
 
 
 def _is_code_file(name: str) -> bool:

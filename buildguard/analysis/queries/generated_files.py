@@ -12,7 +12,7 @@ from typing import NamedTuple
 from buildguard.analysis.effects.tools import is_query
 from buildguard.analysis.guesses.scripts import Hints, hints_of
 from buildguard.analysis.model.actions import WRITES, Action
-from buildguard.analysis.model.project_model import BUILD, Event, JobKind, Model
+from buildguard.analysis.model.project_model import BUILD, Event, Job, JobKind, Model
 from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.analysis.queries.observed import Observed
 from buildguard.analysis.queries.readers import Readers
@@ -130,12 +130,19 @@ class Generators:
 
     def _shown_by_arguments(self, call: _Call) -> Iterator[Output]:
         for event in call.events:
+            if event.action is Action.MENTION and (event.job, event.path) in self._copied_by_jobs:
+                continue
             if self._names_file(event):
                 if self._unprovided.is_unexplained(event.path) or call.opens_for_writing(event):
                     yield Output(event.path, event)
             elif _fills_folder(event) or self._names_dedicated_folder(event):
                 for path in self._read_under(event.path, call):
                     yield Output(path, event)
+
+    @cached_property
+    def _copied_by_jobs(self) -> set[tuple[Job, str]]:
+        """What a step copies on one platform is no output of the script that it has on another."""
+        return {(event.job, event.source) for event in self.model.events if event.job}
 
     def _names_file(self, event: Event) -> bool:
         if not _looks_like_file_argument(event):

@@ -192,6 +192,10 @@ class Readers:
         spellings = {directive.spelled for directive in asking}
         if not asking or any(self.headers.other_answers(path, each) for each in spellings):
             return
+        # The original of a copy answers too, even if it comes with a download that we lack.
+        originals = [write.source for write in self.build.written.get(path, ())]
+        if any(original.endswith(f"/{each}") for original in originals for each in spellings):
+            return
         vague = self._with_vague_path if is_known(path[:1]) else EVERY_TARGET
         # A wrapper or a toolchain file must be finding what the project writes for such an include.
         is_only_answer = self.model.is_written(path) and paths.is_within(path, BUILD)
