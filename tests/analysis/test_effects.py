@@ -83,7 +83,7 @@ def test_reports_a_header_that_is_extracted_with_a_new_time(project, code, form,
 
 
 @pytest.mark.parametrize(
-    "start", [b"", b"PK", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", gzip.compress(b"")]
+    "start", [b"", b"PK", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", gzip.compress(b"", mtime=0)]
 )
 def test_a_damaged_archive_holds_nothing(start):
     assert member_names(start + b"damaged" * 200) == []
