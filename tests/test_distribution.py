@@ -28,7 +28,7 @@ def test_the_wheel_works_outside_the_checkout(release, project, tmp_path):
     call(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=release)
     shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "site", "zip")
     code = (
-        "import buildguard.config.catalog as c, buildguard.cli; print(c._FOLDER); "
+        "import buildguard.config.catalog as c, buildguard.cli; print(c.FOLDER); "
         "buildguard.cli.main()"
     )
     made = project(WASTEFUL)
