@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -61,6 +63,8 @@ def main() -> None:
             name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN
         ):
             signal.signal(getattr(signal, name), _stop)
+    # To free a large analysis object by object, just before the exit, takes seconds.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="buildguard")
     except BuildguardError as error:

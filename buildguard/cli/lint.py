@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import gc
 from typing import Annotated
 
 import typer
@@ -56,6 +57,7 @@ def lint(
     # Imported here to keep the start of the other commands quick.
     from buildguard.commands.lint import run_lint
 
+    gc.disable()  # nearly all that an analysis allocates is needed until the program ends
     out.check_output(output)
     report = run_lint(
         paths or [],

@@ -240,10 +240,10 @@ def assigning(names: Iterable[str], statements: list[Statement]) -> list[Command
     wanted = set(names)
     if not wanted:
         return []
-    return [command for command in walk(statements) if not wanted.isdisjoint(_may_set(command))]
+    return [command for command in walk(statements) if not wanted.isdisjoint(may_set(command))]
 
 
-def _may_set(command: Command) -> list[str]:
+def may_set(command: Command) -> list[str]:
     if command.name in _ONLY_READ:
         return []
     words = words_of(command)

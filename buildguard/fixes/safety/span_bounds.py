@@ -12,6 +12,7 @@ from buildguard.fixes.index import Index, assigning, frames_below, position_in
 from buildguard.fixes.rewrite import Refusal
 from buildguard.fixes.safety.plain_writes import plain_write
 from buildguard.fixes.safety.spans import Span
+from buildguard.fixes.safety.topics import statements_about
 from buildguard.fixes.text.path_code import REFERENCE, Slot
 from buildguard.syntax.blocks import Block, walk
 from buildguard.syntax.reader import Command
@@ -102,7 +103,8 @@ def _extend_over_appends(
     spellings = span.spellings()
     variables = {name for spelling in spellings for name in REFERENCE.findall(spelling)}
     functions = span.appending_functions(index)
-    for command, frame, position in _commands_after(span.frame, span.last, variables):
+    topics = {*variables, *spellings, *functions}
+    for command, frame, position in _commands_after(index, span, variables, topics):
         if assigning(variables, [command]):
             return
         may_append = command.name in functions and command not in seen_calls
@@ -117,12 +119,16 @@ def _extend_over_appends(
             span.frame = frame
 
 
-def _commands_after(frame: Frame, last: int, variables: set[str]) -> Iterator[_Later]:
+def _commands_after(
+    index: Index, span: Span, variables: set[str], topics: set[str]
+) -> Iterator[_Later]:
     """Out through blocks, up to the end of the call, or of a loop that may set the variables."""
+    frame, last = span.frame, span.last
     while True:
-        for position in range(last + 1, len(frame.body)):
-            for command in walk([frame.body[position]]):
-                yield _Later(command, frame, position)
+        for position in statements_about(index, frame.body, topics):
+            if position > last:
+                commands = walk([frame.body[position]])
+                yield from (_Later(command, frame, position) for command in commands)
         if frame.kind in CALLS or not frame.parent or not isinstance(frame.opener, Block):
             return
         if frame.kind == "round" and assigning(variables, [frame.opener]):

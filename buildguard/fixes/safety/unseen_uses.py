@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import lru_cache
 
 from buildguard.analysis.model.actions import Action
-from buildguard.analysis.model.project_model import Event
+from buildguard.analysis.model.project_model import Event, Model
 from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.common import paths
 from buildguard.fixes.index import Index, words_of
@@ -16,6 +16,24 @@ from buildguard.fixes.safety.generator_needs import needs_of
 from buildguard.fixes.safety.spans import Span
 from buildguard.syntax.blocks import walk
 from buildguard.syntax.reader import Command
+
+
+@lru_cache(maxsize=1)
+def _opaque_events(index: Index) -> list[Event]:
+    """Programs, and writes whose path is unknown, can reach a file without naming it."""
+    model = index.model
+    return [
+        event
+        for event in model.events
+        if event.action is Action.RUN or _is_stray_append(model, event)
+    ]
+
+
+def _is_stray_append(model: Model, event: Event) -> bool:
+    """An append to a partly unknown path, which no other write has started."""
+    if event.action is not Action.APPEND or is_known(event.path):
+        return False
+    return model.writes(event.path)[0].action is Action.APPEND
 
 
 class UnseenUses:
@@ -27,7 +45,7 @@ class UnseenUses:
     def doubts_about(self, span: Span) -> list[str]:
         """Raises Refusal where there is more than a doubt."""
         doubts: list[str] = []
-        for event in self._opaque_events:
+        for event in _opaque_events(self.index):
             if event.job is not span.events[0].job or not span.holds(event.site):
                 continue
             if event.action is Action.APPEND:
@@ -35,21 +53,6 @@ class UnseenUses:
             else:
                 doubts += self._program_doubts(event, span)
         return [*doubts, *self._distant_test_doubts(span)]
-
-    @cached_property
-    def _opaque_events(self) -> list[Event]:
-        """Programs, and writes whose path is unknown, can reach a file without naming it."""
-        return [
-            event
-            for event in self.model.events
-            if event.action is Action.RUN or self._is_stray_append(event)
-        ]
-
-    def _is_stray_append(self, event: Event) -> bool:
-        """An append to a partly unknown path, which no other write has started."""
-        if event.action is not Action.APPEND or is_known(event.path):
-            return False
-        return self.model.writes(event.path)[0].action is Action.APPEND
 
     def _check_append(self, append: Event, span: Span) -> None:
         pattern = ".*".join(map(re.escape, HOLE.split(append.path)))

@@ -179,12 +179,17 @@ def _lines_to_indent(command: Command) -> Iterator[int]:
             yield start
 
 
+@lru_cache(maxsize=64)
+def _usual_gap(name: str, source: Source) -> str | None:
+    gaps = Counter[str](re.findall(rf"^[ \t]*{name}([ \t]*)\(", source.text, re.I | re.M))
+    return gaps.most_common(1)[0][0] if gaps else None
+
+
 def _gap_after(name: str, anchor: Command) -> str:
     """The space before a command's parenthesis. Many projects write `if (` and yet `set(`."""
     text = anchor.source.text
-    gaps = Counter[str](re.findall(rf"^[ \t]*{name}([ \t]*)\(", text, re.I | re.M))
-    if gaps:
-        return gaps.most_common(1)[0][0]
+    if (gap := _usual_gap(name, anchor.source)) is not None:
+        return gap
     anchor_has_gap = text[anchor.open - 1] == " "
     return " " if anchor_has_gap and anchor.name not in ("if", "foreach") else ""
 

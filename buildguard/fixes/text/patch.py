@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,8 +21,8 @@ class FileUpdate(NamedTuple):
     new: bytes
 
 
-def _lines(data: bytes | None) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", decode(data or b""))
+def _lines(data: bytes) -> list[str]:
+    return re.findall(r"[^\n]*\n|[^\n]+", decode(data))
 
 
 def _quote_name(name: str) -> str:
@@ -40,15 +41,25 @@ def _diff(change: FileUpdate, base: str) -> Iterator[str]:
     else:
         yield f"--- {old_name}{name_end}\n"
     yield f"+++ {new_name}{name_end}\n"
-    for line in _hunks(_lines(change.old), _lines(change.new)):
+    for line in _hunks(change.old or b"", change.new):
         yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def _equal_at_start(old: list[str], new: list[str]) -> int:
-    for count, (old_line, new_line) in enumerate(zip(old, new, strict=False)):
-        if old_line != new_line:
-            return count
-    return min(len(old), len(new))
+def _equal_at_start(old: bytes, new: bytes) -> int:
+    """How many bytes. Slices compare far quicker than a loop over a long file's lines."""
+    lengths = range(min(len(old), len(new)))
+    return bisect_left(lengths, True, key=lambda last: old[: last + 1] != new[: last + 1])
+
+
+def _equal_ends(old: bytes, new: bytes) -> tuple[int, int]:
+    """The bytes of whole lines at the start and the end that no hunk needs, even as context."""
+    equal_head = old[: _equal_at_start(old, new)]
+    before, *context = equal_head.rsplit(b"\n", _CONTEXT + 1)
+    head = len(before) + 1 if len(context) > _CONTEXT else 0
+
+    equal_tail = old[len(old) - _equal_at_start(old[head:][::-1], new[head:][::-1]) :]
+    *context, after = equal_tail.split(b"\n", 2 * _CONTEXT + 1)
+    return head, len(after) if len(context) > 2 * _CONTEXT else 0
 
 
 def _line_range(start: int, end: int) -> str:
@@ -57,13 +68,12 @@ def _line_range(start: int, end: int) -> str:
     return f"{first_line},{end - start}"
 
 
-def _hunks(old: list[str], new: list[str]) -> Iterator[str]:
+def _hunks(old_text: bytes, new_text: bytes) -> Iterator[str]:
     """difflib's own format shows lines such as `endif()` as changed, and is slow on long files."""
-    head = max(_equal_at_start(old, new) - _CONTEXT, 0)
-    equal_at_end = _equal_at_start(old[head:][::-1], new[head:][::-1])
-    tail = max(equal_at_end - 2 * _CONTEXT, 0)
-    old = old[head : len(old) - tail]
-    new = new[head : len(new) - tail]
+    start, tail = _equal_ends(old_text, new_text)
+    head = old_text.count(b"\n", 0, start)
+    old = _lines(old_text[start : len(old_text) - tail])
+    new = _lines(new_text[start : len(new_text) - tail])
     matcher = difflib.SequenceMatcher(None, old, new, autojunk=len(new) > _LONG_FILE)
     for hunk in matcher.get_grouped_opcodes(_CONTEXT):
         _, old_start, _, new_start, _ = hunk[0]
