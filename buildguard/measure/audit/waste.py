@@ -11,6 +11,7 @@ from buildguard.measure.blame.explanation import Explanation
 from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.blame.macros import changed_macros
 from buildguard.measure.blame.roots import Root, root_of
+from buildguard.measure.buildsystem.build_tool import in_build_order
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.accesses import Write
@@ -42,9 +43,7 @@ class JudgedRound:
     @cached_property
     def roots(self) -> dict[Edge, Roots]:
         """In the order of the build. Worked out from the files, so ask before the next round."""
-        runs = self.round.runs
-        steps = [edge for edge in runs if edge.kind in STEP_KINDS]
-        steps.sort(key=lambda edge: runs[edge])
+        steps = [edge for edge in in_build_order(self.round.runs) if edge.kind in STEP_KINDS]
         return {edge: self.explanation.of_edge(edge) for edge in steps}
 
     def scenario(

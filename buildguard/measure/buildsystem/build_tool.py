@@ -8,7 +8,7 @@ name these two."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from buildguard.measure.buildsystem.graph import Edge, Graph
@@ -22,6 +22,11 @@ class Run(NamedTuple):
     start: float  # by the clock that stamps files
     end: float
     seconds: float | None
+
+
+def in_build_order(runs: Mapping[Edge, Run]) -> list[Edge]:
+    """Not by `seconds`, which one of two steps that ran at the same time may lack."""
+    return sorted(runs, key=lambda edge: (runs[edge].start, runs[edge].end))
 
 
 class Reason(NamedTuple):
