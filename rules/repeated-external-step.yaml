@@ -1,12 +1,12 @@
 id: repeated-external-step
 category: waste
 severity: warning
-summary: A FetchContent or ExternalProject step repeats and renews build inputs
+summary: A FetchContent or ExternalProject step repeats and rewrites build inputs
 explanation: >-
   The update step of a git dependency always runs, and so do the patch, build and install steps after it. BUILD_ALWAYS
-  does the same. If one of those steps copies or patches without comparing, the files are renewed each time. On a
-  branch, the update step also stashes and restores every patched file. A dependency whose steps renew nothing that we
-  can see is a note.
+  does the same. If one of those steps copies or patches without comparing, the files get new timestamps each time.
+  On a branch, the update step also stashes and restores every patched file. Where the text shows no file that the
+  steps rewrite, the finding is a note.
 advice: >-
   pin the dependency to an archive, or make the repeated step leave unchanged files alone
 trigger: noop

@@ -11,7 +11,7 @@ from buildguard.results.fix_report import FixReport, Verification
 
 _VERIFICATIONS = {
     Verification.NEVER_RAN: ("unverified", "this configuration never ran that code"),
-    Verification.NOT_RENEWED: ("verified", "the same bytes, and no longer renewed"),
+    Verification.NOT_RENEWED: ("verified", "the same bytes, and the timestamp now stays"),
     Verification.STILL_MADE: ("verified", "the same bytes, and still made again when needed"),
     Verification.SAME_OBJECTS: ("verified", "the other sources give the same objects"),
     Verification.OBJECTS_UNSEEN: ("partly verified", "an overlay has no objects to compare"),

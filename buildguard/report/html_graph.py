@@ -35,7 +35,7 @@ class _Column(NamedTuple):
 
 
 _LINES = _Column("CMake line", 300)
-_FILES = _Column("renews", 520)
+_FILES = _Column("updates", 520)
 _TARGETS = _Column("which rebuilds", 830)
 
 

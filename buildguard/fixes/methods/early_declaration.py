@@ -21,7 +21,7 @@ def hoist(index: Index, repairs: Sequence[DeclareEarlier]) -> Rewrite:
     write = repairs[0].write
     command = write.site.command
     if command.name not in ("option", "set") or write.forced or "$" in command.text:
-        raise Refusal("the entry's value is worked out where it stands")
+        raise Refusal("the entry's value is computed where it stands")
     frame, condition = _level_of(write.site)
     own = position_in(frame, statement_of(frame, write.site))
     first = _first_reader(frame, own, write.name, [repair.read for repair in repairs])

@@ -74,7 +74,7 @@ def _check_source(index: Index, path: str, rewrite: Rewrite) -> None:
     text = _text_of(index, path)
     if "__" in text and (clock := _CLOCK.search(text)):
         shown = index.model.show(path)
-        rewrite.doubts.append(f"{shown} uses {clock[0]}, which is no longer renewed on each run")
+        rewrite.doubts.append(f"{shown} uses {clock[0]}, which then stops changing on each run")
     is_followed = "OBJECT_DEPENDS" in index.model.source_properties.get(path, ())
     if ("incbin" in text or "INCBIN" in text) and _EMBEDS.search(text) and not is_followed:
         shown = index.model.show(path)
@@ -148,7 +148,7 @@ def _check_timestamp_unused(index: Index, path: str) -> None:
     for guard in _timestamp_guards(index):
         if any(test.operator == "IS_NEWER_THAN" and path in test.operands for test in guard.tests):
             place = where(guard.command)
-            raise Refusal(f"the condition at {place} counts on {shown} being renewed")
+            raise Refusal(f"the condition at {place} counts on {shown} getting a new timestamp")
     readers = index.project.readers.of(path)
     if _is_declared_trigger(index, path, readers) and not _is_content_used(index, path, readers):
         raise Refusal(f"nothing reads {shown}, which is there to force a rebuild")

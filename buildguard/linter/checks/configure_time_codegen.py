@@ -14,7 +14,7 @@ def _describe(renewal: Renewal) -> Wording:
     if cause.action is Action.EDIT:
         return Wording(
             message="{} {is} edited in place on every CMake run",
-            label="renews the timestamp even when the text ends up the same",
+            label="updates the timestamp even when the text ends up the same",
         )
     if cause.effect.tool in ("OUTPUT_FILE", "ERROR_FILE", "redirect"):
         label = "the output file is opened anew, whatever the program prints"

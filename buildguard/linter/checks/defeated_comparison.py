@@ -8,7 +8,7 @@ from buildguard.analysis.queries.renewals import Renewal
 from buildguard.linter.fault import Fault
 from buildguard.linter.renewal_faults import Wording, at_configure_time
 
-_MESSAGE = "{} {is} written only if different, and yet renewed on every CMake run"
+_MESSAGE = "{} {is} written only if different, and yet rewritten on every CMake run"
 _LABELS = {
     Action.REMOVE: "removes the old file, so there is nothing to compare with",
     Action.RENAME: "moves the old file away, so there is nothing to compare with",

@@ -35,7 +35,7 @@ def _reads_by_cmake(model: Model, path: str) -> list[Related]:
 
 def _fault(model: Model, job: Job, renewal: Renewal) -> Fault:
     is_doubtful = renewal.careful or _is_guess(renewal)
-    verb = "may renew" if is_doubtful else "renews"
+    verb = "may rewrite" if is_doubtful else "rewrites"
     written = Related(renewal.cause.site.command, "written here")
     return Fault(
         site=job.site,

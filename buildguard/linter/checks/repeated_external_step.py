@@ -71,7 +71,7 @@ def _fault(project: Project, job: Job) -> Fault:
     return Fault(
         site=job.site,
         severity=Severity.WARNING,
-        message=f"the steps of {name} repeat on every {when}, and renew {{}}",
+        message=f"the steps of {name} repeat on every {when}, and rewrite {{}}",
         label=job.repeats,
         subjects=[project.model.show(path) for path in costly],
         related=related,

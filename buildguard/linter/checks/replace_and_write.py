@@ -9,7 +9,7 @@ from buildguard.linter.renewal_faults import Wording, at_configure_time, was_rep
 
 _WORDING = Wording(
     message="{} {is} built with string(REPLACE) and rewritten on every CMake run",
-    label="renews the timestamp even when the text is the same",
+    label="updates the timestamp even when the text is the same",
 )
 
 

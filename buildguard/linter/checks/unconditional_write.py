@@ -10,11 +10,11 @@ from buildguard.linter.renewal_faults import Wording, at_configure_time, was_rep
 
 _WORDS = {
     Action.APPEND: ("appended to", "nothing starts the file afresh, so it also grows"),
-    Action.TOUCH: ("touched", "renews the timestamp of a file that is already there"),
+    Action.TOUCH: ("touched", "updates the timestamp of a file that is already there"),
     Action.COPY: ("copied again", "copies without comparing"),
     Action.RENAME: ("replaced", "renames a fresh file over it without comparing"),
 }
-_OTHER_WORDS = ("rewritten", "renews the timestamp even when the text is the same")
+_OTHER_WORDS = ("rewritten", "updates the timestamp even when the text is the same")
 _EXTRACTED = Wording(
     message="{} {is} extracted again on every CMake run",
     label="TOUCH gives each file a new timestamp",
