@@ -15,6 +15,7 @@ import typer
 
 from buildguard.cli import audit, fix, lint, rules, watch, why
 from buildguard.cli.output import say
+from buildguard.cli.systems import only_on_posix
 from buildguard.common.errors import BuildguardError
 from buildguard.common.version import __version__
 
@@ -24,7 +25,15 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for _command in (audit.audit, lint.lint, fix.fix, why.why, watch.watch, rules.rules):
+_COMMANDS = (
+    only_on_posix(audit.audit),
+    lint.lint,
+    only_on_posix(fix.fix, with_flag="verify"),
+    only_on_posix(why.why),
+    only_on_posix(watch.watch),
+    rules.rules,
+)
+for _command in _COMMANDS:
     app.command()(_command)
 
 
@@ -54,6 +63,16 @@ def _stop(number: int, frame: FrameType | None) -> NoReturn:
     raise SystemExit(128 + number)
 
 
+def _advice_for_no_command() -> str | None:
+    """None where there is a command, or no project to give advice on."""
+    is_completing = "_BUILDGUARD_COMPLETE" in os.environ  # the shell passes no arguments either
+    if sys.argv[1:] or is_completing:
+        return None
+    from buildguard.cli.first_steps import advice
+
+    return advice()
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -66,7 +85,10 @@ def main() -> None:
     # To free a large analysis object by object, just before the exit, takes seconds.
     atexit.register(gc.freeze)
     try:
-        app(prog_name="buildguard")
+        if advice := _advice_for_no_command():
+            say(advice)
+        else:
+            app(prog_name="buildguard")
     except BuildguardError as error:
         say(f"buildguard: {error}")
     except OSError as error:

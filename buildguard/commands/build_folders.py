@@ -1,22 +1,49 @@
-"""Opening a build folder that the user named."""
+"""Opening a build folder that the user named, and finding those of a project."""
 
 from __future__ import annotations
 
+import contextlib
+import glob
 import os
+from collections.abc import Sequence
 
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
+from buildguard.common.files import mtime_of
 from buildguard.linter.diagnosis import diagnose
 from buildguard.linter.discovery import survey
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 
+# From the source folder: where people, presets and IDEs put their builds.
+_USUAL_PLACES = (".", "*", ".*", "*/*", "out/build/*", "../*", "../build/*")
 
-def open_folder(path: str) -> BuildFolder:
+
+def open_folder(path: str, targets: Sequence[str] = ()) -> BuildFolder:
     if not os.path.isdir(path):
         raise BuildguardError(f"{path}: no such folder")
-    return BuildFolder(paths.real(path))
+    folder = BuildFolder(paths.real(path), targets)
+    if targets:
+        folder.check_targets()
+    return folder
+
+
+def folders_of(source: str) -> list[BuildFolder]:
+    """A project's build folders that buildguard can read, the one that was last used first."""
+    patterns = (f"{glob.escape(source)}/{place}/CMakeCache.txt" for place in _USUAL_PLACES)
+    caches = (cache for pattern in patterns for cache in glob.glob(pattern))
+    found = []
+    for path in sorted({paths.real(paths.parent(cache)) for cache in caches}):
+        with contextlib.suppress(BuildguardError, OSError):
+            found.append(open_folder(path))
+    own = [folder for folder in found if paths.real(folder.source) == source]
+    return sorted(own, key=_last_used, reverse=True)
+
+
+def _last_used(folder: BuildFolder) -> int:
+    """Ninja writes its log in every build, and Make its progress below CMakeFiles."""
+    return max(mtime_of(f"{folder.path}/{name}") or 0 for name in (".ninja_log", "CMakeFiles"))
 
 
 def layout_of(folder: BuildFolder) -> Layout:
