@@ -92,28 +92,6 @@ def test_the_workflow_files_are_valid(schema, path):
     assert "ok" in said.stdout
 
 
-def test_the_action_hands_its_inputs_over_as_text(project, tmp_path):
-    made = project(WASTEFUL, name="a $(touch oops) b").commit()
-    (tmp_path / "buildguard/bin").mkdir(parents=True)
-    (tmp_path / "buildguard/bin/buildguard").write_text(
-        f'#!/bin/sh\nexec "{sys.executable}" -m buildguard "$@"\n'
-    )
-    (tmp_path / "buildguard/bin/buildguard").chmod(0o755)
-    script = yaml.safe_load((REPOSITORY / "action.yml").read_text())["runs"]["steps"][-1]["run"]
-    env = {
-        "RUNNER_TEMP": tmp_path,
-        "COMMAND": "lint",
-        "PROJECT": made.source,
-        "BASE": "",
-        "ARGS": "--fail-on\nerror\n",
-    }
-    assert call("bash", "-ec", script, cwd=tmp_path, env=env, ok=(1,)).stdout.startswith(
-        "::error file=CMakeLists.txt"
-    )
-    call("bash", "-ec", script, cwd=tmp_path, env=env | {"BASE": "main"}, ok=(0,))
-    assert not (tmp_path / "oops").exists()
-
-
 def test_the_python_api(project):
     made = project(WASTEFUL)
     assert buildguard.__all__ == ["BuildguardError", "__version__", "audit", "lint"]

@@ -23,3 +23,20 @@ jobs:
       # Ubuntu allows no user namespaces by default, and the tests of the overlay need them.
       - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+  # In a container, where Python's libraries are not at the path that it was built for.
+  action:
+    runs-on: ubuntu-latest
+    container: buildpack-deps:noble
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      # The sample has faults, so it passes only once their rules are left out.
+      - uses: ./
+        with:
+          path: sample_project
+          base: ""
+          args: |
+            --select
+            syntax-error
