@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from buildguard.commands.checks_run import CHECKS_OF_FIRST_RELEASE
+from buildguard.commands.spread import Compiles, newly_wasted
 from buildguard.common import limits, paths
 from buildguard.common.errors import BuildguardError
+from buildguard.common.phrases import listed
 from buildguard.report.json_format import SCHEMA_VERSION, to_data
-from buildguard.results.causes import Cause, StepKind, compiles_in
+from buildguard.results.causes import MOST_OTHER_LINES, Cause, StepKind, compiles_in
 from buildguard.results.findings import Category, Finding, Severity
-from buildguard.results.reports import Basis, Report, Scenario
+from buildguard.results.reports import EDIT_PREFIX, Basis, Report, Scenario
 
 _LARGEST_REPORT = 64 * limits.FILE_BYTES
 Data = dict[str, Any]
@@ -29,6 +32,8 @@ class Mark:
     text: str
     subjects: tuple[str, ...]
     compiles: int
+    files: int  # that a cause rewrites
+    other_lines: int  # that take part in a cause
 
     @classmethod
     def of_finding(cls, finding: Data) -> Mark:
@@ -46,6 +51,8 @@ class Mark:
             text="".join(item.get("source", "").split()),
             subjects=tuple(map(str, subjects)),
             compiles=int(item.get("compiles", 0)),
+            files=len(item.get("files", [])),
+            other_lines=len(item.get("stack", [])),
         )
 
 
@@ -57,6 +64,11 @@ class Earlier:
     # From `--build-dir` without an overlay, which could run nothing but `reconfigure`.
     built_nothing: bool = False
     checks: Collection[str] | None = None  # those that ran; None for all of today's
+    # The source of each compile of a clean build. The reports of earlier releases lack them.
+    sources: list[str] | None = None
+    wasted_sources: dict[str, list[str]] = field(default_factory=dict)  # by scenario
+    edited_sources: list[str] = field(default_factory=list)  # those that an edit rightly compiled
+    renames: dict[str, str] = field(default_factory=dict)  # old names by today's, where git knows
 
     @classmethod
     def of(cls, report: Report) -> Earlier:
@@ -67,13 +79,22 @@ class Earlier:
         loud = (finding for finding in data["findings"] if finding["severity"] != Severity.NOTE)
         earlier = cls(findings=list(map(Mark.of_finding, loud)))
         earlier.checks = set(map(str, data.get("checks", CHECKS_OF_FIRST_RELEASE)))
+        if "source_files" in data:
+            earlier.sources = list(map(str, data["source_files"]))
         for scenario in data.get("scenarios", []):
-            name = str(scenario["name"])
-            wasted = (step for step in scenario["steps"] if step["wasted"])
-            earlier.wasted[name] = sum(step["kind"] == StepKind.COMPILE for step in wasted)
-            earlier.causes[name] = list(map(Mark.of_cause, scenario["causes"]))
-            earlier.built_nothing |= scenario.get("basis") == Basis.WORKED_OUT
+            earlier._add_scenario(scenario)
         return earlier
+
+    def _add_scenario(self, scenario: Data) -> None:
+        name = str(scenario["name"])
+        compiles = [step for step in scenario["steps"] if step["kind"] == StepKind.COMPILE]
+        wasted = [step for step in compiles if step["wasted"]]
+        self.wasted[name] = len(wasted)
+        self.wasted_sources[name] = _sources_of(wasted)
+        if name.startswith(EDIT_PREFIX):
+            self.edited_sources += _sources_of(step for step in compiles if not step["wasted"])
+        self.causes[name] = list(map(Mark.of_cause, scenario["causes"]))
+        self.built_nothing |= scenario.get("basis") == Basis.WORKED_OUT
 
     def lacks(self, check: str | None) -> bool:
         return bool(check) and self.checks is not None and check not in self.checks
@@ -84,6 +105,21 @@ class Earlier:
             return self.causes[scenario]
         every = (mark for marks in self.causes.values() for mark in marks)
         return sorted(every, key=lambda mark: -mark.compiles)
+
+    def compiles_in(self, scenario: str) -> Compiles:
+        """For a scenario that it lacks, the worst of its others for each source."""
+        of_clean_build = Counter(self.sources or ())
+        if scenario in self.wasted_sources:
+            return Compiles(of_clean_build, Counter(self.wasted_sources[scenario]))
+        # What an edit compiled anyway may have been behind a fault as well.
+        wasted = Counter(self.edited_sources)
+        for sources in self.wasted_sources.values():
+            wasted |= Counter(sources)
+        return Compiles(of_clean_build, wasted)
+
+
+def _sources_of(compiles: Iterable[Data]) -> list[str]:
+    return [str(step.get("source_file", "")) for step in compiles]
 
 
 def read_baseline(path: str, command: str) -> Earlier:
@@ -153,7 +189,7 @@ def _has_spread(finding: Finding, old: Mark) -> bool:
 
 def mark_new_waste(report: Report, earlier: Earlier) -> None:
     mark_new_findings(report.findings, report.root, earlier)
-    marks = Earlier.of(report).causes
+    now = Earlier.of(report)
     for scenario in report.scenarios:
         scenario.base_compiles = earlier.wasted.get(scenario.name)
         is_lacking = scenario.base_compiles is None
@@ -162,14 +198,19 @@ def mark_new_waste(report: Report, earlier: Earlier) -> None:
             for cause in scenario.causes:
                 cause.new = _is_new_to_linter(cause)
         else:
-            instead = "its other scenarios stand in"
-            _mark_new_causes(scenario, marks[scenario.name], earlier)
+            instead = "its other scenarios are used instead"
+            _mark_new_causes(scenario, now, earlier)
         for cause in scenario.causes:
             if cause.new and earlier.lacks(cause.check):
                 cause.new = False
                 cause.unchecked_in_base = True
         if is_lacking and scenario.causes and earlier.wasted:
             report.skipped.append(f"{scenario.name} in {report.base}, which lacks it; {instead}")
+    if earlier.sources is None and any(map(_wastes_more, report.scenarios)):
+        report.skipped.append(
+            f"whether only new sources add to the waste, since {report.base} does not list "
+            "its sources; save it again"
+        )
     _pass_on_to_findings(report, earlier)
 
 
@@ -177,13 +218,34 @@ def _is_new_to_linter(cause: Cause) -> bool:
     return bool(cause.finding and cause.finding.new and not cause.finding.needs_build)
 
 
-def _mark_new_causes(scenario: Scenario, marks: list[Mark], earlier: Earlier) -> None:
-    """A cause is new if it was not there, or if it and its scenario now cost more compiles."""
+def _wastes_more(scenario: Scenario) -> bool:
     before = scenario.base_compiles
-    has_grown = before is None or compiles_in(scenario.wasted) > before
-    selves = _earlier_selves(marks, earlier.causes_in(scenario.name))
-    for cause, old in zip(scenario.causes, selves, strict=True):
-        cause.new = old is None or (has_grown and cause.compiles > old.compiles)
+    return before is not None and compiles_in(scenario.wasted) > before
+
+
+def _mark_new_causes(scenario: Scenario, now: Earlier, earlier: Earlier) -> None:
+    """A cause is new if it was not there, was made once more, or has reached an old source."""
+    name = scenario.name
+    marks = now.causes[name]
+    selves = _earlier_selves(marks, earlier.causes_in(name))
+    may_have_grown = scenario.base_compiles is None or _wastes_more(scenario)
+    worse = newly_wasted(now.compiles_in(name), earlier.compiles_in(name), earlier.renames)
+    for cause, mark, old in zip(scenario.causes, marks, selves, strict=True):
+        if old is None:
+            cause.new = True
+        elif reached := sorted(worse.intersection(step.source_file for step in cause.steps)):
+            cause.new = True
+            news = f"an old fault, which has now spread to {listed(reached, 4)}"
+            cause.remark = f"{news}; {cause.remark}" if cause.remark else news
+        else:
+            costs_more = may_have_grown and mark.compiles > old.compiles
+            cause.new = costs_more and (earlier.sources is None or _is_made_again(mark, old))
+
+
+def _is_made_again(cause: Mark, old: Mark) -> bool:
+    """As by a further call of a faulty function. A longer list for the same call is not."""
+    has_unknown_lines = not cause.path or cause.other_lines >= MOST_OTHER_LINES
+    return cause.files > old.files and (has_unknown_lines or cause.other_lines > old.other_lines)
 
 
 def _pass_on_to_findings(report: Report, earlier: Earlier) -> None:

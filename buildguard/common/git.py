@@ -129,13 +129,16 @@ def _refspec(ref: str) -> str:
     return f"{remote} {branch}:refs/remotes/{ref}" if slash else f"origin {ref}:{ref}"
 
 
+def renames_since(top: str, commit: str) -> dict[str, str]:
+    """The old path of each file that the index has under a new one."""
+    options = ("--cached", "-M", "-z", "--name-status", "--diff-filter=R")
+    words = run(top, "diff-index", *options, commit, "--").split("\0")
+    old_names, new_names = words[1::3], words[2::3]
+    return {f"{top}/{new}": f"{top}/{old}" for old, new in zip(old_names, new_names, strict=False)}
+
+
 @lookups.noted
 def earlier_name(top: str, folder: str, commit: str) -> str:
     """Of a project's folder, which may have been renamed since."""
-    options = ("--cached", "-M", "-z", "--name-status", "--diff-filter=R")
-    words = run(top, "diff-index", *options, commit).split("\0")
-    old_names, new_names = words[1::3], words[2::3]
-    for old, new in zip(old_names, new_names, strict=False):
-        if f"{top}/{new}" == f"{folder}/CMakeLists.txt":
-            return paths.parent(f"{top}/{old}")
-    return folder
+    old = renames_since(top, commit).get(f"{folder}/CMakeLists.txt")
+    return paths.parent(old) if old else folder

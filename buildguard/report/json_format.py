@@ -102,6 +102,7 @@ def to_data(report: Report) -> dict[str, Any]:
             "drift": report.drift,
             "pending": {"steps": len(report.pending), "compiles": compiles_in(report.pending)},
             "changed": report.changed,
+            "source_files": report.source_files,
             "scenarios": [_scenario(report, scenario) for scenario in report.scenarios],
         }
     return data

@@ -10,6 +10,8 @@ from typing import NamedTuple, TypeVar
 from buildguard.common.phrases import files_listed
 from buildguard.results.findings import Check, Finding, Place
 
+MOST_OTHER_LINES = 20  # that a cause lists beside its own
+
 
 class StepKind(StrEnum):
     COMPILE = "compile"
@@ -44,7 +46,7 @@ _EFFECTS = {
     CauseKind.CHANGED_BYTES: "changes the content of {}",
     CauseKind.CHANGED_COMMAND: "changes the command line",
     CauseKind.MISSING_OUTPUT: "leaves {} missing",
-    CauseKind.ALWAYS_RUNS: "runs on every build and renews {}",
+    CauseKind.ALWAYS_RUNS: "runs on every build and rewrites {}",
     CauseKind.UNREAD_INPUT: "depends on {}, which it never reads",
 }
 
@@ -56,6 +58,7 @@ class Step:
     output: str
     seconds: float | None  # None where no time was measured
     wasted: bool
+    source_file: str = ""  # of a compile
 
 
 def total_seconds(steps: Iterable[Step]) -> float | None:

@@ -89,6 +89,7 @@ class Report:
     is_traced: bool = False  # whether file accesses were seen, and with them missed rebuilds
     checks: list[str] = field(default_factory=list)  # the rules and other checks that ran
     sources: int | None = None  # how many compiles a clean build has
+    source_files: list[str] = field(default_factory=list)  # one for each of those
     drift: list[str] = field(default_factory=list)
     pending: list[Step] = field(default_factory=list)  # what the user's build had yet to do
     changed: list[str] = field(default_factory=list)  # the user's files that were left changed

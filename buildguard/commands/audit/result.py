@@ -16,6 +16,7 @@ from buildguard.measure.audit import contracts, verdicts
 from buildguard.measure.audit.foreign_sources import foreign_sources
 from buildguard.measure.audit.missed.check import MissedRebuilds
 from buildguard.measure.audit.scenarios import Scenarios
+from buildguard.measure.blame.causes import source_file_of
 from buildguard.measure.blame.culprits import Blame
 from buildguard.measure.buildsystem.graph import Graph
 from buildguard.measure.evidence.layout import Layout
@@ -80,7 +81,9 @@ class Audit:
     ) -> None:
         """`cold` says that the build began in an empty folder."""
         report, blame = self.report, self.blame
-        report.sources = sum(edge.kind == StepKind.COMPILE for edge in graph.needed)
+        compiles = [edge for edge in graph.needed if edge.kind == StepKind.COMPILE]
+        report.sources = len(compiles)
+        report.source_files = sorted(source_file_of(edge, self.layout) for edge in compiles)
         verdicts.apply_allowances(report.scenarios, self.config.audit.allow)
         check = contracts.FolderCheck(self.config, graph, blame, traces)
         for contract in self.config.contracts:

@@ -75,4 +75,9 @@ def _audit_base(
         raise BuildguardError(
             f"no comparison, because in the base, {commit[:12]}, {error}"
         ) from None
-    return baselines.Earlier.of(base.report)
+    return replace(baselines.Earlier.of(base.report), renames=_renames(report, commit))
+
+
+def _renames(report: Report, commit: str) -> dict[str, str]:
+    found = git.renames_since(git.top_of(report.root) or report.root, commit)
+    return {report.relative(new): report.relative(old) for new, old in found.items()}

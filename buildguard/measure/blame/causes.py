@@ -10,10 +10,16 @@ from buildguard.measure.blame.roots import Root
 from buildguard.measure.buildsystem.graph import STEP_KINDS, Edge
 from buildguard.measure.evidence.layout import Layout
 from buildguard.measure.evidence.lint_knowledge import Line, line_of
-from buildguard.results.causes import Cause, CauseKind, Step, StepKind, costliest_first
+from buildguard.results.causes import (
+    MOST_OTHER_LINES,
+    Cause,
+    CauseKind,
+    Step,
+    StepKind,
+    costliest_first,
+)
 from buildguard.results.findings import Check, Place
 
-_MOST_PLACES = 20
 _CODE_STEPS = (StepKind.COMPILE, StepKind.LINK)
 
 CauseKey = Line | CauseKind
@@ -26,7 +32,13 @@ def cause_key(place: Place | None, kind: CauseKind) -> CauseKey:
 
 def step_of(edge: Edge, layout: Layout, seconds: float | None, wasted: bool) -> Step:
     assert edge.kind in STEP_KINDS
-    return Step(edge.kind, edge.target, layout.show(edge.output), seconds, wasted)
+    output = layout.show(edge.output)
+    return Step(edge.kind, edge.target, output, seconds, wasted, source_file_of(edge, layout))
+
+
+def source_file_of(edge: Edge, layout: Layout) -> str:
+    is_compile = edge.kind == StepKind.COMPILE and edge.inputs
+    return layout.show(edge.inputs[0]) if is_compile else ""
 
 
 def fold(
@@ -80,7 +92,7 @@ def _one_per_line(places: list[Place], without: Place | None) -> list[Place]:
         by_line.setdefault(line_of(place), place)
     if without:
         by_line.pop(line_of(without), None)
-    return list(by_line.values())[:_MOST_PLACES]
+    return list(by_line.values())[:MOST_OTHER_LINES]
 
 
 def _charge(step: Step, responsible: set[Cause]) -> None:

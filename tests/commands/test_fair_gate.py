@@ -1,0 +1,96 @@
+"""A change answers for the faults that it adds or spreads, and not for those that it meets."""
+
+import json
+
+import pytest
+from audits import built, scenario
+from support import WASTEFUL
+
+INCLUDER = '#include "config.h"\nint added;\n'
+SPREAD = '#include "config.h"\nint other(void) { return 0; }\n'
+ADD = "target_sources(app PRIVATE added.c)\n"
+EMIT = """\
+function(emit)
+  foreach(name ${ARGN})
+    file(WRITE ${CMAKE_BINARY_DIR}/${name} "#define SIZE 8\\n")
+  endforeach()
+endfunction()
+"""
+AUDIT = ("audit", "--scenario", "reconfigure", "--no-trace")
+
+
+def new_causes(report):
+    return [cause["line"] for cause in scenario(report)["causes"] if cause["new"]]
+
+
+def rename(made, old, new):
+    (made.source / new).parent.mkdir(exist_ok=True)
+    (made.source / old).rename(made.source / new)
+    made.write({"CMakeLists.txt": made.read("CMakeLists.txt").replace(old, new)})
+
+
+class Gate:
+    """Against a saved report. It builds in one folder, which is quicker than --base."""
+
+    def __init__(self, made):
+        self.made = built(made)
+        self.saved = made.binary.parent / "main.json"
+        self.audit = (*AUDIT, "--build-dir", made.binary, "--no-overlay")
+        made.buildguard(*self.audit, "--output", self.saved, ok=(1,))
+
+    def check(self, status):
+        self.made.configure().build()
+        return self.made.report(*self.audit, "--baseline", self.saved, ok=(status,))
+
+
+def test_added_renamed_and_moved_sources_pass_until_an_old_one_is_drawn_in(project):
+    made = project(WASTEFUL)
+    gate = Gate(made)
+    second_target = "add_library(again size.c)\ntarget_include_directories(again PRIVATE ../out)\n"
+    made.write({"CMakeLists.txt": WASTEFUL + ADD + second_target, "added.c": INCLUDER})
+    rename(made, "main.c", "start.c")
+    rename(made, "other.c", "lib/other.c")
+    passed = gate.check(0)
+    assert (scenario(passed)["causes"][0]["compiles"], new_causes(passed)) == (4, [])
+    made.write({"lib/other.c": SPREAD})
+    assert new_causes(gate.check(1))
+
+
+def test_a_spread_is_not_excused_by_a_source_that_no_longer_recompiles(project):
+    made = project(WASTEFUL)
+    gate = Gate(made)
+    made.write({"other.c": SPREAD, "size.c": "int size(void) { return 8; }\n"})
+    assert new_causes(gate.check(1))
+
+
+def test_a_longer_list_passes_and_a_further_call_fails(project):
+    made = project(EMIT + "emit(config.h)\n")
+    gate = Gate(made)
+    made.write({"added.c": '#include "more.h"\nint added;\n'})
+    made.write({"CMakeLists.txt": EMIT + "emit(config.h more.h)\n" + ADD})
+    assert not new_causes(gate.check(0))
+    made.write({"CMakeLists.txt": EMIT + "emit(config.h)\nemit(more.h)\n" + ADD})
+    assert new_causes(gate.check(1))
+
+
+def test_a_report_without_sources_gates_on_counts_and_says_so(project):
+    made = project(WASTEFUL)
+    gate = Gate(made)
+    stored = json.loads(gate.saved.read_text())
+    del stored["source_files"]
+    gate.saved.write_text(json.dumps(stored))
+    made.write({"CMakeLists.txt": WASTEFUL + ADD, "added.c": INCLUDER})
+    assert any("save it again" in line for line in gate.check(1)["skipped"])
+
+
+@pytest.mark.parametrize(("header", "status"), [("fixed.h", 0), ("config.h", 1)])
+def test_git_tells_that_a_renamed_source_is_an_old_one(project, header, status):
+    body = (
+        "".join(f"int value{number};\n" for number in range(20)) + "int other(void) { return 0; }\n"
+    )
+    made = project(WASTEFUL, {"other.c": body}).commit()
+    made.write({"CMakeLists.txt": WASTEFUL + ADD, "added.c": INCLUDER})
+    rename(made, "other.c", "rest.c")
+    made.write({"rest.c": f'#include "{header}"\n{body}'}).commit()
+    said = made.buildguard(*AUDIT, "--base", "HEAD~", ok=(status,)).stdout
+    assert ("has now spread to rest.c" in said) == bool(status)
