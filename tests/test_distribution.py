@@ -41,7 +41,8 @@ def test_the_wheel_works_outside_the_checkout(release, project, tmp_path):
         env={"PYTHONPATH": tmp_path / "site"},
         ok=(1,),
     ).stdout
-    assert said.startswith(f"{tmp_path}/site/buildguard/rules\nerror[unconditional-write]")
+    assert said.startswith(f"{tmp_path}/site/buildguard/rules\n")
+    assert "error[unconditional-write]" in said
 
 
 def test_the_hooks_in_a_worktree_with_several_projects(release, tmp_path):

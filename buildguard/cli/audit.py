@@ -16,6 +16,7 @@ from buildguard.cli.build_options import (
     TargetOption,
     TimeoutOption,
 )
+from buildguard.cli.destinations import Destinations
 from buildguard.cli.output import (
     BaselineOption,
     BaseOption,
@@ -73,8 +74,8 @@ def audit(
     base: BaseOption = None,
     baseline: BaselineOption = None,
     fail_on: FailOnOption = Severity.WARNING,
-    report_format: FormatOption = None,
-    output: OutputOption = None,
+    formats: FormatOption = None,
+    outputs: OutputOption = None,
     notes: NotesOption = False,
     verbose: VerboseOption = False,
 ) -> None:
@@ -86,14 +87,15 @@ def audit(
     Examples:
       buildguard audit -D BUILD_TESTING=OFF
       buildguard audit --quick --like build
-      buildguard audit --build-dir build --output report.html
+      buildguard audit --build-dir build --output report.html --output report.json
       buildguard audit --base origin/main --format github
     """
+    from buildguard.cli.follow_up import invocation_of
     from buildguard.commands.audit.request import Request
     from buildguard.commands.audit.run import run_audit
     from buildguard.measure.labs.options import BuildOptions
 
-    out.check_output(output)
+    destinations = Destinations.of(formats or [], outputs or [])
     options = BuildOptions(
         generator, preset, defines or [], like, targets or [], jobs, timeout, quick, not no_trace
     )
@@ -111,4 +113,5 @@ def audit(
     with Printed() as progress:
         report = run_audit(request, progress)
     report.fail_on = fail_on
-    out.finish(report, report_format, output, out.terminal_view(notes, verbose))
+    view = out.terminal_view(notes, verbose, invocation_of(request, report))
+    out.finish(report, destinations, view)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from buildguard.cli import output as out
+from buildguard.cli.destinations import Destinations
 from buildguard.cli.output import (
     BaselineOption,
     BaseOption,
@@ -15,6 +16,8 @@ from buildguard.cli.output import (
     OutputOption,
     VerboseOption,
 )
+from buildguard.report.formats import Format
+from buildguard.report.invocation import Invocation, operands, repeated
 from buildguard.results.findings import Severity
 
 PathsArgument = Annotated[
@@ -38,8 +41,8 @@ def lint(
     select: SelectOption = None,
     ignore: IgnoreOption = None,
     fail_on: FailOnOption = Severity.WARNING,
-    report_format: FormatOption = None,
-    output: OutputOption = None,
+    formats: FormatOption = None,
+    outputs: OutputOption = None,
     notes: NotesOption = False,
     verbose: VerboseOption = False,
     no_cache: NoCacheOption = False,
@@ -58,15 +61,22 @@ def lint(
     from buildguard.commands.lint import run_lint
 
     gc.disable()  # nearly all that an analysis allocates is needed until the program ends
-    out.check_output(output)
+    destinations = Destinations.of(formats or [], outputs or [])
     report = run_lint(
         paths or [],
         select or [],
         ignore or [],
         base,
         baseline,
-        shows_old=out.format_for(report_format, output) == out.Format.json,
+        shows_old=destinations.include(Format.json),
         cached=not no_cache,
     )
     report.fail_on = fail_on
-    out.finish(report, report_format, output, out.terminal_view(notes, verbose))
+    scope = (
+        *repeated("--base", [base]),
+        *repeated("--select", select or []),
+        *repeated("--ignore", ignore or []),
+        *operands(paths or []),
+    )
+    invocation = Invocation(scope=scope, has_baseline=bool(baseline))
+    out.finish(report, destinations, out.terminal_view(notes, verbose, invocation))

@@ -5,28 +5,21 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated, NoReturn
 
 import typer
 
+from buildguard.cli.destinations import Destinations
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
-from buildguard.report.formats import render
+from buildguard.report.formats import Format, render
+from buildguard.report.invocation import Invocation
 from buildguard.report.view import View, printable
 from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
 from buildguard.syntax.source import decode
-
-
-class Format(StrEnum):
-    text = "text"
-    json = "json"
-    sarif = "sarif"
-    github = "github"
-    gitlab = "gitlab"
-    markdown = "markdown"
-    html = "html"
 
 
 class PlainFormat(StrEnum):
@@ -35,12 +28,16 @@ class PlainFormat(StrEnum):
 
 
 FormatOption = Annotated[
-    Format | None, typer.Option("--format", help="The report's format. [default: text]")
+    list[Format] | None,
+    typer.Option("--format", help="The report's format; one for each --output. [default: text]"),
 ]
 OutputOption = Annotated[
-    str | None,
+    list[str] | None,
     typer.Option(
-        "--output", metavar="FILE", help="Write the report to FILE, and print text as well."
+        "--output",
+        metavar="FILE",
+        help="Write a report to FILE, and print text as well. May be repeated. "
+        "Without --format, the suffix chooses: .json, .sarif, .md or .html.",
     ),
 ]
 FailOnOption = Annotated[
@@ -64,14 +61,8 @@ BuildFolderArgument = Annotated[
 ]
 NotesOption = Annotated[bool, typer.Option("--notes", help="List notes too.")]
 VerboseOption = Annotated[
-    bool, typer.Option("--verbose", "-v", help="Show every related place, and rewrites as diffs.")
+    bool, typer.Option("--verbose", "-v", help="Show each finding in full, and rewrites as diffs.")
 ]
-_BY_SUFFIX = {
-    ".json": Format.json,
-    ".sarif": Format.sarif,
-    ".md": Format.markdown,
-    ".html": Format.html,
-}
 
 
 def say(text: str) -> None:
@@ -101,39 +92,39 @@ def emit_patch(patch: bytes) -> None:
         emit(patch)
 
 
-def terminal_view(notes: bool = False, verbose: bool = False) -> View:
+def terminal_view(
+    notes: bool = False, verbose: bool = False, invocation: Invocation | None = None
+) -> View:
     colour = not os.environ.get("NO_COLOR") and bool(
         os.environ.get("FORCE_COLOR") or sys.stdout.isatty()
     )
-    return View(paths.real("."), notes, colour, verbose)
+    invocation = invocation or Invocation(typed=tuple(sys.argv[1:]))
+    return View(paths.real("."), notes, colour, verbose, invocation)
 
 
-def check_output(output: str | None) -> None:
-    """Before the work, not after it."""
-    if output and (os.path.isdir(output) or not os.access(os.path.dirname(output) or ".", os.W_OK)):
-        raise BuildguardError(f"{output}: cannot write a report there")
+def _write_files(report: Report, destinations: Destinations, view: View) -> list[str]:
+    """Returns what went wrong. One file that fails must not cost the others."""
+    failures = []
+    for file in destinations.all_files():
+        try:
+            file.write(render(report, file.format, replace(view, colour=False)))
+        except OSError as error:
+            failures.append(f"{file.path}: the report was not written: {error.strerror}")
+    return failures
 
 
-def _write(path: str, mode: str, text: str) -> None:
-    try:
-        with open(path, mode, encoding="utf-8", errors="replace", newline="\n") as file:
-            file.write(text)
-    except OSError as error:
-        raise BuildguardError(f"{path}: {error.strerror}") from None
+def _print(report: Report, chosen: Format, view: View) -> None:
+    text = render(report, chosen, view)
+    emit(text if chosen is Format.text else text.encode("utf-8", "replace"))
+    if chosen is Format.concise:
+        from buildguard.report.concise_format import remarks
+
+        say("\n".join(remarks(report, view)))
 
 
-def format_for(chosen: Format | None, output: str | None) -> Format:
-    return chosen or _BY_SUFFIX.get(paths.suffix(output or ""), Format.text)
-
-
-def finish(report: Report, chosen: Format | None, output: str | None, view: View) -> NoReturn:
-    name = format_for(chosen, output)
-    plain = View(view.folder, view.notes, False, view.verbose)
-    if output:
-        _write(output, "w", render(report, name, plain))
-    if name == Format.github and (summary := os.environ.get("GITHUB_STEP_SUMMARY")):
-        _write(summary, "a", render(report, "markdown", plain))
-    shown = Format.text if output else name
-    text = render(report, shown, view)
-    emit(text if shown == Format.text else text.encode("utf-8", "replace"))
+def finish(report: Report, destinations: Destinations, view: View) -> NoReturn:
+    failures = _write_files(report, destinations, view)
+    _print(report, destinations.printed, view)
+    if failures:
+        raise BuildguardError("; ".join(failures))
     raise typer.Exit(1 if report.fails else 0)

@@ -99,6 +99,7 @@ def finding_for(model: Model, fault: Fault) -> Finding:
         place=Place.of(fault.site.command, fault.label),
         related=related,
         subjects=subjects,
+        claim=fault.message if len(fault.claims) == 1 else "",
         advice=fault.recipe or rule.advice,
         sources=len(sources),
         origin=_origin(model, fault, sources),

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from buildguard.report.headline import verdict
 from buildguard.report.view import View, in_repository, printable
-from buildguard.report.wording import full_message, level_of, verdict
+from buildguard.report.wording import full_message, level_of
 from buildguard.results.findings import Finding, Severity
 from buildguard.results.reports import Report
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 
 from buildguard.common.phrases import counted, duration, listed
-from buildguard.report import wording
+from buildguard.report import headline, next_step, repeats, wording
 from buildguard.report.html_graph import escape, graph
+from buildguard.report.repeats import Group
 from buildguard.report.tables import Rows, target_tables
 from buildguard.report.view import View
 from buildguard.results.causes import Step, StepKind, compiles_in, total_seconds
@@ -33,7 +34,7 @@ def render(report: Report, view: View) -> str:
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
         f"<title>buildguard {report.command}</title>",
         f"<style>\n{style}</style>",
-        *_summary(report),
+        *_summary(report, view),
         *_figures(report, view),
         *_cards(report, view),
         *_asides(report, view),
@@ -51,12 +52,19 @@ def _tags(name: str, texts: Iterable[str]) -> str:
     return "".join(_tag(name, text) for text in texts)
 
 
-def _summary(report: Report) -> Iterator[str]:
+def _summary(report: Report, view: View) -> Iterator[str]:
     outcome = wording.outcome(report)
     status = _tag("p", f"buildguard {report.command}: {outcome}", outcome)
-    yield status + _tag("h1", wording.verdict(report))
+    estimate, verdict = headline.estimate(report), headline.verdict(report)
+    yield status + _tag("h1", estimate or verdict)
+    if step := next_step.after_report(report, view.for_others()):
+        yield _tag("p", step.sentence)
+        if step.command:
+            yield _tag("pre", step.command)
+    if estimate:
+        yield _tag("p", verdict, "soft")
     if report.method:
-        yield _tag("p", f"Findings: {wording.tally(report)}. Method: {report.method}.", "soft")
+        yield _tag("p", f"Findings: {headline.tally(report)}. Method: {report.method}.", "soft")
 
 
 def _asides(report: Report, view: View) -> Iterator[str]:
@@ -125,7 +133,8 @@ def _cards(report: Report, view: View) -> Iterator[str]:
     others = [finding for finding in view.shown(report) if id(finding) not in explained]
     foreign = (finding for finding in report.findings if finding.rule == "foreign-source")
     others += [finding for finding in foreign if finding not in others]
-    cards = [_finding(report, finding) for finding in others]
+    groups = repeats.fold(others, repeats.kind_of_finding, view)
+    cards = [_finding(report, group) for group in groups]
     yield from _section("Other findings" if causes else "Findings", cards)
 
 
@@ -140,7 +149,7 @@ def _section(title: str, cards: Sequence[Iterator[str]]) -> Iterator[str]:
 
 def _cause(report: Report, number: int, recurring: RecurringCause) -> Iterator[str]:
     cause = recurring.cause
-    where = report.where(cause.place) if cause.place else "An unplaced cause"
+    where = report.where(cause.place) if cause.place else wording.UNKNOWN_CAUSE
     title = f"{number}. {wording.age_of(cause).capitalize()}{where} {cause.effect}"
     yield f'<article id="cause{number}">' + _tag("h3", title)
 
@@ -162,7 +171,8 @@ def _cause(report: Report, number: int, recurring: RecurringCause) -> Iterator[s
     yield "</article>"
 
 
-def _finding(report: Report, finding: Finding) -> Iterator[str]:
+def _finding(report: Report, group: Group[Finding]) -> Iterator[str]:
+    finding = group.first
     yield "<article>" + _tag("h3", f"{finding.severity}[{finding.rule}]: {finding.message}")
     measured = _tag("p", finding.measurement or finding.measured or "", "soft")
     yield measured + _source(report, finding.places[:_MOST_PLACES])
@@ -171,7 +181,19 @@ def _finding(report: Report, finding: Finding) -> Iterator[str]:
     if finding.unchecked_in_base:
         yield _tag("p", wording.NOT_NEW, "soft")
     yield from _repair(finding)
+    if group.repeats:
+        yield from _repeats(report, group)
     yield "</article>"
+
+
+def _repeats(report: Report, group: Group[Finding]) -> Iterator[str]:
+    yield _tag("p", f"{group.heading.capitalize()}:") + "<ul>"
+    for finding in group.repeats:
+        detail = f"{report.where(finding.place)}: {repeats.own_detail(finding, group.first)}"
+        advice = repeats.own_advice(finding, group.first)
+        fix = _tag("pre", f"Fix: {advice}") if advice else ""
+        yield f"<li>{escape(detail)}{fix}</li>"
+    yield "</ul>"
 
 
 def _source(report: Report, places: Sequence[Place]) -> str:

@@ -112,7 +112,7 @@ def _flows(report: Report, causes: Sequence[Cause], timed: bool) -> Iterator[_Fl
             line = counted(len(causes) - _MOST_LINES, "other line")
             files = "other files and flags"
         else:
-            line = f"{number}. {report.where(cause.place) if cause.place else 'unplaced'}"
+            line = f"{number}. {report.where(cause.place) if cause.place else 'unidentified'}"
             files = _files(cause)
         for step in cause.steps:
             weight = (step.seconds or 0) if timed else 1

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 
-from buildguard.report import wording
+from buildguard.report import headline, next_step, repeats, wording
+from buildguard.report.repeats import Group
 from buildguard.report.tables import Rows, scenario_table, target_tables
 from buildguard.report.view import View, in_repository, printable
-from buildguard.results.findings import Finding, Fix
+from buildguard.results.findings import Finding
 from buildguard.results.reports import Report
 
-_MOST_FINDINGS = 15
+_MOST_ROWS = 15
+_MOST_REPEATS = 15
 _MOST_DIFFS = 3
 _MOST_TARGETS = 10
 _MOST_ASIDES = 10
@@ -28,44 +30,73 @@ def _table(rows: Rows) -> list[str]:
     return [head, "|" + "---|" * len(rows[0]), *body, ""]
 
 
-def _fenced(text: str) -> list[str]:
+def _fenced(text: str, language: str) -> list[str]:
     text = printable(text.replace("\r", ""))[:_LONGEST].rstrip("\n")
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return [f"{fence}diff", text, fence, ""]
+    return [f"{fence}{language}", text, fence, ""]
 
 
-def _findings(report: Report, findings: list[Finding]) -> list[str]:
-    rows = [["Where", "Rule", "What", "Reach"]]
-    for finding in findings[:_MOST_FINDINGS]:
-        where = f"{in_repository(report, finding.place.path)}:{finding.place.line}"
-        measured = f" ({finding.measurement})" if finding.measurement else ""
-        age = f". {wording.NOT_NEW}" if finding.unchecked_in_base else ""
-        rows.append(
-            [where, finding.rule, finding.message + measured + age, wording.reach_of(finding)]
-        )
-    lines = _table(rows)
-    if len(findings) > _MOST_FINDINGS:
-        lines += [f"And {len(findings) - _MOST_FINDINGS} more.", ""]
-    fixes = [finding.fix for finding in findings if finding.fix]
+def _details(summary: str, lines: list[str]) -> list[str]:
+    return [f"<details><summary>{_text(summary)}</summary>", "", *lines, "</details>", ""]
+
+
+def _where(report: Report, finding: Finding) -> str:
+    return f"{in_repository(report, finding.place.path)}:{finding.place.line}"
+
+
+def _row(report: Report, group: Group[Finding]) -> list[str]:
+    finding = group.first
+    where = _where(report, finding)
+    if group.repeats:
+        where += f" and {len(group.repeats):,} more"
+    measured = f" ({finding.measurement})" if finding.measurement else ""
+    age = f". {wording.NOT_NEW}" if finding.unchecked_in_base else ""
+    return [where, finding.rule, finding.message + measured + age, wording.reach_of(finding)]
+
+
+def _repeats(report: Report, group: Group[Finding]) -> list[str]:
+    rows = [["Where", "What"]]
+    for finding in group.repeats[:_MOST_REPEATS]:
+        rows.append([_where(report, finding), repeats.own_detail(finding, group.first)])
+    lines = [*_table(rows), *_left_out(len(group.repeats) - _MOST_REPEATS)]
+    return _details(f"{_where(report, group.first)}: {group.heading}", lines)
+
+
+def _left_out(count: int) -> list[str]:
+    return [f"And {count:,} more.", ""] if count > 0 else []
+
+
+def _findings(report: Report, findings: list[Finding], view: View) -> list[str]:
+    groups = repeats.fold(findings, repeats.kind_of_finding, view)[:_MOST_ROWS]
+    lines = _table([["Where", "Rule", "What", "Reach"], *(_row(report, each) for each in groups)])
+    lines += _left_out(len(findings) - sum(1 + len(group.repeats) for group in groups))
+    for group in groups:
+        if group.repeats:
+            lines += _repeats(report, group)
+    fixes = [group.first.fix for group in groups if group.first.fix]
     for fix in fixes[:_MOST_DIFFS]:
-        lines += _folded(fix)
+        lines += _details(f"Fix ({fix.safety}): {fix.title}", _fenced(fix.diff, "diff"))
     return lines
 
 
-def _folded(fix: Fix) -> list[str]:
-    summary = f"<summary>Fix ({fix.safety}): {_text(fix.title)}</summary>"
-    return [f"<details>{summary}", "", *_fenced(fix.diff), "</details>", ""]
+def _lead(report: Report, view: View) -> list[str]:
+    answer = f"{headline.estimate(report)} {headline.verdict(report)}"
+    lines = [f"### buildguard {report.command}: {wording.outcome(report)}", "", _text(answer), ""]
+    if step := next_step.after_report(report, view.for_others()):
+        lines += [_text(step.sentence), ""]
+        if step.command:
+            lines += _fenced(step.command, "sh")
+    return lines
 
 
 def render(report: Report, view: View) -> str:
-    lines = [f"### buildguard {report.command}: {wording.outcome(report)}", ""]
-    lines += [_text(wording.verdict(report)), ""]
+    lines = _lead(report, view)
     if report.scenarios:
         lines += _table(scenario_table(report))
     for targets in target_tables(report, _MOST_TARGETS):
         lines += _table(targets)
     if findings := view.shown(report):
-        lines += _findings(report, findings)
+        lines += _findings(report, findings, view)
     for heading, items in wording.asides(report, view).items():
         lines += [f"- {heading}: {_text(item)}" for item in items[:_MOST_ASIDES]]
     return "\n".join(lines).rstrip("\n") + "\n"

@@ -49,10 +49,21 @@ class Terminal:
     def numbered_line(self, number: int, text: str) -> str:
         return self.paint(f"{number:>4} | ", Style.MARGIN) + self.paint(text)
 
+    def instruction(self, sentence: str, command: str) -> Iterator[str]:
+        """The command has a line to itself, to be copied whole."""
+        yield self.paint(sentence)
+        if command:
+            yield "    " + self.paint(command, Style.BOLD)
+
+    def pointer(self, text: str) -> str:
+        return self.paint("  --> ", Style.MARGIN) + self.paint(text)
+
+    def list_heading(self, text: str) -> str:
+        return self.paint("     = ", Style.MARGIN) + self.paint(f"{text}:", Style.BOLD)
+
     def excerpt(self, place: Place, mark: str, style: Style) -> Iterator[str]:
         """The place's line, underlined with `mark`."""
-        where = f"{self.view.where(place)}:{place.column}"
-        yield self.paint("  --> ", Style.MARGIN) + self.paint(where)
+        yield self.pointer(self.view.position(place))
 
         text = place.text.expandtabs(4)[:LINE_WIDTH].rstrip()
         yield self.numbered_line(place.line, text)
@@ -66,8 +77,7 @@ class Terminal:
 
     def remark(self, name: str, text: str) -> Iterator[str]:
         first, *rest = text.split("\n")
-        head = self.paint("     = ", Style.MARGIN) + self.paint(f"{name}: ", Style.BOLD)
-        yield head + self.paint(first)
+        yield f"{self.list_heading(name)} {self.paint(first)}"
         yield from map(self._diff_line, rest)
 
     def diff(self, text: str) -> Iterator[str]:

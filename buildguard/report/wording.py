@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.view import View, printable
 from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
-from buildguard.results.findings import Finding, Measured, Origin, Place, Role, Severity
-from buildguard.results.reports import Basis, Report, Scenario
+from buildguard.results.findings import Finding, Origin, Place, Role, Severity
+from buildguard.results.reports import Report
 
 _MOST_CHANGED = 10
 NOT_NEW = "Not new: the baseline did not check for this."
+UNKNOWN_CAUSE = "something unidentified"
 
 _ORIGINS = {Origin.TESTS: "tests only", Origin.BUNDLED: "the line is in bundled code"}
 _ROLES = {
@@ -85,73 +85,10 @@ def asides(report: Report, view: View) -> dict[str, list[str]]:
     if report.pending:
         found["Pending before the audit, not waste"] = [cost_of(report.pending, " and ")]
     if report.drift:
-        found["Drift, not waste"] = report.drift
+        found["Changed once since your last configure, not waste"] = report.drift
     if report.changed:
         most = view.at_most(_MOST_CHANGED) or len(report.changed)
         found["Changed during the audit, and left so"] = [listed(report.changed, most)]
     if report.skipped:
         found["Not checked"] = report.skipped
     return found
-
-
-def tally(report: Report) -> str:
-    standing = Counter(finding.severity for finding in report.findings if finding.stands)
-    counts = [counted(standing[severity], severity) for severity in Severity if standing[severity]]
-    nothing = "no new findings" if report.base else "no findings"
-    parts = [", ".join(counts) or nothing]
-    parts += [f"{count} {why}" for why, count in _set_aside(report).items() if count]
-    return "; ".join(parts)
-
-
-def _set_aside(report: Report) -> dict[str, int]:
-    findings = report.findings
-    loud = [finding for finding in findings if finding.severity != Severity.NOTE]
-    unchecked = sum(finding.unchecked_in_base for finding in loud)
-    return {
-        f"already in {report.base}": sum(finding.new is False for finding in loud) - unchecked,
-        f"not new, since {report.base} did not check for them": unchecked,
-        "refuted by the builds": sum(finding.measured == Measured.REFUTED for finding in findings),
-        "silenced": report.silenced,
-    }
-
-
-def verdict(report: Report) -> str:
-    if report.command == "lint":
-        partial = " (the analysis is partial)" if report.skipped else ""
-        return f"Checked {counted(report.files, 'CMake file')}{partial}: {tally(report)}."
-    return " ".join(filter(None, [_verdict_on_waste(report), _verdict_on_misses(report)]))
-
-
-def _verdict_on_misses(report: Report) -> str:
-    missed = report.missed_rebuilds
-    if standing := [finding for finding in missed if finding.stands]:
-        lead = "New missed rebuilds" if report.base else "Missed rebuilds"
-        return f"{lead}: {counted(len(standing), 'line')}."
-    if not report.is_traced:
-        return ""
-    return "No new missed rebuild." if missed else "No missed rebuild seen."
-
-
-def _verdict_on_waste(report: Report) -> str:
-    if not report.scenarios:
-        return "No scenario was run."
-    wasteful = [scenario for scenario in report.scenarios if scenario.causes]
-    if not wasteful:
-        names = [scenario.name for scenario in report.scenarios]
-        return f"No wasted steps in {listed(names, 4)}."
-    worst = max(wasteful, key=lambda scenario: (scenario.fails, compiles_in(scenario.wasted)))
-    return _verdict_on(worst, report)
-
-
-def _verdict_on(worst: Scenario, report: Report) -> str:
-    if worst.fails:
-        lead = "New waste" if report.base else "Waste"
-    else:
-        lead = "Waste within the allowance" if worst.is_allowed else "No new waste"
-    waste = cost_of(worst.wasted, " and ")
-    if worst.basis != Basis.MEASURED:
-        waste += f" ({worst.basis})"
-    text = f"{lead}: {worst.name} needlessly runs {waste}."
-    if report.sources:
-        text += f" A clean build has {counted(report.sources, 'compile')}."
-    return text

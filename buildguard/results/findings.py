@@ -123,6 +123,7 @@ class Finding:
     place: Place
     related: list[Place] = field(default_factory=list)
     subjects: list[str] = field(default_factory=list)  # the files, flags or variables concerned
+    claim: str = ""  # the message with a gap for the subjects, if it has that form
     advice: str = ""
     sources: int = 0  # how many the text shows it to reach
     origin: Origin = Origin.OWN
@@ -162,6 +163,11 @@ class Finding:
         """One that was measured, and is more than a note."""
         is_seen = self.category == Category.STALE and self.measured == Measured.CONFIRMED
         return is_seen and self.severity != Severity.NOTE
+
+    @property
+    def is_proven(self) -> bool:
+        """A broken contract, or a missed rebuild that was measured."""
+        return self.category == Category.CONTRACT or self.is_missed_rebuild
 
     @property
     def is_listed(self) -> bool:

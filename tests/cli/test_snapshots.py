@@ -8,7 +8,7 @@ import pytest
 from audits import REVISION, built, needs_overlay, needs_strace
 from support import CLEAN, FILES, MAKE, NINJA, REPOSITORY, WASTEFUL, Project
 
-from buildguard.cli.output import Format
+from buildguard.report.formats import Format
 
 FORMATS = [each.value for each in Format]
 GENERATOR = "${CMAKE_SOURCE_DIR}/generate.py ${CMAKE_SOURCE_DIR}/size.txt"

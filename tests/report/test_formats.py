@@ -47,6 +47,11 @@ def test_text_cannot_steer_the_terminal(shown):
     assert "\x1b" not in shown("text")
 
 
+def test_concise_gives_one_line_with_the_whole_name(shown):
+    [line] = shown("concise").splitlines()
+    assert line.startswith(f"{NAME}:1:1: error: ")
+
+
 def test_json_keeps_the_text(shown):
     [finding] = json.loads(shown("json"))["findings"]
     assert (finding["path"], finding["source"]) == (NAME, HOSTILE.strip())

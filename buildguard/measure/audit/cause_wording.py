@@ -6,7 +6,9 @@ from buildguard.common.phrases import counted, duration, listed
 from buildguard.results.causes import Cause, CauseKind
 from buildguard.results.findings import Check
 
-_UNPLACED_ADVICE = "find what writes it: run `buildguard watch` beside a configure and a build"
+_UNPLACED_ADVICE = (
+    "find the writer: run `buildguard watch BUILD_DIR` beside a configure and a build"
+)
 _ADVICE_AFTER_EDIT = {
     CauseKind.UNREAD_INPUT: "take the file out of DEPENDS",
     CauseKind.SAME_BYTES: "have the command write only the files whose bytes differ",
@@ -22,7 +24,7 @@ def advice(cause: Cause) -> str:
 
 
 def message(cause: Cause) -> str:
-    subject = "this line" if cause.place else "an unplaced cause"
+    subject = "this line" if cause.place else "something unidentified"
     return f"{subject} {cause.effect}"
 
 
@@ -38,6 +40,7 @@ def measurement(cause: Cause, scenario: str, sources: int | None) -> str:
 
 def _what_runs(cause: Cause, sources: int | None) -> str:
     if not cause.compiles:
-        return f"{counted(len(cause.steps), 'step')} run again"
+        verb = "runs" if len(cause.steps) == 1 else "run"
+        return f"{counted(len(cause.steps), 'step')} {verb} again"
     total = max(sources or 0, cause.compiles)
     return f"{cause.compiles:,} of {counted(total, 'source')} recompile"
