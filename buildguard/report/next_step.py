@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from buildguard.common.phrases import counted
-from buildguard.report.invocation import command_line
+from buildguard.report.invocation import Words, command_line
 from buildguard.report.view import View, failing_causes
 from buildguard.results.findings import Category, Finding, Safety, Severity
 from buildguard.results.fix_report import FixReport
@@ -18,56 +18,50 @@ class NextStep(NamedTuple):
 
 
 def after_report(report: Report, view: View) -> NextStep | None:
-    """Deals with what the report shows first. None if nothing asks for attention."""
-    findings = view.shown(report)
+    """The costliest finding with a rewrite decides. None if nothing asks for attention."""
+    causes = failing_causes(report)
+    if causes and not causes[0].place and causes[0].finding:
+        return NextStep(f"Next, {causes[0].finding.advice}.")
+    shown = view.shown(report)
     # Measured waste fails an audit even where its finding is silenced.
-    cause = next(iter(failing_causes(report)), None)
-    proven_first = max(findings, key=lambda finding: finding.is_proven, default=None)
-    first = cause.finding if cause else proven_first
-    if not first:
+    pressing = [cause.finding for cause in causes if cause.finding]
+    pressing += sorted(shown, key=lambda finding: finding.is_proven, reverse=True)
+    if not pressing:
         return None
-    if cause and not cause.place:
-        return NextStep(f"Next, {first.advice}.")
-    if view.invocation.build is not None and _may_be_rewritten(first):
-        return _verified_fix(first, view)
-    if not first.fix:
-        return _by_hand(first, view)
-    if _has_safe_fix(first):
-        return _safe_fix(findings, view)
-    return _fix(
-        "review the rewrites, since the first may change behaviour", view, "--unsafe", "--diff"
-    )
+    rewritable = next((each for each in pressing if _may_be_rewritten(each, view)), None)
+    if not rewritable:
+        return _by_hand(pressing[0], view)
+
+    purpose, options = _way_to_fix(rewritable, shown, view)
+    if rewritable is not pressing[0]:
+        purpose += f"; {view.where(pressing[0].place)} has to be changed by hand"
+    if view.invocation.has_baseline:
+        purpose += "; this covers the baseline's findings too"
+    return NextStep(f"Next, {purpose}:", command_line("fix", *options, *view.invocation.scope))
+
+
+def _may_be_rewritten(finding: Finding, view: View) -> bool:
+    """A fault that only builds show gets its rewrite from `--verify`, so none is known yet."""
+    is_rebuild = finding.category in (Category.WASTE, Category.STALE)
+    is_measured_only = finding.needs_build and is_rebuild and finding.severity != Severity.NOTE
+    return bool(finding.fix) or (is_measured_only and view.invocation.build is not None)
 
 
 def _has_safe_fix(finding: Finding) -> bool:
     return finding.fix is not None and finding.fix.safety == Safety.SAFE
 
 
-def _may_be_rewritten(finding: Finding) -> bool:
-    """A fault that only builds show gets its rewrite from `--verify`, so none is known yet."""
-    is_rebuild = finding.category in (Category.WASTE, Category.STALE)
-    is_measured_only = finding.needs_build and is_rebuild and finding.severity != Severity.NOTE
-    return bool(finding.fix) or is_measured_only
-
-
-def _fix(purpose: str, view: View, *options: str) -> NextStep:
-    if view.invocation.has_baseline:
-        purpose += "; this covers the baseline's findings too"
-    return NextStep(f"Next, {purpose}:", command_line("fix", *options, *view.invocation.scope))
-
-
-def _verified_fix(first: Finding, view: View) -> NextStep:
-    options = ["--verify"] if _has_safe_fix(first) else ["--unsafe", "--verify"]
-    options += view.invocation.build or ()
-    return _fix("rewrite what can be rewritten, and measure again", view, *options)
-
-
-def _safe_fix(findings: list[Finding], view: View) -> NextStep:
-    purpose = "apply the safe rewrites"
-    safe = sum(map(_has_safe_fix, findings))
-    if safe < len(findings):
-        purpose += f" (for {safe:,} of {counted(len(findings), 'finding')})"
-    return _fix(purpose, view)
+def _way_to_fix(finding: Finding, shown: list[Finding], view: View) -> tuple[str, Words]:
+    """What `fix` will do, and its options. An unsafe rewrite is either verified or only shown."""
+    build = view.invocation.build
+    if build is not None:
+        unsafe = () if _has_safe_fix(finding) else ("--unsafe",)
+        return "rewrite what can be rewritten, and measure again", (*unsafe, "--verify", *build)
+    if not _has_safe_fix(finding):
+        return "review the rewrites, which may change behaviour", ("--unsafe", "--diff")
+    safe = sum(map(_has_safe_fix, shown))
+    share = f" (for {safe:,} of {counted(len(shown), 'finding')})" if safe < len(shown) else ""
+    return f"apply the safe rewrites{share}", ()
 
 
 def _by_hand(finding: Finding, view: View) -> NextStep:

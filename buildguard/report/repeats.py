@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from buildguard.common.phrases import counted, listed
 from buildguard.report import wording
 from buildguard.report.view import View
-from buildguard.results.findings import Finding
+from buildguard.results.findings import Finding, Origin
 from buildguard.results.reports import RecurringCause
 
 Item = TypeVar("Item")
@@ -48,8 +48,10 @@ def fold(
 
 def kind_of_finding(finding: Finding) -> Hashable:
     """Equal where one heading and one offer of a rewrite are true of both findings."""
+    heading = (finding.rule, finding.severity, finding.measured, finding.unchecked_in_base)
     offers = [(fix.safety, fix.title) for fix in (finding.fix, finding.alternative) if fix]
-    return finding.rule, finding.severity, finding.measured, finding.unchecked_in_base, *offers
+    is_own = finding.origin == Origin.OWN  # the others stay behind all of those
+    return heading, is_own, *offers
 
 
 def kind_of_cause(recurring: RecurringCause) -> Hashable:

@@ -1,6 +1,7 @@
 """A report begins with the cost, and with a command that works as printed."""
 
 import shlex
+from dataclasses import replace
 
 import pytest
 from support import CLEAN, MAKE, WASTEFUL, Project
@@ -9,7 +10,7 @@ from buildguard.report.formats import render
 from buildguard.report.invocation import Invocation
 from buildguard.report.view import View
 from buildguard.results.causes import Cause, CauseKind, Step, StepKind
-from buildguard.results.findings import Category, Finding, Place, Severity
+from buildguard.results.findings import Category, Finding, Fix, Place, Safety, Severity
 from buildguard.results.reports import Report, Scenario
 
 GENERATED = (
@@ -55,6 +56,14 @@ def test_a_finding_without_a_rewrite_leads_to_its_rule(project):
     said = made.buildguard("lint", ok=(1,)).stdout
     assert said.startswith("Next, deal with Broken.cmake:1 by hand")
     assert suggested(said) == ["rules", "syntax-error"]
+
+
+def test_rewrites_are_offered_even_if_the_first_finding_has_none():
+    first = Finding("rule", Category.WASTE, Severity.ERROR, "", Place("/p/a", 1), sources=9)
+    second = replace(first, place=Place("/p/b", 1), sources=1, fix=Fix(Safety.SAFE, "title", ""))
+    said = render(Report("lint", "/p", [first, second]), "text", View("/p"))
+    assert "(for 1 of 2 findings); a:1 has to be changed by hand:" in said
+    assert suggested(said) == ["fix"]
 
 
 def test_an_audit_passes_its_build_options_on_but_not_to_a_shared_page(project, tmp_path):
