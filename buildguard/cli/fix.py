@@ -17,10 +17,12 @@ from buildguard.cli.build_options import (
     TargetOption,
     TimeoutOption,
 )
-from buildguard.cli.lint import NoCacheOption, PathsArgument
+from buildguard.cli.lint import IgnoreOption, NoCacheOption, PathsArgument, SelectOption
+from buildguard.cli.output import FailOnOption
 from buildguard.cli.progress import Printed
 from buildguard.common.errors import BuildguardError
 from buildguard.report.view import printable
+from buildguard.results.findings import Severity
 
 
 class Form(StrEnum):
@@ -28,6 +30,18 @@ class Form(StrEnum):
     custom_command = "custom-command"
 
 
+BaseOption = Annotated[
+    str | None,
+    typer.Option(
+        "--base", metavar="REF", help="Fix only what is new since the merge base with REF."
+    ),
+]
+BaselineOption = Annotated[
+    str | None,
+    typer.Option(
+        "--baseline", metavar="REPORT.json", help="Fix only what is not in a saved report."
+    ),
+]
 DiffOption = Annotated[bool, typer.Option("--diff", help="Print a patch, and write nothing.")]
 UnsafeOption = Annotated[
     bool, typer.Option("--unsafe", help="Also apply rewrites that may change behaviour.")
@@ -43,6 +57,11 @@ def fix(
     diff: DiffOption = False,
     unsafe: UnsafeOption = False,
     prefer: PreferOption = Form.copy_if_different,
+    base: BaseOption = None,
+    baseline: BaselineOption = None,
+    select: SelectOption = None,
+    ignore: IgnoreOption = None,
+    fail_on: FailOnOption = Severity.WARNING,
     verify: VerifyOption = False,
     generator: GeneratorOption = None,
     preset: PresetOption = None,
@@ -63,12 +82,14 @@ def fix(
     \b
     Examples:
       buildguard fix --diff
+      buildguard fix --base origin/main
       buildguard fix --unsafe --verify -D BUILD_TESTING=OFF
       buildguard fix --unsafe --verify --build-dir build
       buildguard fix --unsafe --prefer custom-command src/
     """
     # Imported here to keep the start of the other commands quick.
-    from buildguard.commands.fix import run_fix
+    from buildguard.commands.fix import fails_at, run_fix
+    from buildguard.commands.fix_filter import Filter
     from buildguard.fixes.options import Options
     from buildguard.report.fix_format import account
 
@@ -76,6 +97,9 @@ def fix(
     if not verify and any(build_options):
         names = "-G, --preset, -D, --like, --target, -j, --timeout, --edit and --build-dir"
         raise BuildguardError(f"{names} are for --verify")
+    if fail_on == Severity.NOTE:
+        raise BuildguardError("fix does not look at notes; use `buildguard lint --fail-on note`")
+    asked = Filter.of(select or [], ignore or [], base, baseline)
     options = Options(unsafe=unsafe, move=prefer is Form.custom_command, dry=diff)
     if verify:
         from buildguard.commands.audit.request import Request
@@ -89,10 +113,10 @@ def fix(
             paths = [run.project_of(build_dir)]
         with Printed() as progress:
             report = make_fixes(
-                paths or [], options, lambda planner: run.verify(planner, request, progress)
+                paths or [], options, asked, lambda choice: run.verify(choice, request, progress)
             )
     else:
-        report = run_fix(paths or [], options, cached=not no_cache)
+        report = run_fix(paths or [], options, asked, cached=not no_cache)
 
     text = account(report, out.terminal_view())
     if report.patch is None:
@@ -100,4 +124,4 @@ def fix(
     else:
         out.emit_patch(report.patch)
         out.say(text)
-    raise typer.Exit(1 if report.fails else 0)
+    raise typer.Exit(1 if fails_at(fail_on, report) else 0)

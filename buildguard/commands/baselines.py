@@ -96,6 +96,10 @@ class Earlier:
         self.causes[name] = list(map(Mark.of_cause, scenario["causes"]))
         self.built_nothing |= scenario.get("basis") == Basis.WORKED_OUT
 
+    @property
+    def is_of_audit(self) -> bool:
+        return bool(self.causes)
+
     def lacks(self, check: str | None) -> bool:
         return bool(check) and self.checks is not None and check not in self.checks
 

@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 
+from buildguard.commands.cache import NO_CACHE, Cache
+from buildguard.commands.fix_choice import Choice
+from buildguard.commands.fix_filter import Filter
 from buildguard.common import paths
 from buildguard.fixes.options import Options
-from buildguard.fixes.planner import Applied, Plan, Planner, Unfixed, planners_for
+from buildguard.fixes.planner import Applied, Plan, Unfixed, planners_for
 from buildguard.fixes.text.disk import save
 from buildguard.fixes.text.patch import FileUpdate, line_before, unified
 from buildguard.linter.selection import Selection, unchecked_in
@@ -16,12 +19,21 @@ from buildguard.syntax.source import encode
 
 
 def make_fixes(
-    given: Sequence[str], options: Options, plan: Callable[[Planner], Plan] = Planner.plan
+    given: Sequence[str],
+    options: Options,
+    asked: Filter,
+    plan: Callable[[Choice], Plan] = Choice.plan,
+    cache: Cache = NO_CACHE,
 ) -> FixReport:
     """`plan` decides which of a project's rewrites are made."""
-    selection = Selection.of(given)
+    # With a base, a fault that the change causes elsewhere counts too.
+    selection = Selection.of(given, wants_whole_projects=bool(asked.compared_with))
     planners = planners_for(selection, options)
-    plans = list(map(plan, planners))
+    plans = []
+    for planner in planners:
+        choice = Choice.as_lint_does(planner, asked, selection.root, cache)
+        plans.append(plan(choice))
+        choice.drop_others(plans[-1])
     changes = [change for each in plans for change in each.changes]
     made = [_made_fix(applied) for each in plans for applied in each.applied]
     made.sort(key=lambda fix: (fix.finding.place.path, fix.finding.place.line))

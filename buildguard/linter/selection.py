@@ -20,26 +20,41 @@ class Selection:
     named: list[str]
     scopes: list[str]
     root: str  # reports give paths relative to this
+    wants_whole_projects: bool = False  # also their faults that involve no named path
 
     @classmethod
-    def of(cls, given: Sequence[str]) -> Selection:
+    def of(cls, given: Sequence[str], *, wants_whole_projects: bool = False) -> Selection:
         named = [_resolved(path) for path in given or ["."]]
         scopes = {_scope_of(path) for path in named}
         outermost = sorted(scope for scope in scopes if scopes.isdisjoint(paths.parents(scope)))
         is_one_folder = len(named) == 1 and lookups.is_folder(named[0])
         root = named[0] if is_one_folder else paths.real(".")
-        return cls(named, outermost, root)
+        return cls(named, outermost, root, wants_whole_projects)
 
     def surveys(self) -> list[Survey]:
         """They do not overlap, so no fault is found or fixed twice."""
         surveys = []
         for scope in self.scopes:
             inside = [path for path in self.named if paths.is_within(path, scope)]
-            surveys.append(_survey_for(inside, scope))
+            surveys.append(self._survey_for(inside, scope))
         if not any(found.files for found in surveys) and all(map(lookups.is_folder, self.named)):
             problem = "found no CMakeLists.txt or .cmake file to check"
             raise BuildguardError(f"{self.named[0]}: {problem}")
         return surveys
+
+    def _survey_for(self, named: list[str], scope: str) -> Survey:
+        """A project that was only put down inside another, as a download is, is surveyed alone."""
+        found = self._survey(scope, named)
+        root, *others = {found.root_of(path) for path in named}
+        if others or root == scope or not found.tree.is_set_aside(root):
+            return found
+        return self._survey(root, named)
+
+    def _survey(self, folder: str, named: list[str]) -> Survey:
+        if self.wants_whole_projects:
+            # The settings concern every file. To name the folder would also lift its excludes.
+            named = [*named, f"{folder}/{project_config.NAME}"]
+        return survey(folder, named=named)
 
 
 def _resolved(given: str) -> str:
@@ -76,15 +91,6 @@ def _scope_of(path: str) -> str:
         if candidate == top:
             break
     return scope
-
-
-def _survey_for(named: list[str], scope: str) -> Survey:
-    """A project that was only put down inside another, such as a download, is surveyed alone."""
-    found = survey(scope, named=named)
-    root, *others = {found.root_of(path) for path in named}
-    if others or root == scope or not found.tree.is_set_aside(root):
-        return found
-    return survey(root, named=named)
 
 
 def _files_at(tree: Tree, path: str) -> list[str]:

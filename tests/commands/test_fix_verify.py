@@ -5,6 +5,8 @@ from fix_support import GENERATE, OPEN, WRITER, left_of, make
 from support import MAKE, NINJA, state_of
 
 from buildguard.commands.audit.request import Request
+from buildguard.commands.fix_choice import Choice
+from buildguard.commands.fix_filter import Filter
 from buildguard.commands.verify.run import verify
 from buildguard.common.progress import Progress
 from buildguard.fixes.methods import staging_file
@@ -18,7 +20,7 @@ MORE_C = 'file(WRITE @B/more.c "int more;")\ntarget_sources(app PRIVATE @B/more.
 
 def verified(made, **options):
     (planner,) = planners_for(Selection.of([str(made.source)]), Options(unsafe=True, **options))
-    return verify(planner, Request(), Progress())
+    return verify(Choice(planner, Filter()), Request(), Progress())
 
 
 def test_builds_the_named_project_and_not_the_one_that_ignores_it(project):
@@ -57,7 +59,7 @@ WRONG = {
     "could go stale": lambda staged, path: (
         f'if(NOT EXISTS "{path}")\nconfigure_file("{staged}" "{path}" COPYONLY)\nendif()'
     ),
-    "would still be renewed": lambda staged, path: (
+    "would still be rewritten": lambda staged, path: (
         f'configure_file("{staged}" "{path}" COPYONLY)\n'
         f'execute_process(COMMAND find "{path}" -exec touch {{}} +)'
     ),

@@ -150,7 +150,7 @@ def _in_place(
         audit.skip_missed_rebuilds("no build can run")
         report.skipped += run.skipped
         report.method = (
-            f"CMake run in {layout.binary} itself; steps worked out from the build "
+            f"CMake run in {layout.binary} itself; steps predicted from the build "
             f"graph, {_times(folder)}"
         )
         audit.conclude(folder.graph, run.reruns.traces, folder.targets, cold=False)

@@ -42,7 +42,7 @@ def run_audit(request: Request, progress: Progress | None = None) -> Report:
         edits = request.edited_files(root, found.config)
         report = audit_copy(request, found, edits, progress).report_with_fixes()
         if commit:
-            earlier = _audit_base(request, found, report, commit, progress)
+            earlier = audit_base(request, found, report, commit, progress)
     if earlier:
         report.base = request.base or request.baseline
         baselines.mark_new_waste(report, earlier)
@@ -60,7 +60,7 @@ def _check_scenarios(options: Sequence[str]) -> list[str]:
     return names
 
 
-def _audit_base(
+def audit_base(
     request: Request, found: Survey, report: Report, commit: str, progress: Progress
 ) -> baselines.Earlier:
     if git.ask(report.root, "cat-file", "-e", f"{commit}:./CMakeLists.txt") is None:

@@ -97,7 +97,7 @@ class Comparison:
         """A measurement overrules a finding."""
         renewed = self._original.repeats.renewed | _renewed_in(facts)
         return {
-            applied: "the builds show that the original does not renew the file"
+            applied: "the builds show that the original does not rewrite the file"
             for applied in rewrites
             if _repairs(applied, Renewal) and self.outputs_of(applied).isdisjoint(renewed)
         }
@@ -180,7 +180,7 @@ class Comparison:
         still_renewed = trial.repeats.renewed - trial.repeats.unsteady
         still_renewed |= _renewed_in(trial.verdicts.facts)
         renewed = self.outputs_of(applied) & still_renewed & self._original.first_build.read_files
-        return f"{self.show(renewed)} would still be renewed" if renewed else ""
+        return f"{self.show(renewed)} would still be rewritten" if renewed else ""
 
     def _still_missed(self, trial: Trial, applied: Applied) -> str:
         repairs = applied.fault.repairs

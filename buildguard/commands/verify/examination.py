@@ -96,7 +96,9 @@ class Examination:
             return prober.stale_after([probe], spared=set())
         except BuildFailed as failure:
             failure.drop_log()
-            self._lab.progress.say("The original does not recover from spoiled files")
+            self._lab.progress.say(
+                "The original does not recover from damage to its generated files"
+            )
             return {probe: set(probe.outputs)}
 
     # The first build
@@ -184,7 +186,7 @@ class Examination:
             facts=self._facts_behind(standing, facts.of_waste(rounds)),
             standing=standing,
             refuted=[each for each in report.findings if each.measured == Measured.REFUTED],
-            skipped=report.skipped,
+            report=report,
         )
 
     def _facts_behind(

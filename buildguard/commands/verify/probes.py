@@ -40,7 +40,7 @@ class Prober:
         spoiled = self._spoil(set().union(*outputs.values()))
         if not spoiled:
             return {}
-        self._lab.progress.say("Checking that spoiled files come back")
+        self._lab.progress.say("Checking that damaged files are made again")
         self._provoke([path for probe in probes for path in probe.inputs])
         rebuilt = self._rebuild() if self._still_spoiled(spoiled) else set()
         still_spoiled = self._still_spoiled(spoiled)

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import os
+from dataclasses import replace
 
 from buildguard.commands.audit.existing_build import check_options
 from buildguard.commands.audit.request import Request, project_folder
 from buildguard.commands.audit.scratch_copy import scripts_of
 from buildguard.commands.build_folders import layout_of, open_folder
+from buildguard.commands.fix_choice import Choice
 from buildguard.commands.verify.benches import OverlayBench, ScratchBench
 from buildguard.commands.verify.verifier import Verifier
 from buildguard.common.errors import BuildguardError
 from buildguard.common.progress import Progress
-from buildguard.fixes.planner import Plan, Planner
+from buildguard.fixes.planner import Plan
 from buildguard.measure.sandbox.scratch import scratch_folder
 
 
@@ -20,19 +22,19 @@ def project_of(build_dir: str) -> str:
     return layout_of(open_folder(build_dir)).root
 
 
-def verify(planner: Planner, request: Request, progress: Progress) -> Plan:
+def verify(choice: Choice, request: Request, progress: Progress) -> Plan:
     if os.name != "posix":
         raise BuildguardError("--verify needs a POSIX system")
-    root = project_folder(planner.scope)
-    found = planner.start.found
+    root = project_folder(choice.planner.scope)
+    found = choice.planner.start.found
     edits = request.edited_files(root, found.config)
     if request.build_dir:
         bench = _overlay_bench(request, request.build_dir, root)
-        return Verifier(planner, bench, edits, progress).plan()
+        return Verifier(choice, bench, request, edits, progress).plan()
     options = request.options.completed(found.config)
     with scratch_folder() as scratch:
         in_copy = ScratchBench(scratch.folder, root, scripts_of(found, options), options)
-        return Verifier(planner, in_copy, edits, progress).plan()
+        return Verifier(choice, in_copy, replace(request, options=options), edits, progress).plan()
 
 
 def _overlay_bench(request: Request, build_dir: str, root: str) -> OverlayBench:

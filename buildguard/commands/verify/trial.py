@@ -11,7 +11,7 @@ from buildguard.analysis.queries.observed import may_be
 from buildguard.measure.evidence.lint_knowledge import Line
 from buildguard.results.causes import compiles_in, total_seconds
 from buildguard.results.findings import Finding
-from buildguard.results.reports import Scenario
+from buildguard.results.reports import Report, Scenario
 
 
 class Probe(NamedTuple):
@@ -82,7 +82,7 @@ class Verdicts:
     facts: list[Fact]
     standing: list[Finding]
     refuted: list[Finding]
-    skipped: list[str]
+    report: Report
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,17 @@ from collections.abc import Mapping, Sequence
 
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.source_tree import lies_in
+from buildguard.commands.audit.request import Request
+from buildguard.commands.fix_choice import Choice
 from buildguard.commands.verify import checks
 from buildguard.commands.verify.benches import Bench
 from buildguard.commands.verify.checks import Comparison, Outcome
+from buildguard.commands.verify.novelty import choose_new_faults
 from buildguard.commands.verify.trial import Probe, Trial, Version
 from buildguard.common import paths
 from buildguard.common.phrases import counted
 from buildguard.common.progress import Progress
-from buildguard.fixes.planner import Applied, Key, Plan, Planner, Unfixed
+from buildguard.fixes.planner import Applied, Key, Plan, Unfixed
 from buildguard.fixes.text.patch import line_before
 from buildguard.linter.fault import MakeOutput
 from buildguard.measure.evidence.lint_knowledge import line_of
@@ -38,12 +41,20 @@ def _texts_of(plan: Plan) -> dict[str, bytes]:
 
 class Verifier:
     def __init__(
-        self, planner: Planner, bench: Bench, edits: Sequence[str], progress: Progress
+        self,
+        choice: Choice,
+        bench: Bench,
+        request: Request,
+        edits: Sequence[str],
+        progress: Progress,
     ) -> None:
+        planner = choice.planner
         self._planner = planner
+        self._choice = choice
+        self._request = request
         self._bench = bench
         self._progress = progress
-        self._unchanged = Version({}, edits, _probes_for(planner.plan()))
+        self._unchanged = Version({}, edits, _probes_for(choice.plan()))
         self._original = self._build_original()
         self._comparison = Comparison(self._original, planner.start.found.projects[0].model)
         self._varying: set[str] | None = None  # what differs between two builds of the original
@@ -54,9 +65,11 @@ class Verifier:
         planner = self._planner
         planner.refuted = set(map(Key.of, self._original.verdicts.refuted))
         planner.learn(self._original.verdicts.facts)
-        plan = planner.plan()
+        report = self._original.verdicts.report
+        choose_new_faults(self._choice, report, self._request, self._progress)
+        plan = self._choice.plan()
         while plan.applied and self._learns_from(plan):
-            plan = planner.plan()
+            plan = self._choice.plan()
         self._record_results(plan)
         return plan
 
@@ -129,7 +142,7 @@ class Verifier:
         while bad - good > 1:
             middle = (good + bad) // 2
             keys = {applied.key for applied in suspects[:middle]}
-            if failure := self._unplaced_failure(self._planner.plan(only=keys.__contains__)):
+            if failure := self._unplaced_failure(self._choice.plan(only=keys.__contains__)):
                 bad = middle
                 reason = failure
             else:
@@ -178,7 +191,7 @@ class Verifier:
             applied.verdict = self._verdict(applied)
         plan.left = self._left(plan, trial)
         plan.gains = self._gains(trial)
-        plan.skipped = trial.verdicts.skipped
+        plan.skipped = [*trial.verdicts.report.skipped]
 
     def _verdict(self, applied: Applied) -> Verification:
         if not self._has_run(applied):

@@ -133,7 +133,7 @@ class InPlace:
         first = self._rerun()
         scenario = self._scenario(first, durations)
         if drift.doubtful_roots(first.roots, first.blame):
-            self.progress.say("Running CMake once more, to tell drift from waste")
+            self.progress.say("Running CMake once more, to see which changes happen every time")
             second = self._rerun()
             drifted = drift.drift_in(first.roots, second.roots, first.blame)
             self.drift = drift.describe(drifted, first.roots, self.layout)

@@ -71,9 +71,9 @@ class Quick:
         remove(self.state)
         os.mkdir(self.state)
         if driver.version < (3, 19):
-            self.problem = "stand-ins need CMake 3.19"
+            self.problem = "--quick needs CMake 3.19"
         elif driver.configures_in_build:
-            self.problem = "stand-ins need a `configure` command apart from the `build` command"
+            self.problem = "--quick needs a `configure` command apart from the `build` command"
         else:
             self._install_launcher(driver)
 
@@ -95,7 +95,7 @@ class Quick:
             return
         commands = [edge.command for edge in graph.needed if edge.kind == StepKind.COMPILE]
         if commands and not any(self.state in command for command in commands):
-            self.problem = f"the project sets {_HOOK}, which the stand-ins need"
+            self.problem = f"the project sets {_HOOK}, which --quick needs"
             return
         use = ProgramUse(graph, [paths.parent(self.state)])
         programs = [*use.by_custom_commands(), *use.by_link_commands()]
@@ -115,7 +115,7 @@ class Quick:
         """Makes every step real. Returns whether that changes anything."""
         was_on = not self.problem
         if was_on:
-            self.problem = "the build fails with stand-ins"
+            self.problem = "the build fails with placeholders for objects"
         self._write(standin.REAL, "*")
         return was_on
 
@@ -141,6 +141,6 @@ class Quick:
             sources = counted(needed, "source")
             compiled.append(f"{sources} of programs that the build runs or of precompiled headers")
         if unfit := len(self._fallen_back):
-            compiled.append(f"{counted(unfit, 'source')} that no stand-in fits")
+            compiled.append(f"{counted(unfit, 'source')} for which no placeholder would do")
         real = f" (really compiled: {'; '.join(compiled)})" if compiled else ""
-        return f"builds with stand-ins, untimed, for compiles and links{real}"
+        return f"builds with placeholders, untimed, for compiles and links{real}"

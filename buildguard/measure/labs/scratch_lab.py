@@ -89,7 +89,7 @@ class ScratchLab(Lab):
                 raise
             failure.drop_log()
         self.progress.say(
-            "The build fails with stand-ins, so it starts again with real compiles and links"
+            "The build fails with placeholders for objects, so it starts again with real ones"
         )
         for edge in self.graph.edges:
             if edge.kind in (StepKind.COMPILE, StepKind.LINK):

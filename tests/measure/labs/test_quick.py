@@ -80,7 +80,7 @@ def test_a_build_that_needs_a_hidden_program_is_made_for_real_and_says_so(projec
     done = project(code, {"run.sh": "./app\n"}).buildguard(
         "audit", "--quick", "--scenario", "noop", ok=(0,)
     )
-    assert "real builds, since the build fails with stand-ins" in done.stdout
+    assert "real builds, since the build fails with placeholders" in done.stdout
 
 
 def test_a_commit_is_judged_by_the_object_not_by_the_text(project, quick):
