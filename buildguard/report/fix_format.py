@@ -60,16 +60,16 @@ def _summary(report: FixReport, verb: str) -> str:
 
 def _estimate(report: FixReport) -> Iterator[str]:
     worst = {
-        "with a rewrite": worst_reach(made.finding for made in report.made),
+        "fixed" if report.written else "to fix": worst_reach(made.finding for made in report.made),
         "left": worst_reach(finding for finding, _ in report.left),
     }
     parts = [
-        f"about {counted(sources, 'source')} for the worst line {which}"
+        f"about {sources:,} from the worst line {which}"
         for which, sources in worst.items()
         if sources
     ]
     if parts:
-        yield f"Estimated waste: {'; '.join(parts)}."
+        yield f"Estimated needless compiles: {'; '.join(parts)}."
 
 
 def _made(made: MadeFix) -> _Entry:
