@@ -195,10 +195,9 @@ class Tree:
         self._is_ignored = dict.fromkeys(hidden, True) | dict.fromkeys(shown, False)
 
     def is_ignored(self, path: str) -> bool:
-        for step in (path, *paths.parents(path)):
-            if step in self._is_ignored:
-                return self._is_ignored[step]
-        return False
+        while path and path not in self._is_ignored:
+            path = path.rpartition("/")[0]
+        return self._is_ignored.get(path, False)
 
     def is_checked_in(self, path: str) -> bool:
         """A file of the project, as opposed to one that an earlier build left there."""

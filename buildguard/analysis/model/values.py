@@ -125,7 +125,7 @@ class Holes:
         self._unset_marks: set[str] = set()
         self._likely = Variants(marks, self._likely_options, exact=False)
         self._exact = Variants(marks, self._exact_options, exact=True)
-        self._inner_marks: dict[Hole, list[str]] = {}
+        self._parts: dict[Hole, list[Hole]] = {}
         self._spliced: dict[str, list[str]] = {}
 
     def __getitem__(self, mark: str) -> Hole:
@@ -345,10 +345,9 @@ class Holes:
         self, *texts: str, through: Callable[[Hole], bool] = _shows_history
     ) -> Iterator[Hole]:
         """Every hole that the texts were made from."""
-        pending = list(dict.fromkeys(marks("".join(texts))))
+        pending = self._holes_in(texts)
         seen = set(pending)
-        for mark in pending:  # grows as holes are opened
-            hole = self[mark]
+        for hole in pending:  # grows as holes are opened
             yield hole
             if (hole.options or hole.inputs) and through(hole):
                 for inner in self.parts_of(hole):
@@ -356,12 +355,15 @@ class Holes:
                         seen.add(inner)
                         pending.append(inner)
 
-    def parts_of(self, hole: Hole) -> list[str]:
-        """The marks in a hole's options and inputs."""
-        if hole not in self._inner_marks:
-            inner = marks("".join(hole.options + hole.inputs))
-            self._inner_marks[hole] = list(dict.fromkeys(inner))
-        return self._inner_marks[hole]
+    def parts_of(self, hole: Hole) -> list[Hole]:
+        """The holes in its options and inputs."""
+        parts = self._parts.get(hole)
+        if parts is None:
+            parts = self._parts[hole] = self._holes_in(hole.options + hole.inputs)
+        return parts
+
+    def _holes_in(self, texts: Iterable[str]) -> list[Hole]:
+        return [self[mark] for mark in dict.fromkeys(marks("".join(texts)))]
 
 
 def _split_shared_start(options: tuple[str, ...]) -> tuple[str, tuple[str, ...]]:

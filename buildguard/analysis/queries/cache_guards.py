@@ -44,6 +44,13 @@ class CacheGuards:
         default = hole.options[0]
         return is_known(default) and is_true(default) != test.holds
 
+    def changes_to(self, entry: Hole) -> list[CacheWrite]:
+        """Without FORCE, set(CACHE) leaves an entry as it is."""
+        if entry.kind not in ("unset", "cache"):
+            return []
+        writes = self.writes.get(entry.name, ())
+        return [write for write in writes if write.forced or entry.kind == "unset"]
+
     def is_remembered(self, entry: Hole, deciding: Deciding) -> bool:
         """Whether this run stores the cache entry after testing it, as these lines do:
 
@@ -51,9 +58,7 @@ class CacheGuards:
           set(DONE ON CACHE INTERNAL "")
         """
         test = deciding.test
-        for write in self.writes.get(entry.name, ()):
-            if not write.forced and entry.kind != "unset":
-                continue  # without FORCE, set(CACHE) leaves an entry as it is
+        for write in self.changes_to(entry):
             if write.site.order < deciding.guard.order:
                 if write.internal and self._is_seen_only_through_flag(entry, deciding):
                     return True

@@ -55,7 +55,9 @@ class Build:
         self.targets = [target for target in model.targets.values() if target.compiled]
         self._linked: dict[Target, list[Target]] = {}
         self._libraries: dict[tuple[Target, str], list[Target]] = {}
+        self._listed: dict[Target, list[str]] = {}
         self._sources: dict[Target, list[str]] = {}
+        self._providers: dict[Target | Job, list[Target | Job]] = {}
 
     # Properties and sources
 
@@ -95,9 +97,12 @@ class Build:
         return found
 
     def listed(self, target: Target) -> list[str]:
-        relative = self.model.either_tree
-        sources = self.effective(target, "SOURCES")
-        return [self._located(path) if path in relative else path for path in sources]
+        if target not in self._listed:
+            relative = self.model.either_tree
+            sources = self.effective(target, "SOURCES")
+            located = [self._located(path) if path in relative else path for path in sources]
+            self._listed[target] = located
+        return self._listed[target]
 
     def _located(self, path: str) -> str:
         """A relative source that turns out to be generated into the source tree is found there."""
@@ -304,22 +309,32 @@ class Build:
         return self.by_default | self.needed_by(self.targets)
 
     def needed_by(self, roots: list[Target]) -> set[Target | Job]:
-        jobs_of: dict[str, list[Job]] = {}
-        for job in self.model.jobs:
-            jobs_of.setdefault(job.name, []).append(job)
         seen: set[Target | Job] = set()
         pending: list[Target | Job] = list(roots)
         while pending:
             item = pending.pop()
-            if item in seen:
-                continue
-            seen.add(item)
-            if isinstance(item, Target):
-                pending += jobs_of.get(item.name, ())
-            for need in self._direct_needs(item):
-                if provider := self.declared.get(need) or self.model.target(need):
-                    pending += [provider, *self._in_other_arms.get(need, ())]
+            if item not in seen:
+                seen.add(item)
+                pending += self._providers_for(item)
         return seen
+
+    def _providers_for(self, item: Target | Job) -> list[Target | Job]:
+        if item not in self._providers:
+            found: list[Target | Job] = []
+            if isinstance(item, Target):
+                found += self._jobs_by_name.get(item.name, ())
+            for need in set(self._direct_needs(item)):
+                if provider := self.declared.get(need) or self.model.target(need):
+                    found += [provider, *self._in_other_arms.get(need, ())]
+            self._providers[item] = found
+        return self._providers[item]
+
+    @cached_property
+    def _jobs_by_name(self) -> dict[str, list[Job]]:
+        found: dict[str, list[Job]] = {}
+        for job in self.model.jobs:
+            found.setdefault(job.name, []).append(job)
+        return found
 
     def _direct_needs(self, item: Target | Job) -> list[str]:
         """Paths and the names of targets."""

@@ -25,6 +25,7 @@ class GuardTests:
     def __init__(self, holes: Holes) -> None:
         self._holes = holes
         self._origins: dict[tuple[str, ...], list[Hole]] = {}
+        self._earlier: dict[tuple[str, ...], list[Test]] = {}
 
     def of(self, guard: Guard) -> list[Deciding]:
         return list(dict.fromkeys(self._deciding(guard)))[:_MOST_TESTS]
@@ -32,12 +33,23 @@ class GuardTests:
     def _deciding(self, guard: Guard) -> Iterator[Deciding]:
         for test in guard.tests:
             yield Deciding(test, guard, direct=True)
-            if test.operator == "EXISTS":
-                continue
-            for hole in self.origins(test):
-                if hole.tests and all(map(self._is_flag, hole.options)):
-                    for earlier in hole.tests:
-                        yield Deciding(earlier._replace(holds=None), guard, direct=False)
+            for earlier in self.behind_flags(test):
+                yield Deciding(earlier, guard, direct=False)
+
+    def behind_flags(self, test: Test) -> list[Test]:
+        """The earlier tests that set a flag which this one reads."""
+        if test.operator == "EXISTS":
+            return []
+        if test.operands not in self._earlier:
+            flags = filter(self._is_choice_of_flags, self.origins(test))
+            tests = dict.fromkeys(earlier for flag in flags for earlier in flag.tests)
+            self._earlier[test.operands] = [
+                Test(each.operator, each.operands, None) for each in tests
+            ]
+        return self._earlier[test.operands]
+
+    def _is_choice_of_flags(self, hole: Hole) -> bool:
+        return bool(hole.tests) and all(map(self._is_flag, hole.options))
 
     def _is_flag(self, value: str) -> bool:
         hole = self._holes.lone(value)

@@ -19,6 +19,7 @@ from buildguard.common import paths
 
 _MAY_WRITE = WRITES | {Action.MENTION}
 _MAY_CREATE = _MAY_WRITE | {Action.MAKE_FOLDER}
+_FILE_TESTS = ("EXISTS", "IS_NEWER_THAN")
 
 
 class _Counting(NamedTuple):
@@ -34,6 +35,8 @@ class Guards:
         self._tests = GuardTests(model.holes)
         self._cache = CacheGuards(model)
         self._verdicts: dict[tuple[Guard, _Counting], bool] = {}
+        self._telling: dict[tuple[str, ...], list[Hole]] = {}
+        self._hopeful: dict[Test, bool] = {}
 
     @property
     def cache_writes(self) -> dict[str, list[CacheWrite]]:
@@ -120,6 +123,8 @@ class Guards:
     # Judging one guard
 
     def _guard_settles(self, guard: Guard, counting: _Counting) -> bool:
+        if not any(map(self._may_settle, guard.tests)):
+            return False
         key = guard, counting
         if key not in self._verdicts:
             self._verdicts[key] = False  # ends the recursion through a removal's own guards
@@ -127,6 +132,28 @@ class Guards:
                 tests = self._tests.of(guard)
                 self._verdicts[key] = any(self._test_settles(test, counting) for test in tests)
         return self._verdicts[key]
+
+    def _may_settle(self, test: Test) -> bool:
+        """A quick answer for most tests, which ask for an option and recur in many guards."""
+        if test not in self._hopeful:
+            tests = (test, *self._tests.behind_flags(test))
+            self._hopeful[test] = any(map(self._may_see_earlier_run, tests))
+        return self._hopeful[test]
+
+    def _may_see_earlier_run(self, test: Test) -> bool:
+        return test.operator in _FILE_TESTS or bool(self._traces_of_earlier_run(test))
+
+    def _traces_of_earlier_run(self, test: Test) -> list[Hole]:
+        """Of the values that a test was made from, those that a first run may change."""
+        if test.operands not in self._telling:
+            origins = self._tests.origins(test)
+            self._telling[test.operands] = list(filter(self._may_change, origins))
+        return self._telling[test.operands]
+
+    def _may_change(self, hole: Hole) -> bool:
+        if hole.kind == "file":
+            return self._is_written_after_read(hole)
+        return hole.kind == "glob" or bool(self._cache.changes_to(hole))
 
     def _test_settles(self, deciding: Deciding, counting: _Counting) -> bool:
         test = deciding.test
@@ -163,7 +190,7 @@ class Guards:
 
     def _value_settles(self, deciding: Deciding, counting: _Counting) -> bool:
         """Whether the test reads something that the first run leaves behind."""
-        for hole in self._tests.origins(deciding.test):
+        for hole in self._traces_of_earlier_run(deciding.test):
             if hole.kind == "glob" and self._glob_settles(hole.name, deciding):
                 return True
             if hole.kind == "file" and self._is_old_content(hole, counting):
@@ -171,7 +198,7 @@ class Guards:
                 return not (
                     deciding.direct and always_passes(self.model.holes, deciding, hole, guarded)
                 )
-            if hole.kind in ("unset", "cache") and self._cache.is_remembered(hole, deciding):
+            if self._cache.is_remembered(hole, deciding):
                 return True
         return False
 
@@ -183,13 +210,15 @@ class Guards:
         return any(_may_make_match(event, pattern) for event in self._under(deciding.guard))
 
     def _is_old_content(self, content: Hole, counting: _Counting) -> bool:
-        """The file was read before this run wrote it."""
+        """For a file that this run writes later: whether the read finds the last run's."""
         if not counting.comparisons:
             return False
+        assert content.site
+        return not (counting.removals and self.removal(content.name, content.site))
+
+    def _is_written_after_read(self, content: Hole) -> bool:
         read = content.site
         assert read
-        if counting.removals and self.removal(content.name, read):
-            return False
         events = self.model.by_path.get(content.name, ())
         later = (event for event in events if event.site.order > read.order + 1)
         return any(event.action in _MAY_WRITE for event in later)

@@ -13,46 +13,47 @@ class ValueFlow:
 
     def __init__(self, holes: Holes, texts: Sequence[str]) -> None:
         self._holes = holes
-        self._texts_holding: dict[str, list[int]] = {}
+        self._texts_holding: dict[Hole, list[int]] = {}
         for position, text in enumerate(texts):
             for mark in set(marks(text)):
-                self._texts_holding.setdefault(mark, []).append(position)
+                self._texts_holding.setdefault(holes[mark], []).append(position)
 
     def texts_made_from(self, holes: Sequence[Hole]) -> list[int]:
         """Their positions, in order."""
         found: set[int] = set()
-        for mark in self._marks_made_from(holes):
-            found.update(self._texts_holding.get(mark, ()))
+        for hole in self._made_from(holes):
+            found.update(self._texts_holding.get(hole, ()))
         return sorted(found)
 
     def may_come_from_file(self, hole: Hole) -> bool:
         """Nothing can be ruled out for a hole that reaches none of the texts."""
-        return hole.mark in self._from_files or hole.mark not in self._users
+        return hole in self._from_files or hole not in self._users
 
     @cached_property
-    def _from_files(self) -> set[str]:
-        return self._marks_made_from(self._holes.of_kind("file"))
+    def _from_files(self) -> set[Hole]:
+        return self._made_from(self._holes.of_kind("file"))
 
-    def _marks_made_from(self, holes: Sequence[Hole]) -> set[str]:
-        found = {hole.mark for hole in holes}
+    def _made_from(self, holes: Sequence[Hole]) -> set[Hole]:
+        users = self._users
+        found = set(holes)
         pending = list(found)
-        while pending:
-            fresh = [user for user in self._users.get(pending.pop(), ()) if user not in found]
-            found.update(fresh)
-            pending += fresh
+        for hole in pending:  # grows as users are found
+            for user in users.get(hole, ()):
+                if user not in found:
+                    found.add(user)
+                    pending.append(user)
         return found
 
     @cached_property
-    def _users(self) -> dict[str, list[str]]:
-        """For each mark that reaches a text, the marks that were made from it directly."""
-        found: dict[str, list[str]] = {mark: [] for mark in self._texts_holding}
+    def _users(self) -> dict[Hole, list[Hole]]:
+        """For each hole that reaches a text, the holes that were made from it directly."""
+        found: dict[Hole, list[Hole]] = {hole: [] for hole in self._texts_holding}
         pending = list(found)
         while pending:
             user = pending.pop()
-            hole = self._holes[user]
-            if hole.kind == "cache":  # it keeps its first value
+            if user.kind == "cache":  # it keeps its first value
                 continue
-            for part in self._holes.parts_of(hole):
+            for part in self._holes.parts_of(user):
                 if part not in found:
                     found[part] = []
                     pending.append(part)

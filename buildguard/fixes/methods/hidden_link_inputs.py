@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
 
@@ -106,9 +107,17 @@ def _site_that_names(index: Index, flags: Flags, target: Target) -> Site | None:
     """The command that gives this target alone its flags, or else the one that defines it."""
     sets_flags = flags.site.command.name in ("set_target_properties", "target_link_options")
     if sets_flags and not flags.public:
-        targets = {other.target for other in index.model.flags if other.site is flags.site}
-        return None if len(targets) > 1 else flags.site
+        return None if len(_targets_by_site(index)[flags.site]) > 1 else flags.site
     return target.site if target.site.command.name in ("add_executable", "add_library") else None
+
+
+@lru_cache(maxsize=1)
+def _targets_by_site(index: Index) -> defaultdict[Site, set[str]]:
+    """Those that each run of a command gives flags to."""
+    found = defaultdict(set)
+    for flags in index.model.flags:
+        found[flags.site].add(flags.target)
+    return found
 
 
 def _check_targets_of_step(index: Index, step: Job, owner: Target) -> None:

@@ -18,6 +18,7 @@ from buildguard.analysis.model.sites import Directory, Frame
 from buildguard.common import paths
 from buildguard.fixes.rewrite import Refusal
 from buildguard.fixes.text.edits import head_of
+from buildguard.syntax.blocks import Script
 from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
@@ -81,9 +82,13 @@ def _runs_in_any_directory(frame: Frame) -> bool:
 def _directories_by_code(model: Model) -> defaultdict[int, set[Directory]]:
     """Where each body of code has run, by the body's identity."""
     found = defaultdict(set)
-    for frame in {site.frame for site in model.by_site}:
-        for outer in _within_directory(frame):
-            found[id(outer.body)].add(outer.directory)
+    seen = set()
+    for site in model.by_site:
+        for frame in _within_directory(site.frame):
+            if frame in seen:
+                break
+            seen.add(frame)
+            found[id(frame.body)].add(frame.directory)
     return found
 
 
@@ -122,4 +127,9 @@ def _project_name(model: Model, directory: Directory) -> str | None:
 
 def _commands(model: Model, directory: Directory, name: str) -> list[Command]:
     script = model.tree.scripts.get(f"{directory.source}/CMakeLists.txt")
-    return [command for command in script.commands if command.name == name] if script else []
+    return _commands_in(script, name) if script else []
+
+
+@lru_cache(maxsize=1024)  # each path that is spelled asks about every directory that runs the code
+def _commands_in(script: Script, name: str) -> list[Command]:
+    return [command for command in script.commands if command.name == name]
