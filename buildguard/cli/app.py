@@ -13,7 +13,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from buildguard.cli import audit, fix, lint, rules, watch, why
+from buildguard.cli import audit, fix, impact, lint, rules, watch, why
 from buildguard.cli.output import say
 from buildguard.cli.systems import only_on_posix
 from buildguard.common.errors import BuildguardError
@@ -30,6 +30,7 @@ _COMMANDS = (
     lint.lint,
     only_on_posix(fix.fix, with_flag="verify"),
     only_on_posix(why.why),
+    only_on_posix(impact.impact),
     only_on_posix(watch.watch),
     rules.rules,
 )

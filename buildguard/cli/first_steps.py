@@ -53,6 +53,7 @@ def _suggestions(found: Surroundings, here: str) -> list[Suggestion]:
     return [
         Suggestion(f"audit --build-dir {build}", "measure your build's needless rebuilds"),
         Suggestion(f"why {build}", "say why steps are about to run"),
+        Suggestion(f"impact {build}", "list the files whose changes cost most"),
         *anywhere,
     ]
 

@@ -49,7 +49,7 @@ def test_the_shell_still_completes_commands_in_a_project(project):
     assert project().buildguard(env=asked).stdout.split() == ["audit"]
 
 
-@pytest.mark.parametrize("command", ["audit", "why .", "watch .", "fix --verify"])
+@pytest.mark.parametrize("command", ["audit", "why .", "watch .", "impact .", "fix --verify"])
 def test_a_command_that_needs_posix_says_so_in_one_line(project, command):
     [line] = elsewhere(project(), *command.split(), ok=(2,)).stderr.splitlines()
     assert f"`{command.removesuffix(' .')}` needs a POSIX system" in line

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from buildguard.measure.buildsystem.graph import Edge, Graph
 
@@ -13,11 +13,20 @@ from buildguard.measure.buildsystem.graph import Edge, Graph
 Label = TypeVar("Label", bound=Hashable)
 
 
+class Trigger(NamedTuple):
+    """A file that makes a step run."""
+
+    path: str
+    writer: Edge | None  # None for one of the files that were given
+
+
 @dataclass
 class Consequences(Generic[Label]):
     possible: dict[Edge, set[Label]] = field(default_factory=dict)
     # The labels that reach a step without passing one that may leave its output alone.
     certain: dict[Edge, set[Label]] = field(default_factory=dict)
+    # The last file on a shortest way to each step.
+    triggers: dict[Edge, Trigger] = field(default_factory=dict)
 
     def __contains__(self, edge: Edge) -> bool:
         return edge in self.possible
@@ -25,6 +34,7 @@ class Consequences(Generic[Label]):
     def update(self, other: Consequences[Label]) -> None:
         self.possible |= other.possible
         self.certain |= other.certain
+        self.triggers |= other.triggers
 
 
 def passes_on(edge: Edge, label: Hashable) -> bool:
@@ -39,16 +49,23 @@ def consequences(
     *,
     doubtful: Mapping[str, Label] | None = None,
     passes: Callable[[Edge, Label], bool] = passes_on,
+    readers: Mapping[str, Sequence[Edge]] | None = None,
 ) -> Consequences[Label]:
-    """`files` are renewed, `steps` run, and `doubtful` files may be renewed."""
+    """`files` are renewed, `steps` run, and `doubtful` files may be renewed.
+
+    A caller with many questions can pass `readers`, from `Graph.readers`, to build it only once."""
     files = files or {}
     steps = steps or {}
     doubtful = doubtful or {}
-    readers = graph.readers([*files, *doubtful])
+    readers_of = graph.readers([*files, *doubtful]) if readers is None else readers
+    found = Consequences[Label]()
     pending: deque[tuple[Edge, Label, bool]] = deque()
 
-    def renew(path: str, label: Label, is_certain: bool) -> None:
-        pending.extend((reader, label, is_certain) for reader in readers.get(path, ()))
+    def renew(path: str, label: Label, is_certain: bool, writer: Edge | None = None) -> None:
+        trigger = Trigger(path, writer)
+        for reader in readers_of.get(path, ()):
+            found.triggers.setdefault(reader, trigger)
+            pending.append((reader, label, is_certain))
 
     for path, label in files.items():
         renew(path, label, is_certain=True)
@@ -56,7 +73,6 @@ def consequences(
         renew(path, label, is_certain=False)
     pending.extend((edge, label, True) for edge, labels in steps.items() for label in labels)
 
-    found = Consequences[Label]()
     while pending:
         edge, label, is_certain = pending.popleft()
         known = found.certain if is_certain else found.possible
@@ -66,5 +82,5 @@ def consequences(
         found.possible.setdefault(edge, set()).add(label)
         if passes(edge, label):
             for path in (*edge.outputs, *edge.byproducts):
-                renew(path, label, is_certain and edge.surely_renews(path))
+                renew(path, label, is_certain and edge.surely_renews(path), edge)
     return found

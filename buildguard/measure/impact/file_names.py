@@ -1,0 +1,56 @@
+"""A file's names. Through symbolic links, a build graph may know one file by several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from buildguard.common import paths
+from buildguard.common.files import RealPaths
+from buildguard.measure.buildsystem.build_folder import CMAKES_OWN_FILES
+from buildguard.measure.buildsystem.graph import Graph
+from buildguard.measure.evidence.layout import Layout
+
+
+class FileNames:
+    """In this package a `file` is a real path, and a `path` is any name that the graph uses."""
+
+    def __init__(self, graph: Graph, layout: Layout) -> None:
+        self._graph = graph
+        self._as_configured = layout
+        self.layout = Layout(layout.root, layout.root, paths.real(layout.binary))
+        self.real = RealPaths()
+        self._in_graph: dict[str, list[str]] = {}
+        for path in sorted(graph.named_files):
+            self._in_graph.setdefault(self.real[path], []).append(path)
+
+    def in_graph(self, file: str) -> list[str]:
+        return self._in_graph.get(file, [])
+
+    def is_built(self, file: str) -> bool:
+        return any(map(self._graph.is_built, self.in_graph(file)))
+
+    def is_configure_input(self, file: str) -> bool:
+        return not self._graph.configure_inputs.isdisjoint(self.in_graph(file))
+
+    def is_users(self, file: str) -> bool:
+        """Not so the system's files, nor what CMake or the build makes."""
+        if self.layout.is_in_build(file) or self.is_built(file) or self.is_cmakes_own(file):
+            return False
+        return bool(self.layout.original(file) or self._link_in_project(file))
+
+    def is_cmakes_own(self, file: str) -> bool:
+        binary = self.layout.binary
+        return paths.is_within(file, binary) and bool(CMAKES_OWN_FILES.search(file, len(binary)))
+
+    def users_files(self) -> Iterator[str]:
+        return filter(self.is_users, self._in_graph)
+
+    def show(self, path: str) -> str:
+        file = self.real[path]
+        name = self.layout.show(file)
+        if paths.is_absolute(name) and (link := self._link_in_project(file)):
+            return self._as_configured.show(link)
+        return name
+
+    def _link_in_project(self, file: str) -> str | None:
+        return next(filter(self._as_configured.original, self.in_graph(file)), None)

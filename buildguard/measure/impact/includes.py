@@ -1,0 +1,90 @@
+"""Who includes whom. The compiler's records say which files it read, and their text says how."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from buildguard.analysis.queries.includes import Directive, directives
+from buildguard.common import lookups, paths
+from buildguard.common.files import stamp_of
+from buildguard.measure.buildsystem.graph import Edge
+from buildguard.syntax.source import decode
+
+_MACRO = re.compile(r"[A-Z][A-Z0-9_]+")
+_UPWARDS = re.compile(r"^.*\.\./")
+ByName = dict[str, list[Directive]]  # by the last part of what they include
+
+
+def text_of(path: str) -> str:
+    """Empty for what cannot be read."""
+    try:
+        return decode(lookups.content(path)) if stamp_of(path) else ""
+    except OSError:
+        return ""
+
+
+class Includes:
+    def __init__(self, steps: Collection[Edge]) -> None:
+        self._recorded: set[str] = set()
+        for step in steps:
+            self._recorded.update(step.headers)
+        self._in_file: dict[str, ByName] = {}
+
+    def directives_in(self, path: str) -> ByName:
+        if path not in self._in_file:
+            found = self._in_file[path] = {}
+            for directive in directives(path, text_of(path)):
+                found.setdefault(paths.name(directive.spelled), []).append(directive)
+        return self._in_file[path]
+
+    @cached_property
+    def _in_all_files(self) -> ByName:
+        found: ByName = {}
+        for path in sorted(self._recorded):
+            for name, own in self.directives_in(path).items():
+                found.setdefault(name, []).extend(own)
+        return found
+
+    def directives_for(self, header: str) -> list[Directive]:
+        """Those that may mean this header, in any file that the build has read."""
+        alike = self._in_all_files.get(paths.name(header), ())
+        return [directive for directive in alike if self._may_mean(directive, header)]
+
+    def chain(self, step: Edge, header: str) -> list[str]:
+        """From a step's source to one of its recorded headers."""
+        source = step.inputs[0]
+        # The compiler lists files as it first meets them, so an includer stands before its header.
+        files = list(dict.fromkeys([source, *step.headers]))
+        chain = [header]
+        while chain[-1] != source:
+            position = files.index(chain[-1])
+            del files[position]
+            chain.append(self._includer(chain[-1], files[:position], files[position:]))
+        return chain[::-1]
+
+    def _includer(self, header: str, before: Sequence[str], after: Sequence[str]) -> str:
+        """Failing all else the source, as for a header that a flag brings in."""
+        for path in reversed(before):
+            if self._includes(path, header):
+                return path
+        for path in reversed(before):
+            if any(map(_MACRO.fullmatch, self.directives_in(path))):
+                return path
+        is_in_order = list(after) != sorted(after)  # CMake's own scanner sorts its lists
+        later = () if is_in_order else after
+        return next((path for path in later if self._includes(path, header)), before[0])
+
+    def _includes(self, path: str, header: str) -> bool:
+        alike = self.directives_in(path).get(paths.name(header), ())
+        return any(self._may_mean(directive, header) for directive in alike)
+
+    def _may_mean(self, directive: Directive, header: str) -> bool:
+        """Of two headers that a search path could give, a compile's record tells which it was."""
+        if header == directive.includer:
+            return False
+        beside = paths.join(paths.parent(directive.includer), directive.spelled)
+        if paths.is_absolute(directive.spelled) or (directive.quoted and beside in self._recorded):
+            return header == beside
+        return header.endswith(paths.join("/", _UPWARDS.sub("", directive.spelled)))

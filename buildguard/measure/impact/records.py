@@ -1,0 +1,92 @@
+"""How far a build folder's records can be trusted."""
+
+from __future__ import annotations
+
+from functools import cache, cached_property
+
+from buildguard.common import paths
+from buildguard.common.files import mtime_of
+from buildguard.measure.buildsystem.build_folder import BuildFolder, absolute_paths_in
+from buildguard.measure.buildsystem.graph import Edge
+from buildguard.measure.impact.file_names import FileNames
+from buildguard.measure.impact.reach import may_write
+from buildguard.results.causes import StepKind
+
+# Compilers of other languages may leave no list of headers.
+_C_FAMILY = frozenset(".c .cc .cpp .cxx .c++ .cu .hip .m .mm .cppm .ixx".split())
+
+
+class Records:
+    def __init__(self, folder: BuildFolder, names: FileNames) -> None:
+        self._folder = folder
+        self._graph = folder.graph
+        self._names = names
+        self._changed_at = cache(mtime_of)
+        self.compiles = [edge for edge in self._graph.needed if edge.kind == StepKind.COMPILE]
+        self._commands = [edge for edge in self._graph.needed if edge.kind == StepKind.CUSTOM]
+        self._made_at = folder.tool.made_at(self.compiles)
+
+    @cached_property
+    def unrecorded(self) -> set[Edge]:
+        """The compiles whose headers nobody knows."""
+        return {step for step in self.compiles if not step.headers and self._should_list(step)}
+
+    def _should_list(self, step: Edge) -> bool:
+        is_c_family = any(paths.suffix(source) in _C_FAMILY for source in step.inputs[:1])
+        return is_c_family or step not in self._made_at
+
+    @cached_property
+    def edited(self) -> dict[str, list[Edge]]:
+        """The files that may include other headers than when these compiles read them."""
+        found: dict[str, list[Edge]] = {}
+        for step, made_at in self._made_at.items():
+            for path in step.headers:
+                if (self._changed_at(path) or 0) > made_at:
+                    found.setdefault(path, []).append(step)
+        return found
+
+    @cached_property
+    def outdated(self) -> set[Edge]:
+        return {step for steps in self.edited.values() for step in steps}
+
+    @cached_property
+    def _last_written(self) -> int:
+        return max([self._folder.tool.configured_at(), *self._made_at.values()])
+
+    def is_newer(self, file: str) -> bool:
+        """Than the last configure and the last compile."""
+        return (self._changed_at(file) or 0) > self._last_written
+
+    @cached_property
+    def read_by_external_projects(self) -> set[str]:
+        graphs = (inner.graph for inner in self._folder.with_external_builds()[1:])
+        return {self._names.real[path] for graph in graphs for path in graph.named_files}
+
+    @cached_property
+    def named_by_commands(self) -> set[str]:
+        """Files and folders. A folder that holds the whole project says nothing about a file."""
+        lines = [step.command for step in self._commands]
+        lines += (edge.link_commands for edge in self._graph.needed)
+        words = {word for line in lines for word in absolute_paths_in(line)}
+        named = {self._names.real[paths.join("/", word)] for word in words}
+        return {path for path in named if not paths.is_within(self._names.layout.root, path)}
+
+    @cached_property
+    def undeclared_outputs(self) -> list[str]:
+        """Files in the build folder that steps read, and that a command seems to write."""
+        declared = {path for step in self._commands for path in step.byproducts}
+        unowned = filter(self._has_no_known_writer, self._graph.read_files - declared)
+        configured_at = self._folder.tool.configured_at()
+        return [
+            path
+            for path in unowned
+            if (self._changed_at(path) or 0) > configured_at
+            or any(may_write(step, path) for step in self._commands)
+        ]
+
+    def _has_no_known_writer(self, path: str) -> bool:
+        names = self._names
+        file = names.real[path]
+        if not names.layout.is_in_build(file):
+            return False
+        return not names.is_built(file) and not names.is_cmakes_own(file)
