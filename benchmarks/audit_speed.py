@@ -115,8 +115,8 @@ def slow_sources(folder, count=120):
     routes(source, folder / "slow-build", targets=targets | {"tracing": 1.35, "memory": 500})
 
 
-def wide_project(folder, count):
-    source, binary = folder / f"wide{count}", folder / f"wide{count}-build"
+def write_wide_project(source, count):
+    """`count` sources with a header each, in libraries of a hundred."""
     for number in range(count):
         part = source / f"part{number // 100}"
         part.mkdir(parents=True, exist_ok=True)
@@ -132,6 +132,11 @@ def wide_project(folder, count):
         (part / "CMakeLists.txt").write_text(f"add_library({part.name} STATIC {names})\n")
         lines.append(f"add_subdirectory({part.name})\n")
     (source / "CMakeLists.txt").write_text(HEAD.format("C") + FAULT + "".join(lines))
+
+
+def wide_project(folder, count):
+    source, binary = folder / f"wide{count}", folder / f"wide{count}-build"
+    write_wide_project(source, count)
     clean = clean_build(source, binary)
     time.sleep(1.1)
     return source, binary, clean

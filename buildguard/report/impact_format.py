@@ -29,7 +29,7 @@ def as_text(impact: Impact, view: View) -> str:
         body = [list(_aligned(_ranking_table(impact, impact.files), terminal))]
     else:
         body = list(_sections(impact, terminal))
-    notes = filter(None, [*wording.asides(impact, _MOST_NAMES), wording.basis(impact)])
+    notes = wording.asides(impact, _MOST_NAMES)
     paragraphs = [lead, *body, list(map(terminal.paint, notes))]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"
 
@@ -43,7 +43,7 @@ def as_markdown(impact: Impact) -> str:
         lines += markdown_table(table(impact, files[:_MOST_FILES_IN_COMMENT]))
     if cheaper := files[_MOST_FILES_IN_COMMENT:]:
         lines += [f"And {counted(len(cheaper), 'cheaper file')}.", ""]
-    notes = filter(None, [*wording.asides(impact, _MOST_NAMES), wording.basis(impact)])
+    notes = wording.asides(impact, _MOST_NAMES)
     lines += (f"- {markdown_text(note)}" for note in notes)
     return "\n".join(lines).rstrip("\n") + "\n"
 

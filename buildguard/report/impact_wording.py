@@ -73,11 +73,11 @@ def _costliest_file(impact: Impact) -> str:
     return f"{file.path} costs most: {cost} for each change{often}."
 
 
-def basis(impact: Impact) -> str:
-    """What the figures are of. Empty where that is plain."""
+def _basis(impact: Impact) -> list[str]:
+    """What the figures are of."""
     sentences = []
     if impact.question is Question.RANKING and impact.files:
-        sentences.append(_order(impact))
+        sentences += [_order(impact), "CMake code is not ranked, since its cost cannot be told."]
     if impact.goals:
         sentences.append(f"Counted for {_goal(impact)}.")
     if impact.configuration:
@@ -86,7 +86,7 @@ def basis(impact: Impact) -> str:
         sentences.append("Times are those of each step's last run, added up as for one core.")
     if impact.total.at_most:
         sentences.append("Fewer steps run where a generated file comes out the same.")
-    return " ".join(sentences)
+    return sentences
 
 
 def _order(impact: Impact) -> str:
@@ -102,7 +102,7 @@ def advice(removal: Removal) -> str:
     return f"If {where} can do without #include {removal.header}, that spares {spares}."
 
 
-def is_free(file: FileImpact) -> bool:
+def _is_free(file: FileImpact) -> bool:
     return not file.cost.steps and not file.doubt
 
 
@@ -114,7 +114,8 @@ def doubts(impact: Impact, most: int) -> list[str]:
 def asides(impact: Impact, most: int) -> list[str]:
     """What a reader must know beside the figures."""
     lines = [f"Cannot tell the whole effect of {doubt}." for doubt in doubts(impact, most)]
-    free = [file.path for file in impact.files if is_free(file)]
+    free = [file.path for file in impact.files if _is_free(file)]
     if free and len(free) < len(impact.files):
         lines.append(f"Nothing in {_goal(impact)} depends on {listed(free, most)}.")
-    return lines + [f"Not checked: {line}." for line in impact.skipped]
+    lines += (f"Not checked: {line}." for line in impact.skipped)
+    return lines + _basis(impact)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from buildguard.common.phrases import counted, listed
 from buildguard.measure.buildsystem import outdated
@@ -10,10 +10,14 @@ from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.impact.estimator import Estimator
 from buildguard.measure.impact.reach import is_counted
+from buildguard.results.impact import FileImpact
 
 
 def caveats(
-    folder: BuildFolder, estimator: Estimator, files: Collection[str], steps: Collection[Edge]
+    folder: BuildFolder,
+    estimator: Estimator,
+    files: Mapping[str, FileImpact],
+    steps: Collection[Edge],
 ) -> Iterator[str]:
     """Each completes "Not checked: ". `steps` are those that a change to the files runs."""
     yield from _about_records(estimator, steps)
@@ -42,16 +46,17 @@ def _about_records(estimator: Estimator, steps: Collection[Edge]) -> Iterator[st
 
 
 def _about_cmake(
-    folder: BuildFolder, estimator: Estimator, files: Collection[str]
+    folder: BuildFolder, estimator: Estimator, files: Mapping[str, FileImpact]
 ) -> Iterator[str]:
     names = estimator.names
     triggers = outdated.configure_triggers(folder)
     if others := [names.show(path) for path in triggers if names.real[path] not in files]:
         yield f"what CMake will change when it next runs, as it must because of {listed(others)}"
-    if inputs := [names.show(file) for file in files if names.is_configure_input(file)]:
+    told = (file for file, impact in files.items() if not impact.doubt)
+    if templates := [names.show(file) for file in told if names.is_configure_input(file)]:
         yield (
-            f"the run of CMake that follows a change to {listed(inputs)}: its time, and what it"
-            " rewrites needlessly, which `buildguard audit` measures"
+            f"the run of CMake that follows a change to {listed(templates)}: its time, and what it"
+            " rewrites needlessly, which the audit measures"
         )
 
 

@@ -46,7 +46,7 @@ class Doubts:
     def _about_the_file(self, file: str) -> Doubt | None:
         if os.path.isdir(file):
             return Doubt.SUBMODULE
-        if not os.path.exists(file) and not self._names.is_built(file):
+        if self._names.is_deleted(file):
             return Doubt.DELETED
         if paths.name(file) in _PRESETS:
             return Doubt.CMAKE_INPUT

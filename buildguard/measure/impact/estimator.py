@@ -37,6 +37,8 @@ class Estimator:
 
     def changed_with(self, file: str) -> list[str]:
         """The graph's names for a file, and for what CMake then makes of it."""
+        if self.names.is_deleted(file):
+            return []  # the steps that read it may go with it
         is_watched = self.names.is_configure_input(file)
         products = self._configured.products_of(file).files if is_watched else []
         return [path for each in (file, *products) for path in self.names.in_graph(each)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
 from buildguard.common import paths
@@ -28,6 +29,9 @@ class FileNames:
 
     def is_built(self, file: str) -> bool:
         return any(map(self._graph.is_built, self.in_graph(file)))
+
+    def is_deleted(self, file: str) -> bool:
+        return not os.path.exists(file) and not self.is_built(file)
 
     def is_configure_input(self, file: str) -> bool:
         return not self._graph.configure_inputs.isdisjoint(self.in_graph(file))

@@ -1,0 +1,66 @@
+"""`impact` names what it cannot tell."""
+
+import time
+
+import pytest
+from audits import both_tools, built
+from support import CLEAN
+
+from buildguard import BuildguardError
+from buildguard.commands.impact import run_impact
+
+
+def doubts(made, *files):
+    answer = run_impact(str(made.binary), files, None, ())
+    return {file.path: (file.cost.compiles, file.doubt) for file in answer.files}
+
+
+@both_tools
+def test_a_folder_that_was_never_built_knows_only_its_sources(project, generator):
+    made = project(CLEAN, {"lone.h": ""}).configure(generator)
+    assert doubts(made, "other.c", "lone.h", "fixed.h") == {
+        "other.c": (1, None),
+        "lone.h": (0, "not-built"),
+        "fixed.h": (0, "not-built"),
+    }
+    with pytest.raises(BuildguardError, match="nothing has been compiled"):
+        doubts(made)
+
+
+def test_edits_since_the_last_build_are_noticed(project):
+    files = {"a.h": "", "b.h": "", "size.c": '#include "a.h"\n#include "b.h"\nint size(void) {}\n'}
+    made = built(project(CLEAN, files).commit())
+    time.sleep(0.02)
+    made.write({"other.c": '#include "a.h"\n', "new.c": ""})
+    (made.source / "size.txt").unlink()
+    assert doubts(made, "a.h", "b.h", "new.c", "size.txt") == {
+        "a.h": (1, "out-of-date"),
+        "b.h": (1, None),
+        "new.c": (0, "new"),
+        "size.txt": (0, "deleted"),
+    }
+    made.write({"CMakeLists.txt": CLEAN})
+    includes, cmake = run_impact(str(made.binary), ["b.h"], None, ()).skipped
+    assert "1 of 3 sources" in includes
+    assert "because of CMakeLists.txt" in cmake
+
+
+def test_what_the_graph_hides_is_named(project):
+    code = """\
+add_custom_command(OUTPUT made.stamp DEPENDS size.txt
+  COMMAND python3 ${CMAKE_SOURCE_DIR}/generate.py ${CMAKE_SOURCE_DIR}/size.txt -o config.h
+  COMMAND ${CMAKE_COMMAND} -E touch made.stamp)
+target_sources(app PRIVATE made.stamp)
+configure_file(flags.cmake.in flags.cmake)
+include(${CMAKE_BINARY_DIR}/flags.cmake)
+include(ExternalProject)
+ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR}/inner INSTALL_COMMAND "")
+"""
+    inner = "cmake_minimum_required(VERSION 3.16)\nproject(inner NONE)\n"
+    made = built(project(code, {"flags.cmake.in": "", "inner/CMakeLists.txt": inner}))
+    assert doubts(made, "size.txt", "generate.py", "flags.cmake.in", "inner/CMakeLists.txt") == {
+        "size.txt": (0, "undeclared-output"),
+        "generate.py": (0, "undeclared-input"),
+        "flags.cmake.in": (0, "cmake-input"),
+        "inner/CMakeLists.txt": (0, "external-project"),
+    }
