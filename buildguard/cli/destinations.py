@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
@@ -21,8 +21,7 @@ _BY_SUFFIX = {
 }
 
 
-@dataclass(frozen=True)
-class ReportFile:
+class ReportFile(NamedTuple):
     path: str
     format: Format
     mode: str = "w"
@@ -32,8 +31,7 @@ class ReportFile:
             file.write(text)
 
 
-@dataclass(frozen=True)
-class Destinations:
+class Destinations(NamedTuple):
     printed: Format
     files: list[ReportFile]
 

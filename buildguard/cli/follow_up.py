@@ -9,17 +9,17 @@ from buildguard.results.reports import Basis, Report
 
 
 def invocation_of(request: Request, report: Report) -> Invocation:
-    return Invocation(
-        scope=_scope(request, report),
-        build=_build_options(request, report),
-        has_baseline=bool(request.baseline),
-    )
+    return Invocation(scope=_scope(request, report), build=_build_options(request, report))
 
 
 def _scope(request: Request, report: Report) -> Words:
     folder = paths.relative(report.root, paths.real("."))
     named = [] if folder == "." else [folder]
-    return (*repeated("--base", [request.base]), *operands(named))
+    return (
+        *repeated("--base", [request.base]),
+        *repeated("--baseline", [request.baseline]),
+        *operands(named),
+    )
 
 
 def _build_options(request: Request, report: Report) -> Words | None:

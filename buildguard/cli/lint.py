@@ -74,9 +74,10 @@ def lint(
     report.fail_on = fail_on
     scope = (
         *repeated("--base", [base]),
+        *repeated("--baseline", [baseline]),
         *repeated("--select", select or []),
         *repeated("--ignore", ignore or []),
         *operands(paths or []),
     )
-    invocation = Invocation(scope=scope, has_baseline=bool(baseline))
+    invocation = Invocation(scope=scope)
     out.finish(report, destinations, out.terminal_view(notes, verbose, invocation))

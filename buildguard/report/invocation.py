@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 Words = tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Invocation:
+class Invocation(NamedTuple):
     typed: Words = ()  # for `fix` itself: all that followed `buildguard`
     scope: Words = ()  # with these arguments, `fix` concerns the same findings
     build: Words | None = None  # with these, `fix --verify` builds the same way; None if it cannot
-    has_baseline: bool = False  # which `fix` does not take, so it concerns the old findings too
 
 
 def repeated(option: str, values: Iterable[object]) -> Words:

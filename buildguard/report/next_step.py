@@ -35,8 +35,6 @@ def after_report(report: Report, view: View) -> NextStep | None:
     purpose, options = _way_to_fix(rewritable, shown, view)
     if rewritable is not pressing[0]:
         purpose += f"; {view.where(pressing[0].place)} has to be changed by hand"
-    if view.invocation.has_baseline:
-        purpose += "; this covers the baseline's findings too"
     return NextStep(f"Next, {purpose}:", command_line("fix", *options, *view.invocation.scope))
 
 

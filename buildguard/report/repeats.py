@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from buildguard.common.phrases import counted, listed
 from buildguard.report import wording
@@ -17,8 +16,7 @@ Item = TypeVar("Item")
 _FEWEST_FOLDED = 3  # two are as quickly read in full
 
 
-@dataclass(frozen=True)
-class Group(Generic[Item]):
+class Group(NamedTuple, Generic[Item]):
     first: Item
     repeats: list[Item]
 

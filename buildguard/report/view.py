@@ -26,7 +26,7 @@ class View:
 
     def for_others(self) -> View:
         """For a page that is passed on. Build options hold a machine's paths, or even secrets."""
-        return replace(self, invocation=replace(self.invocation, build=None))
+        return replace(self, invocation=self.invocation._replace(build=None))
 
     def where(self, place: Place) -> str:
         return f"{paths.relative(place.path, self.folder)}:{place.line}"

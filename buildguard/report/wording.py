@@ -85,7 +85,7 @@ def asides(report: Report, view: View) -> dict[str, list[str]]:
     if report.pending:
         found["Pending before the audit, not waste"] = [cost_of(report.pending, " and ")]
     if report.drift:
-        found["Changed once since your last configure, not waste"] = report.drift
+        found["A one-time change, not waste"] = report.drift
     if report.changed:
         most = view.at_most(_MOST_CHANGED) or len(report.changed)
         found["Changed during the audit, and left so"] = [listed(report.changed, most)]

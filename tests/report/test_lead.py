@@ -38,6 +38,15 @@ def test_lint_leads_with_an_estimate_and_a_fix_for_the_same_path(project):
     assert outside.buildguard("lint", "./-it's here", ok=(0,)).stdout.startswith("Checked")
 
 
+def test_the_fix_concerns_only_the_findings_that_were_asked_for(project):
+    old = WASTEFUL.replace("config.h", "other.h")
+    made = project(CLEAN + old, {"other.c": '#include "other.h"\n'}).commit()
+    made.write({"CMakeLists.txt": WASTEFUL + old})
+    options = ["--base", "main", "--select", "unconditional-write"]
+    assert suggested(made.buildguard("lint", *options).stdout) == ["fix", *options]
+    assert made.buildguard("fix", *options, ok=(0,)).stdout.startswith("Fixed 1 finding")
+
+
 def test_an_unsafe_rewrite_is_shown_before_it_is_made(project):
     made = project(GENERATED)
     review = suggested(made.buildguard("lint", ok=(1,)).stdout)

@@ -7,6 +7,7 @@ import pytest
 from support import FILES, FIRST_LINE, WASTEFUL, Project
 
 from buildguard.commands.fix import run_fix
+from buildguard.commands.fix_filter import Filter
 from buildguard.commands.lint import run_lint
 from buildguard.fixes.options import Options
 from buildguard.report.fix_format import account
@@ -50,7 +51,7 @@ def test_lint_explains_once(report, folder, name):
 
 
 def test_fix_explains_once(folder):
-    text = account(run_fix([folder], Options(dry=True)), View(folder))
+    text = account(run_fix([folder], Options(dry=True), Filter()), View(folder))
     assert text.count("write a staging file") == 1
     assert_costliest_first_and_each_with_its_file(text)
 

@@ -396,7 +396,7 @@ def test_an_ordinary_user_gets_an_overlay_and_stays_that_user():
         shutil.rmtree(folder)
     assert "private overlay" in said
     assert "needlessly runs 2 compiles" in said
-    assert "Drift" not in said
+    assert "A one-time change" not in said
 
 
 @both_tools
