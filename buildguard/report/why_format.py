@@ -25,20 +25,35 @@ _REASONS = {
     CauseKind.ALWAYS_RUNS: "{} comes from a step that runs on every build",
     CauseKind.UNKNOWN: "no trace of the reason is left",
 }
+_REASONS_WITH_GIT = {
+    CauseKind.NEWER: "{git} wrote {files}",
+    CauseKind.CHANGED_SINCE: "probably {files}, which {git} wrote again afterwards",
+    CauseKind.MISSING_OUTPUT: "{git} removed {files}",
+}
 
 
 def _cost(steps: Sequence[Step], at_most: bool) -> str:
     return f"at most {cost_of(steps)}" if at_most else cost_of(steps)
 
 
-def cause_line(cause: Cause, view: View) -> str:
-    reason = _REASONS[cause.kind].format(files_listed(cause.files))
+def _reason(cause: Cause) -> str:
+    files = files_listed(cause.files)
+    if cause.writer:
+        git = f"`{cause.writer}` ({cause.remark})" if cause.remark else f"`{cause.writer}`"
+        return _REASONS_WITH_GIT[cause.kind].format(git=git, files=files)
+    reason = _REASONS[cause.kind].format(files)
     if cause.difference:
         changes = (f"{_CHANGES[line[0]]} {line[2:]}" for line in cause.difference.split("\n"))
         reason += f" ({', '.join(changes)})"
-    line = f"{reason}: {_cost(cause.steps, cause.at_most)} ({listed(cause.targets)})"
+    return reason
+
+
+def cause_line(cause: Cause, view: View) -> str:
+    line = f"{_reason(cause)}: {_cost(cause.steps, cause.at_most)} ({listed(cause.targets)})"
     if cause.place:
         line += f"; written by {view.where(cause.place)}"
+    if cause.candidates:
+        line += f" (or by {listed([view.where(place) for place in cause.candidates])})"
     if cause.finding:
         line += f" [{cause.finding.rule}]"
     return on_one_line(line)
@@ -51,6 +66,11 @@ def cause_data(cause: Cause, root: str) -> dict[str, Any]:
         "path": paths.relative(cause.place.path, root) if cause.place else None,
         "line": cause.place.line if cause.place else None,
         "rule": cause.finding.rule if cause.finding else None,
+        "candidates": [
+            {"path": paths.relative(place.path, root), "line": place.line}
+            for place in cause.candidates
+        ],
+        "writer": cause.writer,
         "targets": cause.targets,
         "steps": len(cause.steps),
         "compiles": cause.compiles,
@@ -71,16 +91,37 @@ def _section(title: str, causes: Sequence[Cause], view: View) -> Iterator[str]:
         yield f"... and {counted(hidden, 'smaller group')}; see them with --verbose"
 
 
-def answer_text(answer: Answer, view: View) -> str:
-    lines = []
-    title, nothing = "About to run", "No step is out of date."
+def _next_build(answer: Answer, view: View) -> Iterator[str]:
+    scope = printable(f" for {listed(answer.targets)}") if answer.targets else ""
+    title, nothing = f"About to run{scope}", f"No step is out of date{scope}."
     if answer.cmake_inputs:
-        lines.append(printable(f"CMake will run first, because of {listed(answer.cmake_inputs)}."))
-        lines.append("That can make any step run; ask again once CMake has run.")
-        title, nothing = "Out of date already", "No step is out of date yet."
-    lines += _section(title, answer.pending, view) if answer.pending else [nothing]
+        writer = (
+            f", which `{answer.cmake_inputs_writer}` wrote" if answer.cmake_inputs_writer else ""
+        )
+        yield on_one_line(
+            f"CMake will run first, because of {listed(answer.cmake_inputs)}{writer}."
+        )
+        yield "That can make any step run; ask again once CMake has run."
+        title, nothing = f"Out of date already{scope}", f"No step is out of date yet{scope}."
+    elif answer.not_entered:
+        nothing = f"No step will run{scope}, though an external project is out of date."
+    yield from _section(title, answer.pending, view) if answer.pending else [nothing]
+
+
+def _advice(answer: Answer) -> Iterator[str]:
+    causes = [*answer.pending, *(answer.last or ())]
+    if finding := next((cause.finding for cause in causes if cause.finding), None):
+        yield f"Next: `buildguard lint --select {finding.rule}` shows the fault and its fix."
+
+
+def answer_text(answer: Answer, view: View) -> str:
+    lines = list(_next_build(answer, view))
+    if answer.not_entered:
+        title = "Will not run, since the external project is not built again (see BUILD_ALWAYS)"
+        lines += ["", *_section(title, answer.not_entered, view)]
     if answer.last:
         lines += ["", *_section("The last build (from Ninja's log)", answer.last, view)]
+    lines += _advice(answer)
     lines += (printable(f"Not checked: {line}") for line in answer.skipped)
     return "\n".join(lines) + "\n"
 
@@ -92,6 +133,7 @@ def answer_data(answer: Answer) -> dict[str, Any]:
     return {
         "schema_version": SCHEMA_VERSION,
         "pending": data_of(answer.pending),
+        "not_entered": data_of(answer.not_entered),
         "last_build": None if answer.last is None else data_of(answer.last),
         "cmake_runs_for": answer.cmake_inputs,
         "skipped": answer.skipped,
@@ -100,7 +142,7 @@ def answer_data(answer: Answer) -> dict[str, Any]:
 
 def watch_summary(reports: int, files: int, compiles: int) -> str:
     if not reports:
-        return "In all: no file was needlessly renewed"
-    renewed = f"{counted(files, 'file')} renewed"
-    cost = f"{counted(compiles, 'needless compile')} (worked out)"
-    return f"In all: {counted(reports, 'report')}, {renewed}, {cost}"
+        return "In all: no file was needlessly rewritten"
+    rewritten = f"{counted(files, 'file')} rewritten"
+    cost = f"{counted(compiles, 'needless compile')} (predicted)"
+    return f"In all: {counted(reports, 'report')}, {rewritten}, {cost}"

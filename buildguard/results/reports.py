@@ -33,9 +33,12 @@ class Answer:
     """What `why` found."""
 
     root: str
+    targets: list[str]  # empty for the default build
     pending: list[Cause]
+    not_entered: list[Cause]  # out of date in external projects, which the build passes by
     last: list[Cause] | None  # None without a log
     cmake_inputs: list[str]  # those that will make CMake run first
+    cmake_inputs_writer: str  # the git command that wrote them all, if one did
     skipped: list[str]
 
 

@@ -60,7 +60,7 @@ def test_a_renewal_is_reported_and_real_work_is_not(project, generator):
         (made.source / "other.c").touch()
         line = next_line()
         assert (line["files"], line["line"], line["targets"]) == (["other.c"], None, ["app"])
-    assert "2 reports, 2 files renewed, 3 needless compiles" in watch.said
+    assert "2 reports, 2 files rewritten, 3 needless compiles" in watch.said
 
 
 def test_going_to_other_content_and_back_is_a_renewal(project):

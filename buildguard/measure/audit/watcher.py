@@ -20,6 +20,7 @@ from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.files import Stamp, mtime_of, stamp_of
 from buildguard.common.progress import Progress
+from buildguard.measure.blame.lines_that_ran import LinesThatRan
 from buildguard.measure.blame.pending_causes import CauseFinder
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.build_tool import Reason
@@ -167,7 +168,8 @@ class Watcher:
             self._birth = birth
         if is_new or not renewed:
             return []
-        finder = CauseFinder(self.graph, self.linted, self.folder.tool.durations())
+        lines = LinesThatRan(self.linted, [self.folder], self.graph)
+        finder = CauseFinder(lines, self.folder.tool.durations())
         return finder.causes(consequences(self.graph, renewed), by_file=False)
 
     def _observe(self) -> None:

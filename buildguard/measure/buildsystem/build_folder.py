@@ -6,7 +6,7 @@ import contextlib
 import glob
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
@@ -37,6 +37,8 @@ CMAKES_OWN_FILES = re.compile(
 )
 
 _ABSOLUTE_WORD = re.compile(r'"(/[^"]+)"|(?<![^\s=])(/\S+)')
+_BUILD_COMMAND = re.compile(r" --build ([^&\n]*)")
+_TARGETS = re.compile(r" (?:--target|-t)((?: [^-\s]\S*)+)")
 _CMAKES_OWN_BUILD = re.compile("/CMakeFiles/|-subbuild$")
 
 
@@ -124,6 +126,31 @@ class BuildFolder:
         # A folder that holds this one is the build that started it.
         others = (path for path in naming if not paths.is_within(self.path, path))
         return {folder: naming[folder.path] for folder in self.opened(others)}
+
+    def entered_builds(self, runs: Callable[[Edge], bool]) -> Iterator[BuildFolder]:
+        """Nothing in an external project runs unless a step that builds it does.
+
+        The outer come first, so that `runs` can learn of their steps in time for the inner."""
+        entered = {self.path}
+        pending = [self]
+        for outer in pending:
+            for inner, starters in outer.external_builds().items():
+                if inner.path not in entered and any(map(runs, starters)):
+                    entered.add(inner.path)
+                    pending.append(inner._as_built_by(starters))
+                    yield pending[-1]
+
+    def _as_built_by(self, steps: Sequence[Edge]) -> BuildFolder:
+        """For only some of its targets, if the steps ask for no others."""
+        builds = [words for step in steps for words in _BUILD_COMMAND.findall(step.command)]
+        named = [_TARGETS.findall(words) for words in builds]
+        targets = [name for options in named for option in options for name in option.split()]
+        uses_make = any("$(MAKE)" in step.command for step in steps)
+        if not builds or not all(named) or uses_make:
+            return self
+        narrowed = BuildFolder(self.path, targets)
+        is_understood = all(goal in narrowed.graph.producer for goal in narrowed.graph.goals)
+        return narrowed if is_understood else self
 
     def with_external_builds(self) -> list[BuildFolder]:
         found = [self]

@@ -29,6 +29,13 @@ def in_build_order(runs: Mapping[Edge, Run]) -> list[Edge]:
     return sorted(runs, key=lambda edge: (runs[edge].start, runs[edge].end))
 
 
+class Span(NamedTuple):
+    """As timestamps of files."""
+
+    began: int
+    ended: int
+
+
 class Reason(NamedTuple):
     """Why a step runs."""
 
@@ -66,8 +73,10 @@ class BuildTool(Protocol):
     def suspects(self, graph: Graph) -> Reasons:
         """The steps that may be out of date, with any reasons that only this tool knows."""
 
-    def last_build(self, graph: Graph) -> Reasons | None:
-        """The steps that the last build ran, with their own reasons. None without a log."""
+    def last_build(self, graph: Graph, during: Span | None = None) -> Reasons | None:
+        """The steps of the last build, or of a span, with their own reasons. None without a log."""
+
+    def last_build_span(self) -> Span | None: ...
 
     # Watching a build
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from buildguard.common.files import CLOCK_TICK, mtime_of
-from buildguard.measure.buildsystem.build_tool import STEP_VARIABLE, Reason, Reasons, Run
+from buildguard.measure.buildsystem.build_tool import STEP_VARIABLE, Reason, Reasons, Run, Span
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
 from buildguard.measure.buildsystem.make_files import Makefiles
 from buildguard.results.causes import CauseKind, StepKind
@@ -83,7 +83,10 @@ class Make:
                 found[edge].add(Reason(CauseKind.CHANGED_COMMAND))
         return found
 
-    def last_build(self, graph: Graph) -> Reasons | None:
+    def last_build(self, graph: Graph, during: Span | None = None) -> Reasons | None:
+        return None
+
+    def last_build_span(self) -> Span | None:
         return None
 
     def before_build(self) -> None:

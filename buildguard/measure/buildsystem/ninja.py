@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from buildguard.common import paths
 from buildguard.common.files import CLOCK_TICK, mtime_of, read_text
 from buildguard.measure.buildsystem import ninja_old_commands
-from buildguard.measure.buildsystem.build_tool import Reason, Reasons, Run
+from buildguard.measure.buildsystem.build_tool import Reason, Reasons, Run, Span
 from buildguard.measure.buildsystem.cmake_cache import read_cache
 from buildguard.measure.buildsystem.consequences import consequences
 from buildguard.measure.buildsystem.graph import Edge, Graph, Resolver
@@ -21,6 +21,7 @@ from buildguard.measure.buildsystem.ninja_manifest import RESPONSE_MARK, Manifes
 from buildguard.measure.buildsystem.ninja_oracle import Guess, Oracle
 from buildguard.measure.buildsystem.ninja_records import (
     Logged,
+    SplitLog,
     parse_deps,
     parse_log,
     split_at_last_build,
@@ -141,12 +142,27 @@ class Ninja:
             for edge in old_hashes
         }
 
-    def last_build(self, graph: Graph) -> Reasons | None:
+    def _stamps_starts(self) -> bool:
+        return not read_text(self._log_file).startswith("# ninja log v5")
+
+    def last_build_span(self) -> Span | None:
+        stamps_starts = self._stamps_starts()
+        entries = split_at_last_build(self._log(), stamps_starts).last_build
+        if not entries:
+            return None
+        newest = max(entries, key=lambda entry: entry.mtime)
+        into_build = newest.start if stamps_starts else newest.end
+        began = newest.mtime - round(into_build * 1e9)
+        length = max(entry.end for entry in entries) + CLOCK_TICK
+        return Span(began, began + round(length * 1e9))
+
+    def last_build(self, graph: Graph, during: Span | None = None) -> Reasons | None:
         log = self._log()
         if not log:
             return None
-        stamps_starts = not read_text(self._log_file).startswith("# ninja log v5")
-        split = split_at_last_build(log, stamps_starts)
+        split = (
+            _split_at(during, log) if during else split_at_last_build(log, self._stamps_starts())
+        )
         earlier = {entry.output: entry for entry in split.earlier}
         ran = _by_step(graph, split.last_build)
         found = _reasons_by_time(graph, ran, earlier)
@@ -195,6 +211,13 @@ def _for_depfile(name: str) -> str:
 
 def _by_step(graph: Graph, log: Sequence[Logged]) -> dict[Edge, Logged]:
     return {graph.producer[entry.output]: entry for entry in log if graph.is_built(entry.output)}
+
+
+def _split_at(span: Span, log: list[Logged]) -> SplitLog:
+    return SplitLog(
+        earlier=[entry for entry in log if entry.mtime < span.began],
+        last_build=[entry for entry in log if span.began <= entry.mtime <= span.ended],
+    )
 
 
 def _added_entries(old_log: list[Logged], log: list[Logged]) -> list[Logged]:

@@ -1,4 +1,4 @@
-"""The one account of what is out of date in a build folder, and of what its last build ran.
+"""The one account of what is out of date in a build folder.
 
 The build tool says which steps are in question. Timestamps add every input that is newer, where
 the tool stops at the first, and `consequences` follows those steps through the graph."""
@@ -7,13 +7,14 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
+from typing import NamedTuple
 
 from buildguard.common.files import mtime_of, read_text
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.build_tool import Reason, Reasons
-from buildguard.measure.buildsystem.consequences import Consequences, consequences, passes_on
+from buildguard.measure.buildsystem.consequences import Consequences, consequences
 from buildguard.measure.buildsystem.graph import Edge, Graph
 from buildguard.measure.sandbox import process
 from buildguard.results.causes import CauseKind, StepKind
@@ -22,39 +23,36 @@ Clock = Callable[[str], int | None]
 _GLOB_CHECK = re.compile(r'^file\(GLOB.* "(.*)"\)\n(?s:.*?)^if\(NOT "\$\{NEW_GLOB\}".*\n', re.M)
 
 
-def pending(folder: BuildFolder, renewed_by_builds: Collection[str] = ()) -> Consequences[Reason]:
-    """What the next build runs, unless it runs CMake first.
+class NextBuild(NamedTuple):
+    folders: list[BuildFolder]  # the one asked about, and the external builds that it enters
+    steps: Consequences[Reason]
+
+    def enters(self, folder: BuildFolder) -> bool:
+        return any(folder.path == each.path for each in self.folders)
+
+
+def next_build(folder: BuildFolder, renewed_by_builds: Collection[str] = ()) -> NextBuild:
+    """What it runs, unless it runs CMake first.
 
     `renewed_by_builds` are files that a step writes on every build without declaring them."""
-    found = _pending_in(folder, renewed_by_builds)
-    started = [folder]
-    for outer in started:
-        for inner, starters in outer.external_builds().items():
-            # Nothing in an external project runs unless a step that builds it does.
-            is_started = any(step.always or step in found for step in starters)
-            if is_started and all(inner.path != each.path for each in started):
-                started.append(inner)
-                found.update(_pending_in(inner, ()))
+    found = NextBuild([folder], _pending_in(folder, renewed_by_builds))
+    for inner in folder.entered_builds(lambda step: step.always or step in found.steps):
+        found.folders.append(inner)
+        found.steps.update(_pending_in(inner, renewed_by_builds))
+    return found
+
+
+def left_outdated(folders: Iterable[BuildFolder]) -> Consequences[Reason]:
+    """What would have to run in external builds that no step enters."""
+    found = Consequences[Reason]()
+    for folder in folders:
+        found.update(consequences(folder.graph, steps=own_reasons(folder)))
     return found
 
 
 def own_work(folder: BuildFolder) -> list[Edge]:
     """The steps that are sure to run, not counting what follows a step that runs on every build."""
     return list(consequences(folder.graph, steps=own_reasons(folder)).certain)
-
-
-def last_build(folder: BuildFolder) -> Consequences[Reason] | None:
-    """None where there is no log to tell."""
-    ran = folder.tool.last_build(folder.graph)
-    if ran is None:
-        return None
-
-    def has_passed_on(edge: Edge, reason: Reason) -> bool:
-        return (edge.kind == StepKind.GROUP or edge in ran) and passes_on(edge, reason)
-
-    reached = consequences(folder.graph, steps=ran, passes=has_passed_on).possible
-    reasons = {edge: reached.get(edge) or {Reason(CauseKind.UNKNOWN)} for edge in ran}
-    return Consequences(possible=reasons, certain=reasons)
 
 
 def configure_triggers(folder: BuildFolder) -> list[str]:

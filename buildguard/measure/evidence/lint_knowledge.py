@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from buildguard.analysis.model.actions import RENEWS
-from buildguard.analysis.model.project_model import JobKind, Model
+from buildguard.analysis.model.project_model import Job, JobKind, Model
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.project import Project
 from buildguard.common import paths
@@ -37,36 +37,44 @@ def stack_of(site: Site) -> list[Place]:
     return [Place.of(site.command), *(Place.of(caller, Role.CALLER) for caller in site.callers)]
 
 
-class _ModelFile(NamedTuple):
+class ModelFile(NamedTuple):
     model: Model
     name: str  # of the file, in that model
+    binary: str  # the build folder that the model stands for here
+
+
+def jobs_for(edge: Edge, output: str, model: Model) -> Iterator[Job]:
+    """Those that may declare a step. `output` is the model's name for the step's."""
+    for job in model.jobs:
+        is_its_target = job.name == edge.target and (edge.always or job.kind == JobKind.EXTERNAL)
+        if output in job.outputs or is_its_target:
+            yield job
 
 
 class _Subjects:
     """One model's findings, by the files that they are about."""
 
     def __init__(self) -> None:
-        self._exact: dict[str, Finding] = {}
-        self._patterns: dict[str, Finding] = {}
+        self._exact: dict[str, list[Finding]] = {}
+        self._patterns: dict[str, list[Finding]] = {}
 
     def add(self, finding: Finding) -> None:
         for subject in finding.subjects:
             pattern = _UNKNOWN_PART.sub("**", subject)
             if "*" not in pattern:
-                self._exact.setdefault(subject.rstrip("/"), finding)
+                self._exact.setdefault(subject.rstrip("/"), []).append(finding)
             elif _is_specific(pattern):
-                self._patterns.setdefault(pattern, finding)
+                self._patterns.setdefault(pattern, []).append(finding)
 
-    def finding_about(self, name: str) -> Finding | None:
-        if name in self._exact:
-            return self._exact[name]
-        for pattern, finding in self._patterns.items():
+    def findings_about(self, name: str) -> Iterator[Finding]:
+        """Those that name it most exactly first."""
+        yield from self._exact.get(name, ())
+        for pattern, findings in self._patterns.items():
             if paths.matches(name, pattern):
-                return finding
+                yield from findings
         for folder in paths.parents(name):
-            if folder != "<build>" and folder in self._exact:
-                return self._exact[folder]
-        return None
+            if folder != "<build>":
+                yield from self._exact.get(folder, ())
 
 
 def _is_specific(pattern: str) -> bool:
@@ -99,14 +107,16 @@ class LintKnowledge:
     def is_inner(self, path: str) -> bool:
         return any(paths.is_within(path, folder) for folder in self.inner)
 
-    def _in_models(self, path: str) -> list[_ModelFile]:
+    def in_models(self, path: str) -> list[ModelFile]:
         """The models that may know a file; those of external projects first."""
         found = []
         for binary, source in self.inner.items():
             if paths.is_within(path, binary) and (project := self._project_at(source)):
-                found.append(_ModelFile(project.model, self.layout.in_model(path, binary)))
+                found.append(ModelFile(project.model, self.layout.in_model(path, binary), binary))
         if self.project:
-            found.append(_ModelFile(self.project.model, self.layout.in_model(path)))
+            found.append(
+                ModelFile(self.project.model, self.layout.in_model(path), self.layout.binary)
+            )
         return found
 
     @cached_property
@@ -117,12 +127,20 @@ class LintKnowledge:
                 subjects.setdefault(item.project.model, _Subjects()).add(item.finding)
         return subjects
 
+    def findings_about(self, path: str) -> Iterator[Finding]:
+        for model, name, _ in self.in_models(path):
+            if subjects := self._subjects.get(model):
+                yield from subjects.findings_about(model.show(name))
+
     def finding_about(self, path: str) -> Finding | None:
-        for model, name in self._in_models(path):
-            subjects = self._subjects.get(model)
-            if subjects and (finding := subjects.finding_about(model.show(name))):
-                return finding
-        return None
+        return next(self.findings_about(path), None)
+
+    def targets_that_write(self, path: str) -> set[str]:
+        """The custom targets, as far as the text spells out the file's name."""
+        writes = (event for model, name, _ in self.in_models(path) for event in model.writes(name))
+        return {
+            event.job.name for event in writes if event.job and event.job.kind == JobKind.TARGET
+        }
 
     def findings_of(self, rules: Sequence[str] = ()) -> list[Finding]:
         """The gravest first. Without rules, those of every rule."""
@@ -143,7 +161,7 @@ class LintKnowledge:
         if finding := self.finding_about(path):
             callers = [place for place in finding.related if place.role is Role.CALLER]
             return [finding.place, *callers]
-        for model, name in self._in_models(path):
+        for model, name, _ in self.in_models(path):
             if writes := model.writes(name):
                 likeliest = min(writes, key=lambda event: event.action not in RENEWS)
                 return stack_of(likeliest.site)
@@ -151,18 +169,14 @@ class LintKnowledge:
 
     def step(self, edge: Edge) -> list[Place]:
         """The line that declares a step, and its callers."""
-        for model, name in self._in_models(edge.output):
-            for job in model.jobs:
-                is_its_target = job.name == edge.target and (
-                    edge.always or job.kind == JobKind.EXTERNAL
-                )
-                if name in job.outputs or is_its_target:
-                    return stack_of(job.site)
+        for model, name, _ in self.in_models(edge.output):
+            for job in jobs_for(edge, name, model):
+                return stack_of(job.site)
         return []
 
     def target(self, edge: Edge) -> list[Place]:
         """The line that declares the target of a compile or a link, and its callers."""
-        for model, _ in self._in_models(edge.output):
+        for model, _, _ in self.in_models(edge.output):
             if target := model.target(edge.target):
                 return stack_of(target.site)
         return []

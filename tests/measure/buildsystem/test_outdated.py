@@ -35,7 +35,7 @@ def test_a_build_runs_all_that_is_certain_and_nothing_that_is_not_possible(examp
     for _ in range(8):
         for _ in range(example.chance.randint(1, 2)):
             example.change()
-        pending = outdated.pending(BuildFolder(str(example.made.binary)))
+        pending = outdated.next_build(BuildFolder(str(example.made.binary))).steps
         assert names(pending.certain) <= example.build() <= names(pending.possible)
         predicted |= names(pending.certain)
     assert predicted
