@@ -28,7 +28,7 @@ def run_impact(
     if files or base is not None:
         question = Question.FILES if base is None else Question.BRANCH
         changes = [_named(name, estimator.names) for name in files]
-        changes += _of_branch(base, estimator.names) if base is not None else ()
+        changes += _of_branch(base, estimator) if base is not None else ()
         impacts = _costliest_first(changes, estimator)
     else:
         question = Question.RANKING
@@ -63,9 +63,10 @@ def _named(name: str, names: FileNames) -> Change:
     raise BuildguardError(f"{name}: no such file, here or in {root}")
 
 
-def _of_branch(base: str, names: FileNames) -> Iterator[Change]:
+def _of_branch(base: str, estimator: Estimator) -> Iterator[Change]:
     if not base:
         raise BuildguardError("--base is empty; name a branch or a commit")
+    names = estimator.names
     root = names.layout.root
     commit = git.merge_base(root, base)
 
@@ -73,16 +74,19 @@ def _of_branch(base: str, names: FileNames) -> Iterator[Change]:
     def is_build_folder(folder: str) -> bool:
         return not paths.is_within(root, folder) and os.path.isfile(f"{folder}/CMakeCache.txt")
 
+    def is_made(path: str) -> bool:
+        """git lists what a build leaves behind, unless it is told to ignore that."""
+        if any(map(is_build_folder, paths.parents(path))) or names.is_cmakes_own(path):
+            return True
+        return names.is_built(path) or estimator.configured.is_product(path)
+
     for change in changes_since(git.top_of(root) or root, commit):
-        # Builds leave their files to git unless it is told to ignore them.
-        is_in_build = any(map(is_build_folder, paths.parents(change.path)))
-        is_made = is_in_build or names.is_built(change.path) or names.is_cmakes_own(change.path)
-        if not (change.is_new and is_made):
+        if change.is_tracked or not is_made(change.path):
             yield change._replace(path=names.real[change.path])
 
 
 def _costliest_first(changes: Sequence[Change], estimator: Estimator) -> dict[str, FileImpact]:
-    is_new = dict(sorted(changes))
+    is_new = {change.path: change.is_new for change in sorted(changes)}
     impacts = {file: estimator.impact_of(file, is_new[file]) for file in is_new}
     files = sorted(impacts, key=lambda file: estimator.rank_of(impacts[file].cost), reverse=True)
     return {file: impacts[file] for file in files}

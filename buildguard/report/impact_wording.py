@@ -93,7 +93,7 @@ def _order(impact: Impact) -> str:
     measure = "Ranked by rebuild time" if impact.is_timed else "With no times, ranked by compiles"
     if any(file.commits for file in impact.files):
         return f"{measure} multiplied by commits in the last year."
-    return f"{measure} alone: git shows no commit to these files in the last year."
+    return f"{measure} alone, since no commits of the last year are known for these files."
 
 
 def advice(removal: Removal) -> str:

@@ -27,6 +27,22 @@ def test_a_branch_has_what_changed_since_the_merge_base(project, tmp_path):
     assert (answer.total.compiles, answer.total.links) == (3, 1)
 
 
+def test_a_build_in_the_source_folder_is_no_change(project):
+    code = """\
+configure_file(fixed.h config.h COPYONLY)
+add_custom_command(OUTPUT table.h DEPENDS size.txt
+  COMMAND python3 generate.py size.txt -o table.h)
+target_sources(app PRIVATE table.h)
+file(CREATE_LINK table.h ${CMAKE_BINARY_DIR}/linked.h SYMBOLIC)
+"""
+    made = project(code, {"other.c": '#include "linked.h"\nint other(void) {}\n'}).commit()
+    made.binary = made.source
+    built(made).write({"size.txt": "9"})
+    [file] = run_impact(str(made.binary), [], "HEAD", ()).files
+    assert (file.path, file.cost.compiles) == ("size.txt", 1)
+    assert file.targets[0].through == ["other.c", "table.h", "size.txt"]
+
+
 def test_the_ranking_multiplies_cost_by_the_last_years_commits(project, tmp_path, monkeypatch):
     users = {"settled.h": "abc", "busy.h": "ab", "private.h": "a"}
     files = {

@@ -13,11 +13,14 @@ from buildguard.common import git, paths
 
 _SUBMODULE_MODE = "160000"
 _DIFF = "diff --raw -z --no-abbrev --no-renames --ignore-submodules=none"
+# Or it would count files that were only touched, or save half of the index in .git.
+_DIFF_SETTINGS = "'diff.autoRefreshIndex=true' 'core.splitIndex=false'"
 
 
 class Change(NamedTuple):
     path: str
     is_new: bool
+    is_tracked: bool = True
 
 
 def changes_since(top: str, commit: str) -> Iterator[Change]:
@@ -32,7 +35,7 @@ def changes_since(top: str, commit: str) -> Iterator[Change]:
             yield Change(path, is_new=status == "A")
     untracked = git.run(top, "ls-files", "-z", "--others", "--exclude-standard")
     for name in filter(None, untracked.split("\0")):
-        yield Change(paths.join(top, name), is_new=True)
+        yield Change(paths.join(top, name), is_new=True, is_tracked=False)
 
 
 def is_committed(file: str) -> bool | None:
@@ -56,9 +59,7 @@ def _raw_diff(top: str, commit: str) -> str:
         copy = f"{folder}/index"
         with contextlib.suppress(FileNotFoundError):
             shutil.copy2(index, copy)
-        settings = {
-            "GIT_INDEX_FILE": copy,
-            # Or it would count files that were only touched, or save half of the index in .git.
-            "GIT_CONFIG_PARAMETERS": "'diff.autoRefreshIndex=true' 'core.splitIndex=false'",
-        }
+        inherited = os.environ.get("GIT_CONFIG_PARAMETERS", "")
+        parameters = f"{inherited} {_DIFF_SETTINGS}".strip()
+        settings = {"GIT_INDEX_FILE": copy, "GIT_CONFIG_PARAMETERS": parameters}
         return git.run(top, *_DIFF.split(), commit, "--", env=settings)

@@ -34,6 +34,9 @@ class Configured:
         """CMake watches the code that it runs, so other code is in an arm that did not run."""
         return file in self._made_from or (file in self._read and not is_cmake_file(file))
 
+    def is_product(self, path: str) -> bool:
+        return path in self._products
+
     def products_of(self, file: str) -> Products:
         if paths.name(file) == "CMakeLists.txt":
             return Products([], is_all=False)
@@ -58,6 +61,11 @@ class Configured:
         model = self._project.model
         used = (event.path for event in model.events if event.action in _USES and not event.job)
         return set(map(self._on_disk, {*model.files, *used}))
+
+    @cached_property
+    def _products(self) -> set[str]:
+        """A link that CMake makes is its product, but what the link leads to is not."""
+        return set(map(self._names.layout.from_model, self._project.build.written))
 
     @cached_property
     def _made_from(self) -> dict[str, list[str]]:

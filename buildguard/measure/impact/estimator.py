@@ -24,12 +24,12 @@ class Estimator:
     def __init__(self, folder: BuildFolder, layout: Layout) -> None:
         graph = folder.graph
         self.names = FileNames(graph, layout)
-        self.reach = Reach(graph, folder.tool.durations())
+        self.reach = Reach(graph, folder.tool.durations(), self.names.links_to_outputs())
         self.records = Records(folder, self.names)
         self.includes = Includes(graph.needed)
         self.history = History()
-        self._configured = Configured(self.names)
-        self._doubts = Doubts(self.names, self.reach, self.records, self.includes, self._configured)
+        self.configured = Configured(self.names)
+        self._doubts = Doubts(self.names, self.reach, self.records, self.includes, self.configured)
         # Times can be compared only if every compile that has run has one.
         recorded = (step for step in self.records.compiles if step.headers)
         durations = self.reach.durations
@@ -40,7 +40,7 @@ class Estimator:
         if self.names.is_deleted(file):
             return []  # the steps that read it may go with it
         is_watched = self.names.is_configure_input(file)
-        products = self._configured.products_of(file).files if is_watched else []
+        products = self.configured.products_of(file).files if is_watched else []
         return [path for each in (file, *products) for path in self.names.in_graph(each)]
 
     def rebuild_after(self, files: Iterable[str]) -> Rebuild:

@@ -30,6 +30,15 @@ class FileNames:
     def is_built(self, file: str) -> bool:
         return any(map(self._graph.is_built, self.in_graph(file)))
 
+    def links_to_outputs(self) -> dict[str, str]:
+        """The graph's other names for built files, each with the name that is built."""
+        is_built = self._graph.is_built
+        found = {}
+        for spellings in self._in_graph.values():
+            if output := next(filter(is_built, spellings), None):
+                found.update({path: output for path in spellings if not is_built(path)})
+        return found
+
     def is_deleted(self, file: str) -> bool:
         return not os.path.exists(file) and not self.is_built(file)
 

@@ -20,10 +20,15 @@ def is_counted(edge: Edge) -> bool:
 
 
 class Reach:
-    def __init__(self, graph: Graph, durations: Mapping[str, float]) -> None:
+    def __init__(
+        self, graph: Graph, durations: Mapping[str, float], links: Mapping[str, str]
+    ) -> None:
+        """`links` has the symbolic links to built files, each with the path that is built."""
         self.graph = graph
         self.durations = durations
         self._readers = graph.readers(graph.named_files)
+        for link, output in links.items():
+            self._readers[output] = self.readers_of([output, link])
         _narrow_byproducts(graph.needed)
 
     def readers_of(self, changed: Iterable[str]) -> list[Edge]:

@@ -18,7 +18,7 @@ def test_the_scale_weighs_what_a_walk_reaches():
             for output in outputs
         ]
         weights = {step: chance.randrange(100) for step in steps}
-        reach = Reach(Graph(steps, goals=outputs), {})
+        reach = Reach(Graph(steps, goals=outputs), durations={}, links={})
         first = chance.sample(steps, 3)
         walked = sum(map(weights.get, reach.of_steps(first).possible))
         assert Scale(Followers(reach), weights.get).weigh(first) == walked, seed
