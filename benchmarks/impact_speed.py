@@ -1,6 +1,6 @@
 """The cost of impact, as ratios of processor time in one run. Exit status 1 if a target is missed.
 
-Usage: impact_speed.py
+Usage: impact_speed.py [flat] [layered]
 """
 
 import json
@@ -14,9 +14,15 @@ from audit_speed import BUILDGUARD, clean_build, measure, missed, show, write_wi
 
 SMALL, LARGE = 1_000, 10_000
 COMMITS = 20
+# By a header's number, those that it includes. In layers, most headers are reached in several ways,
+# and each of the costliest by most sources: the worst case for the ranking.
+SHAPES = {
+    "flat": lambda number: set(),
+    "layered": lambda number: {number // 2, number // 3} - {number},
+}
 QUESTIONS = {
     "the ranking": [],
-    "a header that every source reads": ["part0/s0.h"],
+    "the first header": ["part0/s0.h"],
     "a branch that changes a tenth of the headers": ["--base", "HEAD~2"],
 }
 
@@ -42,10 +48,9 @@ def header(number):
     return f"part{number // 100}/s{number}.h"
 
 
-def write_headers(source, numbers, version):
-    """Each includes two earlier ones, so there are several ways to most."""
+def write_headers(source, shape, numbers, version):
     for number in numbers:
-        earlier = sorted({number // 2, number // 3} - {number})
+        earlier = sorted(SHAPES[shape](number))
         includes = "".join(f'#include "../{header(other)}"\n' for other in earlier)
         text = f"#pragma once\n{includes}int f{number}(void); // {version}\n"
         (source / header(number)).write_text(text)
@@ -57,14 +62,14 @@ def commit(source):
     measure("git", "-C", source, *identity, "-c", "gc.auto=0", "commit", "-q", "-m", "Change")
 
 
-def built_project(folder, count):
+def built_project(folder, shape, count):
     source, binary = folder / f"wide{count}", folder / f"wide{count}-build"
     write_wide_project(source, count)
-    write_headers(source, range(count), "first")
+    write_headers(source, shape, range(count), "first")
     measure("git", "init", "-q", source)
     commit(source)
     for version in range(COMMITS):
-        write_headers(source, range(version, count, COMMITS), version)
+        write_headers(source, shape, range(version, count, COMMITS), version)
         commit(source)
     clean_build(source, binary)
     return binary
@@ -77,21 +82,27 @@ def compare(small, large):
         answers[name] = [usage_of(*BUILDGUARD, "impact", each, *options) for each in (small, large)]
     # Last, since the project's configure makes every source out of date.
     configure = usage_of("cmake", large).seconds
-    show(f"a configure of {LARGE:,} sources, in seconds", configure)
+    source = str(large).removesuffix("-build")
+    first_configure = usage_of("cmake", "-S", source, "-B", f"{large}2", "-G", "Ninja").seconds
+    show(f"a first configure of {LARGE:,} sources, in seconds", first_configure)
+    show("a later configure, in seconds", configure)
     for name, (of_small, of_large) in answers.items():
         compiles = json.loads(of_large.output)["total"]["compiles"]
-        print(f"impact: {name} ({compiles:,} compiles)")
+        print(f" {name} ({compiles:,} compiles)")
         show("seconds", of_large.seconds)
-        show("impact / configure", of_large.seconds / configure, 5)
+        show("impact / first configure", of_large.seconds / first_configure, 5)
+        show("impact / later configure", of_large.seconds / configure, 5)
         show("peak megabytes", of_large.megabytes, 500)
         show(f"{LARGE:,} sources / {SMALL:,} sources", of_large.seconds / of_small.seconds, 12)
 
 
-def main():
-    with tempfile.TemporaryDirectory() as name:
-        compare(built_project(Path(name), SMALL), built_project(Path(name), LARGE))
+def main(shapes):
+    for shape in shapes or SHAPES:
+        print(f"impact, on {shape} headers")
+        with tempfile.TemporaryDirectory() as name:
+            compare(*(built_project(Path(name), shape, count) for count in (SMALL, LARGE)))
     return bool(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1:]))

@@ -62,9 +62,9 @@ def consequences(
     pending: deque[tuple[Edge, Label, bool]] = deque()
 
     def renew(path: str, label: Label, is_certain: bool, writer: Edge | None = None) -> None:
-        trigger = Trigger(path, writer)
         for reader in readers_of.get(path, ()):
-            found.triggers.setdefault(reader, trigger)
+            if reader not in found.triggers:
+                found.triggers[reader] = Trigger(path, writer)
             pending.append((reader, label, is_certain))
 
     for path, label in files.items():

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from buildguard.analysis.queries.includes import Directive, directives
 from buildguard.common import lookups, paths
@@ -14,7 +14,21 @@ from buildguard.syntax.source import decode
 
 _MACRO = re.compile(r"[A-Z][A-Z0-9_]+")
 _UPWARDS = re.compile(r"^.*\.\./")
-ByName = dict[str, list[Directive]]  # by the last part of what they include
+
+
+class Include(NamedTuple):
+    directive: Directive
+    ending: str  # of the path of the file that it includes
+    is_whole_path: bool
+
+    def may_mean(self, header: str) -> bool:
+        """Of two headers that a search path could give, a compile's record tells which it was."""
+        if self.is_whole_path:
+            return header == self.ending
+        return header.endswith(self.ending) and header != self.directive.includer
+
+
+ByName = dict[str, list[Include]]  # by the last part of what they include
 
 
 def text_of(path: str) -> str:
@@ -31,26 +45,33 @@ class Includes:
         for step in steps:
             self._recorded.update(step.headers)
         self._in_file: dict[str, ByName] = {}
+        self._in_scanned_files: ByName = {}
 
     def directives_in(self, path: str) -> ByName:
         if path not in self._in_file:
             found = self._in_file[path] = {}
             for directive in directives(path, text_of(path)):
-                found.setdefault(paths.name(directive.spelled), []).append(directive)
+                name = paths.name(directive.spelled)
+                include = self._resolved(directive)
+                found.setdefault(name, []).append(include)
+                self._in_scanned_files.setdefault(name, []).append(include)
         return self._in_file[path]
 
-    @cached_property
-    def _in_all_files(self) -> ByName:
-        found: ByName = {}
-        for path in sorted(self._recorded):
-            for name, own in self.directives_in(path).items():
-                found.setdefault(name, []).extend(own)
-        return found
+    def _resolved(self, directive: Directive) -> Include:
+        beside = paths.join(paths.parent(directive.includer), directive.spelled)
+        if paths.is_absolute(directive.spelled) or (directive.quoted and beside in self._recorded):
+            return Include(directive, beside, is_whole_path=True)
+        ending = paths.join("/", _UPWARDS.sub("", directive.spelled))
+        return Include(directive, ending, is_whole_path=False)
+
+    def scan(self, files: Iterable[str]) -> None:
+        for path in sorted(set(files).difference(self._in_file)):
+            self.directives_in(path)
 
     def directives_for(self, header: str) -> list[Directive]:
-        """Those that may mean this header, in any file that the build has read."""
-        alike = self._in_all_files.get(paths.name(header), ())
-        return [directive for directive in alike if self._may_mean(directive, header)]
+        """Those that may mean this header, in the files that have been scanned."""
+        alike = self._in_scanned_files.get(paths.name(header), ())
+        return sorted(include.directive for include in alike if include.may_mean(header))
 
     def chain(self, step: Edge, header: str) -> list[str]:
         """From a step's source to one of its recorded headers."""
@@ -78,13 +99,4 @@ class Includes:
 
     def _includes(self, path: str, header: str) -> bool:
         alike = self.directives_in(path).get(paths.name(header), ())
-        return any(self._may_mean(directive, header) for directive in alike)
-
-    def _may_mean(self, directive: Directive, header: str) -> bool:
-        """Of two headers that a search path could give, a compile's record tells which it was."""
-        if header == directive.includer:
-            return False
-        beside = paths.join(paths.parent(directive.includer), directive.spelled)
-        if paths.is_absolute(directive.spelled) or (directive.quoted and beside in self._recorded):
-            return header == beside
-        return header.endswith(paths.join("/", _UPWARDS.sub("", directive.spelled)))
+        return any(include.may_mean(header) for include in alike)

@@ -20,7 +20,8 @@ class Ranking:
         followers = Followers(estimator.reach)
         self._scale = Scale(followers, self._weight)
         # Links mostly run whichever #include goes, and would only blur the comparison.
-        self._removals = RemovalFinder(estimator, Scale(followers, self._weight_without_links))
+        without_links = Scale(followers, self._weight_without_links)
+        self._removals = RemovalFinder(estimator, followers, without_links)
 
     def costliest(self) -> dict[str, FileImpact]:
         scores = {file: self._score(file) for file in self._estimator.names.users_files()}

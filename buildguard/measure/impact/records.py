@@ -16,12 +16,16 @@ from buildguard.results.causes import StepKind
 _C_FAMILY = frozenset(".c .cc .cpp .cxx .c++ .cu .hip .m .mm .cppm .ixx".split())
 
 
+def _timestamp(path: str) -> int:
+    return mtime_of(path) or 0
+
+
 class Records:
     def __init__(self, folder: BuildFolder, names: FileNames) -> None:
         self._folder = folder
         self._graph = folder.graph
         self._names = names
-        self._changed_at = cache(mtime_of)
+        self._changed_at = cache(_timestamp)
         self.compiles = [edge for edge in self._graph.needed if edge.kind == StepKind.COMPILE]
         self._commands = [edge for edge in self._graph.needed if edge.kind == StepKind.CUSTOM]
         self._made_at = folder.tool.made_at(self.compiles)
@@ -40,8 +44,10 @@ class Records:
         """The files that may include other headers than when these compiles read them."""
         found: dict[str, list[Edge]] = {}
         for step, made_at in self._made_at.items():
+            if max(map(self._changed_at, step.headers), default=0) <= made_at:
+                continue
             for path in step.headers:
-                if (self._changed_at(path) or 0) > made_at:
+                if self._changed_at(path) > made_at:
                     found.setdefault(path, []).append(step)
         return found
 
@@ -55,7 +61,7 @@ class Records:
 
     def is_newer(self, file: str) -> bool:
         """Than the last configure and the last compile."""
-        return (self._changed_at(file) or 0) > self._last_written
+        return self._changed_at(file) > self._last_written
 
     @cached_property
     def read_by_external_projects(self) -> set[str]:
@@ -80,7 +86,7 @@ class Records:
         return [
             path
             for path in unowned
-            if (self._changed_at(path) or 0) > configured_at
+            if self._changed_at(path) > configured_at
             or any(may_write(step, path) for step in self._commands)
         ]
 

@@ -26,11 +26,12 @@ class _Sequel:
 
 class Followers:
     def __init__(self, reach: Reach) -> None:
+        self.steps = reach.graph.needed
         # Only a step that follows another gets a bit. Few compiles do, so the numbers stay short.
         self.bit_of: dict[Edge, int] = {}
         self._sequel_of: dict[Edge, _Sequel] = {}
         sequels: dict[tuple[Edge, ...], _Sequel] = {}
-        for edge in reach.graph.needed:
+        for edge in self.steps:
             steps = tuple(reach.next_steps(edge))
             self._sequel_of[edge] = sequels.setdefault(steps, _Sequel(steps))
         for sequel in sequels.values():
@@ -44,6 +45,10 @@ class Followers:
         for sequel in set(map(self._sequel_of.__getitem__, steps)):
             bits |= sequel.bits
         return bits
+
+    def among(self, steps: Collection[Edge], bits: int) -> set[Edge]:
+        """Those of the steps whose bit is set."""
+        return {step for step in self.bit_of.keys() & steps if bits >> self.bit_of[step] & 1}
 
 
 def _latest_first(sequels: Collection[_Sequel]) -> Iterator[_Sequel]:
@@ -74,19 +79,16 @@ def _add_later_bits(latest_first: list[_Sequel]) -> None:
 class Scale:
     def __init__(self, followers: Followers, weight_of: Callable[[Edge], int]) -> None:
         self._followers = followers
-        self._weight_of = weight_of
-        self._by_bit = [self._own_weight(step) for step in followers.bit_of]
+        self._own = {step: weight_of(step) if is_counted(step) else 0 for step in followers.steps}
+        self._by_bit = [self._own[step] for step in followers.bit_of]
+        self._of_bits: dict[int, int] = {}
 
     def weigh(self, steps: Collection[Edge]) -> int:
         """These steps and all that follow them, each once."""
         bits = self._followers.bits_after(steps)
-        follows = f"{bits:b}"[::-1].encode().translate(_DIGITS_TO_FLAGS)
-        weight = sum(compress(self._by_bit, follows))
-        for step in steps:
-            bit = self._followers.bit_of.get(step, len(follows))
-            if bit >= len(follows) or not follows[bit]:
-                weight += self._own_weight(step)
-        return weight
-
-    def _own_weight(self, step: Edge) -> int:
-        return self._weight_of(step) if is_counted(step) else 0
+        if bits not in self._of_bits:
+            flags = f"{bits:b}"[::-1].encode().translate(_DIGITS_TO_FLAGS)
+            self._of_bits[bits] = sum(compress(self._by_bit, flags))
+        own = sum(map(self._own.__getitem__, steps))
+        twice = sum(map(self._own.__getitem__, self._followers.among(steps, bits)))
+        return self._of_bits[bits] + own - twice

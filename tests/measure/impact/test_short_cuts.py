@@ -3,8 +3,8 @@
 import random
 
 from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.impact.include_ways import Compile
 from buildguard.measure.impact.reach import Reach
-from buildguard.measure.impact.removals import _CHANGE, _SOURCE, _bridges, _shortest_way
 from buildguard.measure.impact.weights import Followers, Scale
 from buildguard.results.causes import StepKind
 
@@ -25,15 +25,20 @@ def test_the_scale_weighs_what_a_walk_reaches():
 
 
 def test_a_bridge_is_an_include_without_which_there_is_no_way():
+    def compile_of(included):
+        return Compile("source", included["source"], included, read={*"abcdef", "changed", "end"})
+
     for seed in range(500):
         chance = random.Random(seed)
-        headers = [*"abcdef", _CHANGE]
-        included = {path: chance.sample(headers, chance.randint(1, 2)) for path in "abcdef"}
-        included |= {_SOURCE: chance.sample("abcdef", chance.randint(1, 2)), _CHANGE: []}
-        vital = {
-            (path, header)
-            for path, own in included.items()
-            for header in own
-            if not _shortest_way({**included, path: [each for each in own if each != header]})
-        }
-        assert set(_bridges(included)) == (vital if _shortest_way(included) else set()), seed
+        headers = [*"abcdefg", "changed"]
+        included = {path: chance.sample(headers, chance.randint(1, 3)) for path in "abcdefg"}
+        included["source"] = chance.sample(headers, chance.randint(1, 2))
+        links = {(path, header) for path, own in included.items() for header in own}
+        included["changed"] = ["end"]
+
+        vital = set()
+        for path, header in links if compile_of(included).way_to("end") else ():
+            others = [other for other in included[path] if other != header]
+            if not compile_of({**included, path: others}).way_to("end"):
+                vital.add((path, header))
+        assert set(compile_of(included).bridges("end")) == vital, seed
