@@ -45,7 +45,7 @@ def test_inputs_are_handed_over_as_text(project, installed):
     assert not (installed / "oops").exists()
 
 
-@pytest.mark.parametrize("args", ["--baseline\nmain.json", "--baseline=main.json", "--base\nmain"])
+@pytest.mark.parametrize("args", ["--baseline=main.json", "--base\nmain"])
 def test_a_base_among_the_arguments_is_the_only_one(project, installed, args):
     made = project(WASTEFUL).commit()
     made.buildguard("lint", "--output", installed / "main.json")

@@ -172,19 +172,29 @@ def _earlier_selves(now: Sequence[Mark], before: Sequence[Mark]) -> list[Mark | 
     return paired
 
 
-def mark_new_findings(findings: Sequence[Finding], root: str, earlier: Earlier) -> None:
+def mark_new_findings(
+    findings: Sequence[Finding], root: str, earlier: Earlier, added_sources: Collection[str] = ()
+) -> None:
     """A finding is new if it was not there, was only a note, or now concerns more files."""
     loud = [finding for finding in findings if finding.severity != Severity.NOTE]
     marks = Earlier.of(Report("lint", root, loud)).findings
     for finding, old in zip(loud, _earlier_selves(marks, earlier.findings), strict=True):
-        finding.new = old is None or _has_spread(finding, old)
+        finding.new = old is None or _has_spread(finding, old, added_sources)
         if finding.new and (earlier.lacks(finding.rule) or earlier.lacks(finding.check)):
             finding.new = False
             finding.unchecked_in_base = True
 
 
-def _has_spread(finding: Finding, old: Mark) -> bool:
-    if len(finding.subjects) > len(old.subjects):
+def _has_spread(finding: Finding, old: Mark, added_sources: Collection[str]) -> bool:
+    known = set(old.subjects)
+
+    def only_meets_old_fault(subject: str) -> bool:
+        """As a new source does, or any file in a folder that the fault already covered."""
+        is_covered = subject in added_sources or not known.isdisjoint(paths.parents(subject))
+        return is_covered and subject not in known
+
+    counted = [subject for subject in finding.subjects if not only_meets_old_fault(subject)]
+    if len(counted) > len(old.subjects):
         return True
     # A contract that another file breaks is broken anew.
     new_names = set(map(paths.name, finding.subjects)) - set(map(paths.name, old.subjects))
@@ -192,7 +202,7 @@ def _has_spread(finding: Finding, old: Mark) -> bool:
 
 
 def mark_new_waste(report: Report, earlier: Earlier) -> None:
-    mark_new_findings(report.findings, report.root, earlier)
+    mark_new_findings(report.findings, report.root, earlier, _added_sources(report, earlier))
     now = Earlier.of(report)
     for scenario in report.scenarios:
         scenario.base_compiles = earlier.wasted.get(scenario.name)
@@ -216,6 +226,10 @@ def mark_new_waste(report: Report, earlier: Earlier) -> None:
             "its sources; save it again"
         )
     _pass_on_to_findings(report, earlier)
+
+
+def _added_sources(report: Report, earlier: Earlier) -> set[str]:
+    return set() if earlier.sources is None else set(report.source_files) - set(earlier.sources)
 
 
 def _is_new_to_linter(cause: Cause) -> bool:

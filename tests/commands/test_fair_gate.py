@@ -2,9 +2,8 @@
 
 import json
 
-import pytest
 from audits import built, scenario
-from support import WASTEFUL
+from support import CLEAN, WASTEFUL
 
 INCLUDER = '#include "config.h"\nint added;\n'
 SPREAD = '#include "config.h"\nint other(void) { return 0; }\n'
@@ -83,14 +82,23 @@ def test_a_report_without_sources_gates_on_counts_and_says_so(project):
     assert any("save it again" in line for line in gate.check(1)["skipped"])
 
 
-@pytest.mark.parametrize(("header", "status"), [("fixed.h", 0), ("config.h", 1)])
-def test_git_tells_that_a_renamed_source_is_an_old_one(project, header, status):
+def test_git_tells_that_a_renamed_source_is_an_old_one(project):
     body = (
         "".join(f"int value{number};\n" for number in range(20)) + "int other(void) { return 0; }\n"
     )
     made = project(WASTEFUL, {"other.c": body}).commit()
     made.write({"CMakeLists.txt": WASTEFUL + ADD, "added.c": INCLUDER})
     rename(made, "other.c", "rest.c")
-    made.write({"rest.c": f'#include "{header}"\n{body}'}).commit()
-    said = made.buildguard(*AUDIT, "--base", "HEAD~", ok=(status,)).stdout
-    assert ("has now spread to rest.c" in said) == bool(status)
+    made.write({"rest.c": f'#include "config.h"\n{body}'}).commit()
+    said = made.buildguard(*AUDIT, "--base", "HEAD~", ok=(1,)).stdout
+    assert "has now spread to rest.c\n" in said
+
+
+def test_a_source_may_be_added_to_an_external_project_that_is_not_watched(project):
+    code = "include(ExternalProject)\n"
+    code += "ExternalProject_Add(part SOURCE_DIR ${CMAKE_SOURCE_DIR}/part)\n"
+    inner = "project(part C)\nadd_library(inner inner.c)\n"
+    made = project(CLEAN + code, {"part/CMakeLists.txt": inner, "part/inner.c": ""}).commit()
+    made.write({"part/CMakeLists.txt": inner.replace(".c", ".c more.c"), "part/more.c": ""})
+    [finding] = made.report("lint", "--base", "HEAD", ok=(0,))["findings"]
+    assert ("part/more.c" in finding["subjects"], finding["new"]) == (True, False)

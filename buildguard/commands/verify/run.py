@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 
 from buildguard.commands.audit.existing_build import check_options
@@ -23,8 +22,6 @@ def project_of(build_dir: str) -> str:
 
 
 def verify(choice: Choice, request: Request, progress: Progress) -> Plan:
-    if os.name != "posix":
-        raise BuildguardError("--verify needs a POSIX system")
     root = project_folder(choice.planner.scope)
     found = choice.planner.start.found
     edits = request.edited_files(root, found.config)
