@@ -9,6 +9,7 @@ import re
 from functools import cached_property, lru_cache
 
 from buildguard.analysis.guesses.script_inputs import modules_beside
+from buildguard.analysis.guesses.script_outputs import written_arguments
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.expansion import TARGET_FILE
 from buildguard.analysis.model.project_model import Event, Model
@@ -37,10 +38,6 @@ _WRITES = re.compile(
     r"""|[^-=>&\d]>>?[ \t]*["'$\w./{}]+[ \t]*(?:$|<<)"""  # a shell's redirection
     r"|^[ \t]*(?:cp|mv|tee|touch)\s",
     re.M,
-)
-_WRITES_ARGUMENT = re.compile(
-    r"""argv\[(\d)\]\s*(?:,\s*(?:mode\s*=\s*)?["']w|\)\.write_(?:text|bytes))"""  # Python
-    r"""|[^-=>&\d]>[ \t]*"?\$\{?(\d)\}?(?![\w/.])"""  # shell
 )
 _ASKS_FOR_COMMIT = re.compile(
     r"git\W{1,4}(?:log\W+(?:n ?)?1|rev-parse\W+(?:short\S*\W+)?HEAD|describe(?!.*=0))"
@@ -78,7 +75,7 @@ class Hints:
     @cached_property
     def written_arguments(self) -> list[int]:
         """The positions of the arguments that it opens for writing."""
-        return [int(python or shell) for python, shell in _WRITES_ARGUMENT.findall(self.text)]
+        return written_arguments(self.text)
 
     @cached_property
     def prints_commit(self) -> bool:
@@ -133,6 +130,16 @@ _cached_hints = lru_cache(maxsize=256)(Hints)
 
 def hints_of(model: Model, events: list[Event]) -> Hints:
     return _cached_hints(script_text(model, events))
+
+
+def outputs_among_arguments(model: Model, run: Event) -> list[str]:
+    """The arguments that the script of this run opens for writing, as they are spelled."""
+    argv = run.effect.argv
+    if run.effect.written not in argv:
+        return []
+    own_argv = argv[argv.index(run.effect.written) :]
+    positions = hints_of(model, [run]).written_arguments
+    return [own_argv[position] for position in positions if position < len(own_argv)]
 
 
 def script_text(model: Model, events: list[Event]) -> str:

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from buildguard.analysis.model.actions import WRITES, Action
+from buildguard.analysis.guesses.scripts import outputs_among_arguments
+from buildguard.analysis.model.actions import WRITES, Action, resolve
 from buildguard.analysis.model.project_model import Event, Job
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.dependencies import Dependencies, belongs_to_project
@@ -28,9 +29,21 @@ def _used_files(project: Project, job: Job) -> list[str]:
     return [path for path in inputs if path not in own and belongs_to_project(project.build, path)]
 
 
+def _outputs_of_scripts(project: Project, job: Job) -> set[str]:
+    runs = (event for event in job.events if event.action is Action.RUN)
+    return {
+        resolve(run.effect.base, argument)
+        for run in runs
+        for argument in outputs_among_arguments(project.model, run)
+    }
+
+
 def _missing(project: Project, job: Job, covered: Dependencies) -> list[str]:
     """The files and tools that the job uses, and does not depend on."""
     files = [path for path in _used_files(project, job) if not covered.has_file(path)]
+    if files:  # spares most commands a look into their scripts
+        outputs = _outputs_of_scripts(project, job)
+        files = [path for path in files if path not in outputs]
     tools = [tool.name for tool in project.build.tools_of(job) if not covered.has_tool(tool)]
     return list(dict.fromkeys(files + tools))
 
