@@ -7,8 +7,9 @@ from typing import NamedTuple
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.model.project_model import CacheWrite
 from buildguard.analysis.model.sites import Guard, Site, Test
-from buildguard.analysis.model.values import is_known
+from buildguard.analysis.model.values import HOLE, Hole, is_known
 from buildguard.analysis.project import Project, Sink
+from buildguard.analysis.queries.overruled_options import Overruled, overruled_options
 from buildguard.linter.fault import DeclareEarlier, Fault, Related
 from buildguard.linter.value_faults import subject_of
 from buildguard.results.findings import Role, Severity
@@ -144,10 +145,80 @@ def _fault(project: Project, write: CacheWrite, reads: list[_EarlyRead]) -> Faul
     )
 
 
-def check(project: Project) -> Iterator[Fault]:
-    late = _late_writes(project) if project.build.targets else {}
+# An option that is forced to the opposite after it has taken effect
+
+
+def _flags_under(project: Project, guard: Guard) -> Iterator[Sink]:
+    """Not those that are all unknown: what a failed search gives is most likely empty."""
+    for flags in (*project.model.flags, *project.model.switched):
+        is_later = flags.site.order >= guard.order
+        if is_later and guard in flags.site.guards and not flags.cached and is_known(flags.text):
+            yield Sink(flags.text, flags.site, flags)
+
+
+def _differs_by_arm(project: Project, choice: Hole, text: str) -> bool:
+    """Only the first arm gives the variable a value, and not by way of a further condition."""
+    in_arm, *others = choice.options
+    is_unset_otherwise = all(
+        (hole := project.model.holes.lone(other)) and hole.kind == "unset" for other in others
+    )
+    sure_part = HOLE.sub("", in_arm)
+    return is_unset_otherwise and _changes_text(text, choice.mark, sure_part)
+
+
+def _values_from(project: Project, choices: list[Hole]) -> Iterator[Sink]:
+    for choice in choices:
+        for sink in project.sinks_of(choice):
+            if choice.mark in sink.text and _differs_by_arm(project, choice, sink.text):
+                yield sink
+
+
+def _overruled_fault(project: Project, option: Overruled, sinks: list[Sink]) -> Fault:
+    changed = subject_of(project, sinks[0])
+    related = [Related(option.guard.command, "read here, while it still has its default")]
+    related += [Related(sink.site.command, Role.SINK) for sink in sinks]
+    return Fault(
+        site=option.write.site,
+        severity=Severity.WARNING,
+        message=f"{{}} is overruled after it is read, so the second CMake run changes {changed}",
+        label="the next run starts with this value",
+        subjects=[option.write.name],
+        related=related,
+        readers=[reader for sink in sinks for reader in project.readers_of(sink)],
+        recipe="Settle the option first, and act on it in a later if().",
+    )
+
+
+def _overruled_faults(project: Project) -> Iterator[Fault]:
+    options = list(overruled_options(project.model))
+    if not options:
+        return
+    choices: dict[tuple[Test, ...], list[Hole]] = {option.guard.tests: [] for option in options}
+    for choice in project.model.holes.of_kind("choice"):
+        if choice.tests in choices:
+            choices[choice.tests].append(choice)
+    reported: set[Guard] = set()  # a block may have several ways to give up
+    for option in options:
+        if option.guard in reported:
+            continue
+        flags = _flags_under(project, option.guard)
+        values = _values_from(project, choices[option.guard.tests])
+        along = (sink for sink in (*flags, *values) if option.write.site.implies(sink.site))
+        if sinks := [sink for sink in along if project.readers_of(sink)]:
+            reported.add(option.guard)
+            yield _overruled_fault(project, option, sinks[:_MOST_READS])
+
+
+def _unset_faults(project: Project) -> Iterator[Fault]:
+    late = _late_writes(project)
     if not late:
         return
     for write, reads in _reads_by_write(project, late).items():
         if reads:
             yield _fault(project, write, reads)
+
+
+def check(project: Project) -> Iterator[Fault]:
+    if project.build.targets:
+        yield from _unset_faults(project)
+        yield from _overruled_faults(project)
