@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Job
-from buildguard.analysis.model.values import Hole
+from buildguard.analysis.model.values import Hole, is_known
 from buildguard.analysis.project import Project
+from buildguard.analysis.queries.readers import Reader
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.linter.fault import Fault, Related, confidence
+from buildguard.linter.fault import Fault, Related, confidence, readers_of_all
 from buildguard.results.findings import Severity
 
 _USES = (Action.READ, Action.MENTION, Action.REMOVE)
@@ -53,6 +54,23 @@ def _is_unused_code(project: Project, path: str) -> bool:
     return path not in project.copied and paths.suffix(path) in paths.CODE_SUFFIXES
 
 
+def _compares_its_outputs(job: Job) -> bool:
+    outputs = {*job.outputs, *job.byproducts}
+    writes = [event for event in job.events if event.path in outputs and event.action in WRITES]
+    are_all_seen = outputs == {write.path for write in writes}
+    return are_all_seen and all(write.action is Action.UPDATE for write in writes)
+
+
+def _ends_in_comparisons(project: Project, path: str, readers: list[Reader]) -> bool:
+    """Only commands read the file, and they pass on nothing that is unchanged."""
+    direct = [reader for reader in readers if reader.job and path in reader.job.depends]
+    jobs = [reader.job for reader in direct if reader.job]
+    if not jobs or not all(map(_compares_its_outputs, jobs)):
+        return False
+    outputs = [output for job in jobs for output in job.outputs + job.byproducts]
+    return set(readers) <= {*direct, *readers_of_all(project, outputs)}
+
+
 def _related(project: Project, renewal: Renewal) -> Iterator[Related]:
     for event in renewal.writes:
         for site in event.replacements:
@@ -76,6 +94,9 @@ def fault_for(project: Project, renewal: Renewal, wording: Wording) -> Fault | N
     if renewal.careful:
         severity = Severity.NOTE
         label = "its script seems to compare before it writes"
+    elif not renewal.cause.job and _ends_in_comparisons(project, renewal.path, readers):
+        severity = Severity.NOTE
+        label = "a command runs again, but compares what it makes, so nothing is compiled"
     else:
         severity = confidence(readers, site, certain=not renewal.inferred)
         label = wording.label
@@ -97,7 +118,9 @@ def at_configure_time(
     wanted: Callable[[Renewal], bool],
     describe: Callable[[Renewal], Wording],
 ) -> Iterator[Fault]:
-    for renewal in project.renewals.by_job.get(None, ()):
+    # A message names its first files. A pattern may stand for none, so it comes last.
+    renewals = project.renewals.by_job.get(None, ())
+    for renewal in sorted(renewals, key=lambda renewal: not is_known(renewal.path)):
         if not wanted(renewal) or changes_anyway(project, renewal):
             continue
         if fault := fault_for(project, renewal, describe(renewal)):

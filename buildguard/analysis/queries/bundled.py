@@ -33,9 +33,17 @@ def is_bundle(tree: Tree, folder: str) -> bool:
     parent = paths.parent(folder)
     if ".git" in tree.listing(folder) or (parent != tree.root and holds_bundles(parent)):
         return True
+    if parent == tree.root and _is_one_of_top_projects(tree, folder):
+        return False
     of_project = _licences(tree, tree.root, _ONE_OF_LICENCES)
     has_own_licence = bool(_licences(tree, folder, _LICENCE) - of_project)
     return has_own_licence and _can_stand_alone(tree, folder)
+
+
+def _is_one_of_top_projects(tree: Tree, folder: str) -> bool:
+    """With no project above it, none has bundled it, whatever its licence."""
+    has_project_above = tree.is_file(f"{tree.root}/CMakeLists.txt")
+    return not has_project_above and tree.is_file(f"{folder}/CMakeLists.txt")
 
 
 def _can_stand_alone(tree: Tree, folder: str) -> bool:

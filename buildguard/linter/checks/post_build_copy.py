@@ -14,6 +14,7 @@ from buildguard.linter.relinks import may_be_link_dependency, relinks_after
 from buildguard.results.findings import Severity
 
 _PREBUILT = re.compile(r"\.(dll|dylib|so(\.\d+)*|a|lib|pdb|exe|jar|wasm)$", re.I)
+_FOR_DEBUGGER = re.compile(r"(?:^|[-_.])(?:gdb|lldb)(?:init)?(?:$|[-_.])|\.natvis$", re.I)
 _RECIPE = (
     "Add the files to the LINK_DEPENDS of {name}. Or move the copy, as copy_if_different, to a "
     "custom target with ALL that depends on {name}."
@@ -46,7 +47,10 @@ def _copied(project: Project, job: Job) -> list[str]:
 def _is_doubtful(project: Project, owner: Target, path: str) -> bool:
     is_prebuilt = bool(_PREBUILT.search(path))  # nobody edits such a file
     may_be_included = paths.suffix(path) in paths.CODE_SUFFIXES  # in a way that we cannot follow
-    return is_prebuilt or may_be_included or may_be_link_dependency(project, owner, path)
+    is_for_debugger = bool(_FOR_DEBUGGER.search(paths.name(path)))  # no result depends on it
+    if is_prebuilt or may_be_included or is_for_debugger:
+        return True
+    return may_be_link_dependency(project, owner, path)
 
 
 def _fault(project: Project, job: Job, owner: Target, missed: list[str]) -> Fault:
