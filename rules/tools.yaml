@@ -62,29 +62,40 @@
 - {names: [xxd], operands: input-output, values: [-c, -cols, -g, -groupsize, -l, -len, -n, -name, -o, -offset, -s, -seek]}
 - names: [objcopy]
   operands: input-output
+  inputs: [--redefine-syms, --keep-symbols, --strip-symbols, --localize-symbols, --globalize-symbols, --keep-global-symbols,
+           --weaken-symbols]
   values: [-I, -O, -F, -B, -j, -R, -K, -N, -G, -L, -W, -b, --input-target, --output-target, --target, --binary-architecture,
            --only-section, --remove-section, --rename-section, --add-section, --update-section, --dump-section,
-           --set-section-flags, --set-section-alignment, --redefine-sym, --redefine-syms, --add-symbol, --keep-symbol,
+           --set-section-flags, --set-section-alignment, --redefine-sym, --add-symbol, --keep-symbol,
            --strip-symbol, --localize-symbol, --prefix-symbols, --add-gnu-debuglink, --gap-fill, --pad-to]
   keeping: [-p, --preserve-dates]
 - {names: [dos2unix], operands: edited, values: [-c, --convmode], keeping: [-k, --keepdate, -i, --info]}
 - {names: [dos2unix -n, dos2unix --newfile], operands: input-output, keeping: [-k, --keepdate]}
-- {names: [grep, egrep], operands: inputs, program: [-e, -f, --regexp, --file], inputs: [-f, --file], values: [-m, -A, -B, -C]}
-- {names: [sed, gsed], operands: inputs, program: [-e, -f, --expression, --file], inputs: [-f, --file], in_place: [-i, --in-place]}
-- {names: [awk, gawk, mawk], operands: inputs, program: [-f, -e, --file, --source], inputs: [-f, --file], values: [-v, -F, -i, --assign]}
+- {names: [grep, egrep], operands: inputs, program: [-e, -f, --regexp, --file], inputs: [-f, --file], values: [-m, -A, -B, -C, -d, -D, --include, --exclude]}
+- {names: [sed, gsed], operands: inputs, program: [-e, -f, --expression, --file], inputs: [-f, --file], values: [-l, --line-length], in_place: [-i, --in-place]}
+- {names: [awk, gawk, mawk], operands: inputs, program: [-f, -e, -E, --file, --source], inputs: [-f, -E, --file], values: [-v, -F, -i, -l, --assign]}
 - {names: [perl], operands: inputs, program: [-e, -E, -pe, -ne], values: [-I, -M, -m], in_place: [-i]}
-- {names: [m4], operands: inputs, values: [-I, -D, -U, -L, --include, --define]}
-- {names: [patch], inputs: [-i, --input], outputs: [-o], values: [-p, -d], opaque: true}
+- {names: [m4], operands: inputs, inputs: [-R, --reload-state], outputs: [-F, --freeze-state], values: [-I, -D, -U, -L, -H, -l, -t, --include, --define]}
+- {names: [patch], inputs: [-i, --input], outputs: [-o, --output], values: [-p, -d], opaque: true}
 - {names: [clang-format], operands: inputs, values: [-style, --style]}  # -i leaves a formatted file alone
-- {names: [curl], outputs: [-o, --output], keeping: [-z, --time-cond, -R, --remote-time]}
+- {names: [curl], outputs: [-o, --output], keeping: [-z, --time-cond, -R, --remote-time, --no-clobber]}
 - {names: [wget], outputs: [-O, --output-document], keeping: [-nc, --no-clobber]}
 
 # Generators
-- names: [cc, c++, cpp, nvcc, cl, as, nasm, yasm, gfortran]
+- names: [cc, c++, cpp, nvcc, cl, gfortran]
   operands: inputs
-  outputs: [-o]
-  values: [-I, -D, -U, -x, -L, -l, -f, -J, -MF, -MT, -MQ, -isystem, -iquote, -idirafter, -isysroot, -include, -imacros, -arch,
+  outputs: [-o, --output-file]
+  values: [-I, -D, -U, -x, -L, -l, -J, -MF, -MT, -MQ, -isystem, -iquote, -idirafter, -isysroot, -include, -imacros, -arch,
            -target, -framework, -Xlinker, -Xcompiler, -gencode, -ccbin, -odir]
+- {names: [as], operands: inputs, outputs: [-o], values: [-I, --defsym, --MD, --debug-prefix-map]}
+- names: [nasm]
+  operands: inputs
+  outputs: [-o, -l]
+  values: [-f, -F, -I, -D, -U, -P, -MD, -MF, -MT, -MQ, --prefix, --suffix, --pragma, --before]
+- names: [yasm]
+  operands: inputs
+  outputs: [-o, --objfile, -l, --list]
+  values: [-a, -p, -r, -f, -g, -L, -m, -E, -i, -I, -P, -d, -D, -u, -U, -X]
 - names: [protoc, "protobuf::protoc"]
   operands: inputs
   outputs: [-o, --descriptor_set_out]
@@ -95,15 +106,24 @@
   inputs: [--conform]
   output_folders: [-o]
   values: [-I, --filename-suffix, --filename-ext, --include-prefix, --cpp-std, --cpp-ptr-type, --cpp-str-type,
-           --object-prefix, --object-suffix, --bfbs-filenames, --conform-includes]
+           --object-prefix, --object-suffix, --bfbs-filenames, --conform-includes, --cpp-include, --root-type]
 - {names: [thrift], operands: inputs, output_folders: [-out, -o], values: [--gen, -gen, -I], keeps_unchanged: true}
-- {names: [bison, yacc, byacc], operands: inputs, outputs: [-o, --output, --defines=, --header=], values: [-p, -b, -D, -F, -L, -S, -r, --name-prefix, --file-prefix], opaque: true}
+- {names: [bison, yacc], operands: inputs, outputs: [-o, --output, --defines=, --header=], values: [-p, -b, -D, -F, -L, -S, -r, --name-prefix, --file-prefix], opaque: true}
+- {names: [byacc], operands: inputs, outputs: [-o, --output, -H], values: [-p, -b, --name-prefix, --file-prefix], opaque: true}
 - {names: [flex, lex], operands: inputs, outputs: [-o, --outfile, --header-file=], values: [-P, -S, --prefix], opaque: true}
-- {names: [swig], operands: inputs, outputs: [-o, -oh], output_folders: [-outdir], values: [-I, -module, -package], opaque: true}
-- {names: [moc, uic, rcc, glslc, cython], operands: inputs, outputs: [-o, --output], values: [-I, -D, -name, --name]}
+- {names: [swig], operands: inputs, outputs: [-o, -oh], output_folders: [-outdir], values: [-I, -module, -package, -MF, -MT], opaque: true}
+- {names: [moc], operands: inputs, outputs: [-o], values: [-I, -F, -D, -U, -M, -p, -f, -b, -n, --include, --dep-file-path]}
+- {names: [uic], operands: inputs, outputs: [-o, --output], values: [-g, --generator, --include, --postfix, --tr, --translate]}
+- {names: [rcc], operands: inputs, outputs: [-o, --output], values: [-name, --name, -root, --root, -g, --generator, -d, --depfile]}
+- {names: [glslc], operands: inputs, outputs: [-o], values: [-I, -x, -MF, -MT]}
+- names: [cython]
+  operands: inputs
+  outputs: [-o, --output-file]
+  values: [-I, --include-dir, -w, --working, -X, --directive, -E, --compile-time-env, --module-name, --cleanup, --gdb-outdir]
+  keeping: [-t, --timestamps]
 - {names: [re2c], operands: inputs, outputs: [-o, --output, -t, --header, --type-header], values: [-I, --api, --input, --lang, --depfile, --empty-class, --encoding-policy, --input-encoding]}
 - {names: [ragel], operands: inputs, outputs: [-o], values: [-I, -M, -S]}
-- {names: [glslangValidator], operands: inputs, outputs: [-o], values: [-I, -D, -S, -e, --vn, --variable-name, --target-env, --client, --depfile]}
+- {names: [glslangValidator], operands: inputs, outputs: [-o], values: [-I, -S, -e, --vn, --variable-name, --target-env, --client, --depfile]}
 - {names: [gperf], operands: inputs, outputs: [--output-file], values: [-L, -N, -H, -K, -Z, -F, -Q, -S, -W, -e, -i, -j, -k, -m, -s]}
 - names: [wayland-scanner client-header, wayland-scanner server-header, wayland-scanner private-code,
           wayland-scanner public-code, wayland-scanner code]
