@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import Model
@@ -17,9 +17,12 @@ from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text.code_format import cmake_format
 from buildguard.linter.diagnosis import Diagnosis, diagnose
 from buildguard.linter.discovery import Survey
-from buildguard.results.findings import Finding, Severity
+from buildguard.results.findings import Category, Finding, Severity
 from buildguard.syntax.blocks import parse
 from buildguard.syntax.source import ParseError, Source, decode
+
+# What rewrites made worse, in words, by the file or other subject concerned.
+Harms: TypeAlias = dict[str, str]
 
 
 class Draft:
@@ -124,7 +127,9 @@ class Goal(NamedTuple):
     def of(cls, item: Diagnosis, rewrite: Rewrite) -> Goal:
         assert item.project
         show = item.project.model.show
-        involved = {*item.finding.subjects, *map(show, (*rewrite.inputs, *rewrite.outputs))}
+        involved = {*item.finding.subjects, *map(show, rewrite.inputs)}
+        if item.finding.category == Category.WASTE:
+            involved.update(map(show, rewrite.outputs))
         return cls(item.finding, set(map(show, rewrite.published)), involved)
 
     def shortfall(self, before: Draft, after: Draft) -> str:
@@ -136,8 +141,7 @@ class Goal(NamedTuple):
         return ""
 
 
-def side_effects(before: Draft, after: Draft, rewrites: Sequence[Rewrite]) -> dict[str, str]:
-    """What else the rewrites made worse, by the file or other subject concerned."""
+def side_effects(before: Draft, after: Draft, rewrites: Sequence[Rewrite]) -> Harms:
     known = before.complaints()
     # A time that some sources do use is still reported, for the header that now holds it.
     confinements = (each for rewrite in rewrites for each in rewrite.confinements)
