@@ -113,6 +113,7 @@ PARTS = {
     "exit": _parts("return(), return(PROPAGATE v), return(PROPAGATE v w), set(w 3)"),
     "setting": _parts("OLD, NEW"),
     "version": _parts("3.20, 3.21, 3.10...3.25"),
+    "scopes": _parts("VARIABLES, POLICIES, VARIABLES POLICIES"),
     "policy_use": ['set(c plain)\nset(c cached CACHE INTERNAL "")\nset(r ${c})\nunset(c CACHE)'],
     "reference": _parts("${p}, ${ARGC}, ${ARGV}, ${ARGN}, ${ARGV0}, ${ARGV1}"),
 }
@@ -241,6 +242,12 @@ cmake_policy(PUSH) | cmake_policy(SET CMP0126 «setting») | cmake_policy(POP) |
 cmake_policy(PUSH) | cmake_policy(VERSION «version») | «policy_use» | cmake_policy(POP)
 block() | cmake_policy(SET CMP0126 OLD) | endblock() | «policy_use»
   | cmake_policy(SET CMP0126 NEW)
+cmake_policy(PUSH) | block(SCOPE_FOR «scopes») | cmake_policy(SET CMP0126 OLD) | endblock()
+  | «policy_use» | cmake_policy(POP)
+cmake_policy(PUSH) | cmake_policy(SET CMP0126 «setting») | macro(g) | «policy_use» | endmacro()
+  | cmake_policy(SET CMP0126 «setting») | g() | cmake_policy(POP)
+cmake_policy(PUSH) | function(g) | cmake_policy(SET CMP0126 OLD) | endfunction() | g()
+  | «policy_use» | cmake_policy(POP)
 set(c plain) | option(c "" ON) | set(r ${c}) | unset(c CACHE)
 set(r old) | cmake_policy(GET CMP0054 r)
 set(v 1) | function(g) | set(v 2) | return(PROPAGATE v) | endfunction() | g() | show(v)

@@ -64,6 +64,7 @@ def fork(ev: Evaluator, block: Block, arms: list[Arm], kind: FrameKind) -> Exit 
     ev.order += 1
     order = ev.order
     assumed = ev.assumed
+    policies = ev.policies
     finished: list[Changes] = []
     exits: list[EarlyExit] = []
     for arm in arms:
@@ -80,6 +81,7 @@ def fork(ev: Evaluator, block: Block, arms: list[Arm], kind: FrameKind) -> Exit 
         ev.forks -= 1
         changes = ev.variables.end_arm()
         if how:
+            ev.policies = policies  # it may have popped them on its way out
             exits.append(EarlyExit(how, changes, guard))
         else:
             finished.append(changes)

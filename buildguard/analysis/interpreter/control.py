@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from buildguard.analysis.interpreter.policy_scopes import Policy
 from buildguard.syntax.blocks import Block, Clause
 
 if TYPE_CHECKING:
@@ -35,6 +37,7 @@ class Function:
 
     clause: Clause
     parameters: list[str]
+    policies: frozenset[Policy]  # those that were NEW where it was defined
     running: int = 0  # how many calls are under way
     forks_at_entry: int = 0  # how many undecided arms were open at the outermost of them
     called: bool = False
@@ -65,7 +68,7 @@ def define(ev: Evaluator, block: Block) -> None:
     name = args[0].lower()
     if name in ev.functions:
         _enter(ev, f"_{name}", ev.functions[name])
-    _enter(ev, name, Function(clause, parameters=args[1:]))
+    _enter(ev, name, Function(clause, parameters=args[1:], policies=ev.policies.new))
 
 
 def _enter(ev: Evaluator, name: str, function: Function) -> None:
@@ -85,7 +88,9 @@ def run_block(ev: Evaluator, block: Block) -> Exit | None:
     if "SCOPE_FOR" not in args or "VARIABLES" in args:
         variables.scope = variables.new_table(outer)
         variables.scope.is_block = True
-    result = ev.run("block", clause.body, block)
+    has_own_policies = "SCOPE_FOR" not in args or "POLICIES" in args
+    with ev.policy_scope() if has_own_policies else nullcontext():
+        result = ev.run("block", clause.body, block)
     if "PROPAGATE" in args:
         for name in args[args.index("PROPAGATE") + 1 :]:
             variables.put(outer, name, variables.get(name))

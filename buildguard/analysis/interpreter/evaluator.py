@@ -18,6 +18,7 @@ from buildguard.analysis.interpreter.liveness import Liveness
 from buildguard.analysis.interpreter.loops import run_foreach, run_while
 from buildguard.analysis.interpreter.optional_sources import OptionalSources
 from buildguard.analysis.interpreter.parsing_loops import ParsingLoop
+from buildguard.analysis.interpreter.policy_scopes import PolicyScope
 from buildguard.analysis.interpreter.reach import Reaches
 from buildguard.analysis.interpreter.stack import with_room
 from buildguard.analysis.interpreter.variables import UNSET, Table, Variables, reads_matches
@@ -33,7 +34,6 @@ from buildguard.syntax.reader import Command
 from buildguard.syntax.source import Source
 
 Handler: TypeAlias = Callable[["Evaluator", list[str]], Exit | None]
-POLICY_STACK = "\0policies"  # kept among the variables, whose scopes it nearly shares
 
 
 class Deferred(NamedTuple):
@@ -94,6 +94,7 @@ class Evaluator:
 
         # What the code has defined.
         self.variables = Variables(self.holes)
+        self.policies = PolicyScope()
         self.functions: dict[str, Function] = {}
         self.deferred: dict[Directory, list[Deferred]] = {}
         self.replaced: dict[str, tuple[Site, ...]] = {}  # by result, the string(REPLACE) calls
@@ -347,6 +348,15 @@ class Evaluator:
             self.variables.scope = outer
             self._macro_arguments = macro_arguments
 
+    @contextmanager
+    def policy_scope(self) -> Iterator[None]:
+        outer = self.policies
+        self.policies = outer.nested()
+        try:
+            yield
+        finally:
+            self.policies = outer
+
     # Calls
 
     def call(self, function: Function, args: list[str]) -> Exit | None:
@@ -364,6 +374,8 @@ class Evaluator:
         function.called = True
         function.running += 1
         macro_arguments = self._macro_arguments
+        policies = self.policies
+        self.policies = PolicyScope(function.policies, policies, is_call=True)
         result = None
         if function.is_macro:
             self._macro_arguments = function.bind(args)
@@ -372,6 +384,7 @@ class Evaluator:
             self._macro_arguments = {}
             self._run_function(function, args)
         self._macro_arguments = macro_arguments
+        self.policies = policies
         function.running -= 1
         return result
 
@@ -427,7 +440,7 @@ class Evaluator:
         self, path: str, script: Script, kind: FrameKind, directory: Directory | None
     ) -> None:
         current = {"CMAKE_CURRENT_LIST_FILE": path, "CMAKE_CURRENT_LIST_DIR": paths.parent(path)}
-        saved = {name: self.variables.find(name) or UNSET for name in (*current, POLICY_STACK)}
+        saved = {name: self.variables.find(name) or UNSET for name in current}
         command = self.command
         opener = command if command.name else None  # no command opens the first file
         macro_arguments = self._macro_arguments

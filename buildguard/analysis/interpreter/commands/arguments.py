@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from buildguard.analysis.interpreter.commands.policies import Policy, is_new
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
+from buildguard.analysis.interpreter.policy_scopes import Policy
 from buildguard.analysis.interpreter.variables import ABSENT, UNSET
 from buildguard.analysis.model.values import is_known, split_list
 from buildguard.syntax.keywords import Keywords
@@ -37,7 +37,7 @@ def _cmake_parse_arguments(ev: Evaluator, args: list[str]) -> None:
     if takes_own:
         for keyword in parsed.by_keyword.keys() & singles:
             value = "".join(parsed.by_keyword[keyword]).replace("\\;", ";")
-            is_defined = value or is_new(ev, Policy.EMPTY_VALUE_IS_DEFINED)
+            is_defined = value or Policy.EMPTY_VALUE_IS_DEFINED in ev.policies.new
             ev.variables.set(f"{prefix}_{keyword}", value if is_defined else ABSENT)
 
 

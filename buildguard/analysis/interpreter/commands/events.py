@@ -151,7 +151,7 @@ def _run_script(ev: Evaluator, event: Event) -> bool:
     ev.working = working
     ev.model.configure_depends = set()
     directory = Directory(working, working, ev.frame.directory)
-    with ev.scope(table):
+    with ev.scope(table), ev.policy_scope():
         is_followed = run_file(ev, event.path, "script", directory)
 
     ev.work += ev.reaches.take_work()

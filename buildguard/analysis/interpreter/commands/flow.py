@@ -22,9 +22,11 @@ def enter_directory(ev: Evaluator, directory: Directory) -> None:
     table = ev.variables.new_table(ev.variables.scope)
     table.flatten()
     ev.work += len(table.values) >> 8
-    with ev.scope(
-        table, CMAKE_CURRENT_SOURCE_DIR=directory.source, CMAKE_CURRENT_BINARY_DIR=directory.binary
-    ):
+    folders = {
+        "CMAKE_CURRENT_SOURCE_DIR": directory.source,
+        "CMAKE_CURRENT_BINARY_DIR": directory.binary,
+    }
+    with ev.scope(table, **folders), ev.policy_scope():
         ev.include(f"{directory.source}/CMakeLists.txt", "directory", directory)
         _run_deferred_calls(ev, directory)
         directory.include_current = is_true(ev.variables.find("CMAKE_INCLUDE_CURRENT_DIR") or "")

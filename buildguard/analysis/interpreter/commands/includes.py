@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from buildguard.analysis.interpreter.control import Exit
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
 from buildguard.analysis.model.actions import Action, Effect, resolve
@@ -65,7 +67,8 @@ def _include(ev: Evaluator, args: list[str]) -> None:
         path = module or resolve(ev.frame.directory.source, name)
         note_read(ev, path)
         ev.model.configure_depends.add(path)
-        run_file(ev, path, "file")
+        with nullcontext() if "NO_POLICY_SCOPE" in args else ev.policy_scope():
+            run_file(ev, path, "file")
 
 
 def _find_package(ev: Evaluator, args: list[str]) -> None:
@@ -74,7 +77,8 @@ def _find_package(ev: Evaluator, args: list[str]) -> None:
     module = _find_module(ev, f"Find{args[0]}")
     if module and not ev.included[module]:
         ev.find_modules += 1
-        ev.include(module)
+        with ev.policy_scope():
+            ev.include(module)
         ev.find_modules -= 1
 
 

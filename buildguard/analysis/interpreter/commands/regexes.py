@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from buildguard.analysis.interpreter.commands.policies import Policy, is_new
 from buildguard.analysis.interpreter.evaluator import Evaluator
+from buildguard.analysis.interpreter.policy_scopes import Policy
 from buildguard.analysis.model.values import is_known
 from buildguard.syntax.cmake_regex import Undecided, regex
 from buildguard.syntax.source import Source, decode, encode
@@ -49,7 +49,7 @@ def all_matches(ev: Evaluator, pattern: str, text: str) -> str:
 
 def _find_all(ev: Evaluator, pattern: str, text: str) -> list[_Found]:
     compiled = regex(pattern, text)
-    if _ANCHOR.search(pattern) and not is_new(ev, Policy.ANCHOR_MATCHES_ONCE):
+    if _ANCHOR.search(pattern) and Policy.ANCHOR_MATCHES_ONCE not in ev.policies.new:
         return list(_with_moving_anchor(compiled, text))
     return [_Found(match.start(), match) for match in compiled.finditer(text)]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from buildguard.analysis.interpreter.commands.policies import cache_keeps_variable
 from buildguard.analysis.interpreter.evaluator import Evaluator, Handler
+from buildguard.analysis.interpreter.policy_scopes import Policy
 from buildguard.analysis.interpreter.variables import ABSENT, UNSET, cached_in
 from buildguard.analysis.model.project_model import CacheWrite, Flags
 from buildguard.analysis.model.values import Hole
@@ -58,7 +58,8 @@ def store_in_cache(
     _note_cache_write(ev, CacheWrite(name, value, forced, site, internal))
     if forced:
         _note_flags(ev, name, value, cached=True)
-        if variables.scope.find(name) is not None and not cache_keeps_variable(ev):
+        keeps_variable = Policy.CACHE_KEEPS_VARIABLE in ev.policies.new
+        if variables.scope.find(name) is not None and not keeps_variable:
             variables.set(name, UNSET)
     else:
         value = ev.holes.add(Hole("cache", name, options=(value,), site=site))
