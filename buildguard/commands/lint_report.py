@@ -9,7 +9,7 @@ from buildguard.commands.cache import Cache
 from buildguard.commands.checks_run import lint_checks
 from buildguard.commands.lint_request import Request
 from buildguard.linter.diagnosis import Diagnosis, diagnose
-from buildguard.linter.discovery import Survey
+from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.linter.selection import Selection, unchecked_in
 from buildguard.results.findings import Severity
 from buildguard.results.reports import Report
@@ -40,6 +40,7 @@ def _mark_new(
         mark_new_findings([item.finding for item in items], root, earlier)
 
 
+@collector_paused()
 def analyse(request: Request, cache: Cache) -> Report:
     selection = Selection.of(request.given)
     report = Report("lint", selection.root)

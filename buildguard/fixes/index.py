@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
-from functools import cached_property, lru_cache
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator
+from functools import cached_property, lru_cache, update_wrapper
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from buildguard.analysis.interpreter.conditions import version
 from buildguard.analysis.model.actions import Action
@@ -16,6 +17,9 @@ from buildguard.common import paths
 from buildguard.fixes.rewrite import Refusal
 from buildguard.syntax.blocks import Block, Clause, Script, Statement, walk
 from buildguard.syntax.reader import Command
+
+_Arguments = ParamSpec("_Arguments")
+_Answer = TypeVar("_Answer")
 
 USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
 _FILE_TESTS = frozenset({"EXISTS", "IS_READABLE", "IS_WRITABLE", "IS_SYMLINK", "IS_NEWER_THAN"})
@@ -28,6 +32,7 @@ class Index:
         self.model = project.model
         self.tree = project.model.tree
         self._owners: dict[str, Command] = {}  # of the names that rewrites have taken
+        self.answers: dict[Hashable, Any] = {}  # see `once_per_index`
 
     @cached_property
     def by_command(self) -> defaultdict[Command, list[Event]]:
@@ -163,6 +168,21 @@ class Index:
 @lru_cache(maxsize=1)
 def index_of(project: Project) -> Index:
     return Index(project)
+
+
+def once_per_index(
+    function: Callable[Concatenate[Index, _Arguments], _Answer],
+) -> Callable[Concatenate[Index, _Arguments], _Answer]:
+    """The index keeps the answers, since a global cache would keep a whole analysis alive."""
+
+    def ask(index: Index, /, *arguments: _Arguments.args, **options: _Arguments.kwargs) -> _Answer:
+        question = function, arguments, tuple(options.items())
+        if question not in index.answers:
+            index.answers[question] = function(index, *arguments, **options)
+        answer: _Answer = index.answers[question]
+        return answer
+
+    return update_wrapper(ask, function)
 
 
 def _stated_minimums(script: Script) -> Iterator[tuple[int, ...]]:

@@ -41,8 +41,7 @@ def describe_fixes(item: Diagnosis, root: str) -> None:
     finding = item.finding
     if _is_too_large(item):
         finding.advice += (
-            "\nThe rewrite is too large to work out here; "
-            "`buildguard fix --diff --unsafe` shows it."
+            "\nThe rewrite is too large to show here; `buildguard fix --diff --unsafe` shows it."
         )
         return
     try:

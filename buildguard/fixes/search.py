@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
@@ -11,6 +12,7 @@ from buildguard.fixes.applied import Applied, Key, Rejections
 from buildguard.fixes.batches import in_turn, without_overlap
 from buildguard.fixes.draft import Draft, Harms, side_effects
 from buildguard.fixes.rewrite import Refusal
+from buildguard.linter.discovery import collector_paused
 
 _SPARE_ROUNDS = 50
 _ROUNDS_PER_FINDING = 4
@@ -39,9 +41,10 @@ class Search:
         self._on_trial: list[Applied] = []
         self._to_cure: Harms = {}
         self._delays: Counter[Key] = Counter()  # suspects go later, to spoil no further batch
-        self._blamed: dict[str, Applied] = {}  # by harm; rejected without a try of their own
+        self._blamed: dict[str, list[Applied]] = {}  # by harm, without a try of their own
         self._misleading: set[str] = set()  # the harms that were blamed on the wrong rewrite
 
+    @collector_paused()
     def run(self) -> Outcome:
         for _ in range(_SPARE_ROUNDS + _ROUNDS_PER_FINDING * len(self._sound.items)):
             candidates = in_turn(self._candidates(self._latest))
@@ -69,6 +72,7 @@ class Search:
         return [each for each in candidates if self._delays[each.key] <= least]
 
     def _try(self, batch: list[Applied]) -> None:
+        gc.collect()  # a draft that was given up is large, and holds cycles
         try:
             result = self._latest.after([each.rewrite for each in batch])
         except Refusal as refusal:
@@ -129,7 +133,7 @@ class Search:
             suspects = _suspects(tried, [subject])
             if len(tried) > 1 and len(suspects) == 1 and subject not in self._misleading:
                 self._rejections.add(suspects[0], reason)
-                self._blamed[subject] = suspects[0]
+                self._blamed.setdefault(subject, []).append(suspects[0])
                 has_blamed = True
         return has_blamed
 
@@ -137,10 +141,11 @@ class Search:
         """A harm that returns without the rewrite that was blamed for it has another cause."""
         keys = {each.key for each in tried}
         for subject in harms:
-            blamed = self._blamed.get(subject)
-            if blamed and blamed.key not in keys:
-                self._rejections.withdraw(self._blamed.pop(subject))
+            blamed = self._blamed.get(subject, [])
+            if blamed and keys.isdisjoint(each.key for each in blamed):
                 self._misleading.add(subject)
+                for applied in self._blamed.pop(subject):
+                    self._rejections.withdraw(applied)
 
     def _narrow_down(self, tried: list[Applied], suspects: list[Applied], reason: str) -> None:
         """To set the suspects apart takes fewer tries than to halve."""

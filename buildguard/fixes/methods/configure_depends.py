@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, in_script
+from buildguard.fixes.index import USES, Index, in_script, once_per_index
 from buildguard.fixes.methods.file_names import is_chosen_by_configuration, own_words, spell
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text import edits
@@ -60,7 +59,7 @@ def _left_unwatched(index: Index, repairs: Sequence[Watch]) -> list[Watch]:
     return planned[len(repairs) :]
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _reads_by_file(index: Index) -> dict[str, list[Watch]]:
     found: dict[str, list[Watch]] = {}
     for read in unwatched_reads(index.project):

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import TypeAlias
 
 from buildguard.analysis.model.project_model import Job, JobKind
 from buildguard.analysis.model.sites import Guard
 from buildguard.analysis.queries.readers import Reader, ReaderKind
 from buildguard.common import paths
-from buildguard.fixes.index import Index
+from buildguard.fixes.index import Index, once_per_index
 from buildguard.fixes.methods.dependencies import declare
 from buildguard.fixes.methods.hidden_link_inputs import add_hidden_link_inputs
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
@@ -124,7 +123,7 @@ def _named_only_by_script(job: Job, needs: Needs, depends: set[str]) -> list[Dec
     return [Declare(job, "DEPENDS", path) for path in needs.files if path not in known]
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _undeclared(index: Index) -> dict[Job, list[Declare]]:
     found: dict[Job, list[Declare]] = {}
     for fault in missing_dependency.check(index.project):
@@ -154,7 +153,7 @@ def _check_timestamp_unused(index: Index, path: str) -> None:
         raise Refusal(f"nothing reads {shown}, which is there to force a rebuild")
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _timestamp_guards(index: Index) -> list[Guard]:
     if not any("IS_NEWER_THAN" in command.text for command in index.file_tests):
         return []

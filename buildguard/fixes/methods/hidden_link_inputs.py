@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from functools import lru_cache
 
 from buildguard.analysis.model.actions import Action, resolve
 from buildguard.analysis.model.expansion import TARGET_FILE
@@ -13,7 +12,7 @@ from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.linker_flags import files_read
 from buildguard.analysis.queries.readers import Reader
-from buildguard.fixes.index import Index, words_of
+from buildguard.fixes.index import Index, once_per_index, words_of
 from buildguard.fixes.rewrite import Refusal, Rewrite, where
 from buildguard.fixes.text import edits
 from buildguard.fixes.text.edits import Edit
@@ -34,7 +33,7 @@ def add_hidden_link_inputs(index: Index, readers: list[Reader], rewrite: Rewrite
             rewrite.doubts += _doubts_about_step(index, job)
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _dependents(index: Index) -> dict[Target, list[Target]]:
     """For each library, the targets that are linked again when it changes."""
     build = index.project.build
@@ -70,7 +69,7 @@ def _missing_link_depends(index: Index, relinked: set[Target]) -> list[Edit]:
     return found
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _flags_with_files(index: Index) -> list[tuple[Flags, str]]:
     """Linker scripts and response files, of which the build tool knows nothing."""
     all_flags = [*index.model.flags, *map(_libraries_as_flags, index.project.build.targets)]
@@ -111,7 +110,7 @@ def _site_that_names(index: Index, flags: Flags, target: Target) -> Site | None:
     return target.site if target.site.command.name in ("add_executable", "add_library") else None
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _targets_by_site(index: Index) -> defaultdict[Site, set[str]]:
     """Those that each run of a command gives flags to."""
     found = defaultdict(set)

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 
-from buildguard.fixes.index import Index, may_set
+from buildguard.fixes.index import Index, may_set, once_per_index
 from buildguard.fixes.safety.plain_writes import plain_write
 from buildguard.syntax.blocks import Statement, walk
 from buildguard.syntax.reader import Command
@@ -23,7 +22,7 @@ def statements_about(index: Index, body: list[Statement], topics: Iterable[str])
     return sorted({position for topic in topics for position in outline.get(topic, ())})
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _outlines(index: Index) -> dict[int, _Outline]:
     """By the identity of the body, which the index keeps alive."""
     return {}

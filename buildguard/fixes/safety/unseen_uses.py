@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.project_model import Event, Model
 from buildguard.analysis.model.values import HOLE, is_known
 from buildguard.common import paths
-from buildguard.fixes.index import Index, words_of
+from buildguard.fixes.index import Index, once_per_index, words_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.fixes.safety.generator_needs import needs_of
 from buildguard.fixes.safety.spans import Span
@@ -18,7 +17,7 @@ from buildguard.syntax.blocks import walk
 from buildguard.syntax.reader import Command
 
 
-@lru_cache(maxsize=1)
+@once_per_index
 def _opaque_events(index: Index) -> list[Event]:
     """Programs, and writes whose path is unknown, can reach a file without naming it."""
     model = index.model

@@ -5,13 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from buildguard.analysis.model.project_model import BUILD, Event, Model
 from buildguard.analysis.model.sites import Frame
 from buildguard.analysis.model.values import is_known
 from buildguard.common import paths
-from buildguard.fixes.index import Index, in_script, words_of
+from buildguard.fixes.index import Index, in_script, once_per_index, words_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.fixes.text.anchors import anchor_for
 from buildguard.fixes.text.edits import Edit
@@ -149,7 +148,7 @@ def base_of(command: Command) -> str:
     raise Refusal(f"the path at {where(command)} is relative to wherever CMake is started")
 
 
-@lru_cache(maxsize=8)
+@once_per_index
 def absolute(index: Index, slot: Slot, values: tuple[str, ...] = ()) -> str:
     """The slot as an absolute path. `values` are what it holds, where no event says so."""
     if not _holds_relative_path(index, slot, values):
