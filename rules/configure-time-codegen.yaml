@@ -6,7 +6,8 @@ explanation: >-
   execute_process runs whenever CMake does, whether or not its inputs changed. A generator that opens its output for
   writing gives it a new timestamp, and everything that reads the file is built again. The rule follows named outputs,
   OUTPUT_FILE, shell redirects, output folders, in-place edits, and outputs that only a later glob shows. Where the
-  program is unknown the finding is a warning, and where its script seems to compare before writing it is a note.
+  program is unknown the finding is a warning, and where its script seems to compare before writing it is a note. It is
+  also a note if only commands read the file, and they compare what they make.
 advice: >-
   generate into a staging file and copy it if different, or move the generator to add_custom_command
 trigger: reconfigure

@@ -5,7 +5,8 @@ summary: A custom command does not depend on a file or script that it uses
 explanation: >-
   The build tool knows only what DEPENDS lists. After an edit to any other input, the output stays as it was. The same
   holds for a generator that the project builds: naming it in COMMAND orders the build, but does not run the command
-  again. Commands with a DEPFILE are not reported.
+  again. Commands with a DEPFILE are not reported. A file that CMake rewrites on every run is a note if it is made from
+  the command's dependencies, or only launches a known program.
 advice: >-
   add it to DEPENDS
 trigger: input

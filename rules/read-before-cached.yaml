@@ -4,8 +4,9 @@ severity: warning
 summary: A variable is read before it is cached, so the second CMake run differs from the first
 explanation: >-
   On the first run the variable is still unset where it is read. From the second run on, the cache supplies it. So the
-  second run changes flags or a generated file, and the first build was not the one that the author meant. Passing the
-  variable with -D hides the fault.
+  second run changes flags or a generated file, and the first build was not the one that the author meant. So it is with
+  an option that a block acts on and then forces to the opposite: the next run skips the block. Passing the variable
+  with -D hides the fault.
 advice: >-
   declare the option or cache entry before its first use
 trigger: reconfigure

@@ -218,7 +218,7 @@ def evaluate_project(
     used = sum(project.model.work for project in earlier)
     left = limits.WORK - used if reached else 0
     model = Model(tree, root, reached, facts)
-    evaluator = _start(model, tools, max(left, limits.WORK_PER_PROJECT))
+    evaluator = new_evaluator(model, tools, max(left, limits.WORK_PER_PROJECT))
     evaluator.done = {earlier[0].model.root} if earlier else set()
     enter_directory(evaluator, evaluator.frame.directory)
     return _finish(evaluator)
@@ -227,7 +227,7 @@ def evaluate_project(
 def evaluate_stray(tree: Tree, path: str, tools: Sequence[Tool] = ()) -> Project:
     """A file that no project includes. Its functions are called once, with unknown arguments."""
     model = Model(tree, paths.parent(path), reached=False)
-    evaluator = _start(model, tools, limits.WORK_PER_PROJECT)
+    evaluator = new_evaluator(model, tools, limits.WORK_PER_PROJECT)
     evaluator.include(path)
     evaluator.allowance = max(evaluator.allowance, evaluator.work + limits.WORK_PER_PROJECT // 2)
     for function in list(evaluator.functions.values()):
@@ -240,7 +240,7 @@ def evaluate_stray(tree: Tree, path: str, tools: Sequence[Tool] = ()) -> Project
     return _finish(evaluator)
 
 
-def _start(model: Model, tools: Sequence[Tool], allowance: int) -> Evaluator:
+def new_evaluator(model: Model, tools: Sequence[Tool], allowance: int) -> Evaluator:
     # Each level of CMake nesting takes a few Python frames.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 12 * limits.EVALUATION_DEPTH + 1000))
     evaluator = Evaluator(model, handler_for, tools)

@@ -50,6 +50,7 @@ _QUERY_OPTION = re.compile(
 _CHANGING_PYTHON_CALL = re.compile(
     r"time\.(?:time(?:_ns)?|now|utcnow|strftime)\(|date\.today\(|(?P<random>uuid[14]\(|random\.)"
 )
+_GIVEN_TIME = re.compile(r"(?:gmtime|localtime)\((?!\)|.*time\.time)")
 
 
 class Volatility(StrEnum):
@@ -130,9 +131,11 @@ class Tools:
         if name == "git":
             args = _from_git_subcommand(args)
         for count in (2, 1):
-            with_subcommand = " ".join([name, *texts_of(args[:count])]).lower()
-            if len(args) >= count and with_subcommand in self._by_name:
-                return _Call(self._by_name[with_subcommand], with_subcommand, args[count:])
+            subcommand = texts_of(args[:count])
+            whole_name = " ".join([name, *subcommand]).lower()
+            tool = self._by_name.get(whole_name)
+            if tool and len(args) >= count and _has_options_of(tool, subcommand):
+                return _Call(tool, whole_name, args[count:])
         return _Call(self._by_name.get(name), name, args)
 
     def _shell_effects(self, argv: Sequence[str], working: str) -> Iterator[Effect]:
@@ -232,6 +235,12 @@ def _words(numbered: Iterable[tuple[int, str]]) -> list[Word]:
     return [Word(position, text) for position, text in numbered]
 
 
+def _has_options_of(tool: Tool, subcommand: list[str]) -> bool:
+    """Names are matched in any case, but `install -D` is not `install -d`."""
+    options = {word for word in subcommand if word.startswith("-")}
+    return any(options.issubset(name.split()) for name in tool.names)
+
+
 def _any_matches(patterns: Sequence[str], texts: list[str]) -> bool:
     return any(re.fullmatch(pattern, text) for pattern in patterns for text in texts)
 
@@ -268,7 +277,7 @@ def _guarded(effect: Effect) -> Effect:
 
 def _python_output(code: str) -> ChangingOutput | None:
     call = _CHANGING_PYTHON_CALL.search(code)
-    if not call:
+    if not call or (call[0] == "time.strftime(" and _GIVEN_TIME.search(code)):
         return None
     kind = Volatility.RANDOM if call["random"] else Volatility.CLOCK
     return ChangingOutput(kind, ["+" + _time_format_in(code)])  # as `date` would take it

@@ -7,10 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from buildguard.analysis.effects.tools import is_query
-from buildguard.analysis.guesses.scripts import Hints, hints_of
+from buildguard.analysis.guesses.scripts import Hints, hints_of, outputs_among_arguments
 from buildguard.analysis.model.actions import WRITES, Action
 from buildguard.analysis.model.project_model import BUILD, Event, Job, JobKind, Model
 from buildguard.analysis.model.values import HOLE, is_known
@@ -40,13 +41,7 @@ class _Call:
     def opens_for_writing(self, argument: Event) -> bool:
         if not self.run:
             return False
-        argv = self.run.effect.argv
-        script = self.run.effect.written
-        if script not in argv:
-            return False
-        own_argv = argv[argv.index(script) :]
-        positions = (each for each in self.hints.written_arguments if each < len(own_argv))
-        return any(own_argv[position] == argument.effect.written for position in positions)
+        return argument.effect.written in outputs_among_arguments(self.model, self.run)
 
     def hints_at(self, path: str) -> bool:
         """Whether the script has the file's stem, or an argument's stem begins it."""
@@ -58,7 +53,12 @@ class _Call:
             return has_folder_to_itself or self.hints_at(header.spelled)
         # A header in angle brackets is most often the system's, unless all speaks for this program.
         name = paths.name(header.spelled)
-        return name.startswith(self._derived_stems) or name in self._file_names
+        return name.startswith(self._derived_stems) or self._has_in_script(header.spelled)
+
+    def _has_in_script(self, spelled: str) -> bool:
+        """A script that names sys/socket.h does not mean linux/socket.h."""
+        namesakes = self._file_names.get(paths.name(spelled), ())
+        return any(_may_be_one_file(spelled, other) for other in namesakes)
 
     def precedes_glob_of(self, path: str) -> bool:
         first = self.events[0]
@@ -77,8 +77,12 @@ class _Call:
         return tuple(stem + ending for stem in self._argument_stems for ending in _DERIVED_ENDINGS)
 
     @cached_property
-    def _file_names(self) -> set[str]:
-        return set(map(paths.name, self.hints.file_names))
+    def _file_names(self) -> dict[str, list[str]]:
+        """As the script spells them, by their last part."""
+        found: dict[str, list[str]] = {}
+        for spelled in self.hints.file_names:
+            found.setdefault(paths.name(spelled), []).append(spelled)
+        return found
 
 
 class Generators:
@@ -249,11 +253,12 @@ class Generators:
             if order <= run.site.order or paths.suffix(path)[1:] not in hints.words:
                 continue
             folder = paths.parent(path)
-            is_named = HOLE.sub("", paths.name(folder)) in hints.words and self._is_output_folder(
-                path
+            is_named = HOLE.sub("", paths.name(folder)) in hints.words
+            is_meant = (
+                is_named and not _lies_far_above(folder, run) and self._is_output_folder(path)
             )
             is_working_folder = folder == run.effect.base and not is_known(path)
-            if not is_named and not is_working_folder:
+            if not is_meant and not is_working_folder:
                 continue
             if any(paths.is_within(folder, paths.parent(place)) for place in places):
                 yield path
@@ -275,6 +280,11 @@ def _may_write_unnamed_files(event: Event) -> bool:
     return _fills_folder(event)
 
 
+def _lies_far_above(folder: str, run: Event) -> bool:
+    """Such a folder's name stands in a script as part of its own place, not as a destination."""
+    return any(folder == outer for outer in islice(paths.parents(run.path), 2, None))
+
+
 def _fills_folder(event: Event) -> bool:
     return event.action in WRITES and event.effect.folder and not event.source
 
@@ -286,6 +296,11 @@ def _looks_like_file_argument(event: Event) -> bool:
 def _closeness(path: str, event: Event) -> int:
     """The length of the folder, or whole path, by which the event names the file."""
     return len(event.path) if paths.is_within(path, event.path) else len(paths.parent(path))
+
+
+def _may_be_one_file(first: str, second: str) -> bool:
+    shorter, longer = sorted((first.lstrip("/"), second.lstrip("/")), key=len)
+    return f"/{longer}".endswith(f"/{shorter}")
 
 
 def _stem(path: str) -> str:

@@ -12,7 +12,7 @@ import re
 from buildguard.analysis.interpreter.commands.flow import enter_directory
 from buildguard.analysis.interpreter.variables import ABSENT
 from buildguard.analysis.model.project_model import BUILD, Model
-from buildguard.analysis.project import _start
+from buildguard.analysis.project import new_evaluator
 from buildguard.common import limits
 from buildguard.common.files import read_text
 from buildguard.linter.discovery import Survey, collector_paused
@@ -31,7 +31,7 @@ _SWITCHED_ON = {"Linux": ("UNIX",), "Darwin": ("UNIX", "APPLE"), "FreeBSD": ("UN
 def configured_model(found: Survey, general: Model, folder: BuildFolder) -> Model:
     root = general.root
     model = Model(found.tree, root)
-    evaluator = _start(model, found.config_for(root).generators, limits.WORK)
+    evaluator = new_evaluator(model, found.config_for(root).generators, limits.WORK)
     entries = _cache_entries(folder, root)
     # A project's own memory has changed since the last run looked at it.
     remembered = {write.name for write in general.cache_writes if write.internal}

@@ -36,7 +36,7 @@ def _list(ev: Evaluator, args: list[str]) -> None:
         if rest:
             _add_items(ev, mode, name, rest)
         return
-    value = ev.variables.get(name)
+    value = value_to_extend(ev, name) if mode == "INSERT" else ev.variables.get(name)
     ev.work += len(value) >> 7
     if mode in _QUERIES:
         *query_args, output = rest
