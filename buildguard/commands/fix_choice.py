@@ -9,7 +9,8 @@ from buildguard.commands.baselines import mark_new_findings
 from buildguard.commands.cache import Cache
 from buildguard.commands.fix_filter import Filter
 from buildguard.common.phrases import counted
-from buildguard.fixes.planner import Key, Plan, Planner
+from buildguard.fixes.applied import Key
+from buildguard.fixes.planner import Plan, Planner
 from buildguard.linter.diagnosis import diagnose
 from buildguard.measure.evidence.lint_knowledge import line_of
 from buildguard.results.findings import Finding
@@ -64,14 +65,7 @@ class Choice:
 
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         """Its `left` still has the findings that are not chosen."""
-        while True:
-            plan = self.planner.plan(only=lambda key: self.admits(key) and only(key))
-            # One rewrite may bring along another that it needs. Then neither can be made.
-            unasked = [applied for applied in plan.applied if not self.admits(applied.key)]
-            if not unasked:
-                return plan
-            for applied in unasked:
-                self.planner.rejections.add(applied, "it is not among the chosen findings")
+        return self.planner.plan(only=lambda key: self.admits(key) and only(key))
 
     def drop_others(self, plan: Plan) -> None:
         """So that they fail no run, though the output still counts them."""

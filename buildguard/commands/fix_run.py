@@ -9,8 +9,9 @@ from buildguard.commands.cache import NO_CACHE, Cache
 from buildguard.commands.fix_choice import Choice
 from buildguard.commands.fix_filter import Filter
 from buildguard.common import paths
+from buildguard.fixes.applied import Applied
 from buildguard.fixes.options import Options
-from buildguard.fixes.planner import Applied, Plan, Unfixed, planners_for
+from buildguard.fixes.planner import Plan, Unfixed, planners_for
 from buildguard.fixes.text.disk import save
 from buildguard.fixes.text.patch import FileUpdate, line_before, unified
 from buildguard.linter.selection import Selection, unchecked_in
@@ -43,6 +44,7 @@ def make_fixes(
     report = FixReport(
         made=made,
         left=[_as_on_disk(each, changes) for each in left] if options.dry else [*left],
+        has_unsafe_rewrites=any(each.has_unsafe_rewrites for each in plans),
         gains=[gain for each in plans for gain in each.gains],
         skipped=[*unchecked, *(line for each in plans for line in each.skipped)],
         unlinked=[] if options.dry else _with_other_links(changes, selection.root),

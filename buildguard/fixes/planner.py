@@ -9,9 +9,7 @@ from typing import NamedTuple
 
 from buildguard.analysis.model.facts import Fact
 from buildguard.common import paths
-from buildguard.fixes.applied import Applied as Applied
-from buildguard.fixes.applied import Key as Key
-from buildguard.fixes.applied import Rejections
+from buildguard.fixes.applied import Applied, Key, Rejections
 from buildguard.fixes.choice import MOVE, rewrite_for
 from buildguard.fixes.draft import Draft, Goal
 from buildguard.fixes.options import Options
@@ -37,6 +35,7 @@ class Plan:
     applied: list[Applied] = field(default_factory=list)
     left: list[Unfixed] = field(default_factory=list)
     gains: list[str] = field(default_factory=list)  # as measured
+    has_unsafe_rewrites: bool = False  # for some of the findings that are left
     skipped: list[str] = field(default_factory=list)  # what the builds did not check
 
 
@@ -48,6 +47,7 @@ class Planner:
         self.rejections = Rejections()
         self.refuted: set[Key] = set()  # the findings that real builds have shown to be none
         self._why_left: dict[Key, str] = {}
+        self._needing_unsafe: set[Key] = set()
 
     def learn(self, facts: Sequence[Fact]) -> bool:
         """Later plans also repair what these show. Returns whether any is new."""
@@ -61,7 +61,10 @@ class Planner:
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         candidates = partial(self._candidates, only=only)
         draft, applied = Search(self.start, candidates, self.rejections).run()
-        return Plan(self.scope, self._changes(draft), applied, self._unfixed(draft))
+        plan = Plan(self.scope, self._changes(draft), applied, self._unfixed(draft))
+        left = (Key.of(each.finding) for each in plan.left)
+        plan.has_unsafe_rewrites = not self._needing_unsafe.isdisjoint(left)
+        return plan
 
     def _candidates(self, draft: Draft, only: Callable[[Key], bool]) -> Iterator[Applied]:
         for item in draft.items:
@@ -77,6 +80,7 @@ class Planner:
                 continue
             if rewrite.doubts and not self.options.unsafe:
                 self._why_left[key] = f"the fix needs --unsafe, because {rewrite.reason}"
+                self._needing_unsafe.add(key)
             else:
                 finding = self._as_in_original(draft, item.finding)
                 yield Applied(key, finding, rewrite, item.fault, Goal.of(item, rewrite))

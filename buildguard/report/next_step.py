@@ -73,10 +73,9 @@ def after_fix(report: FixReport, view: View) -> NextStep | None:
     without_diff = [word for word in arguments if word != "--diff"]
     if report.files and not report.written:
         return NextStep("Next, apply this patch:", command_line("fix", *without_diff))
-    has_declined_rewrite = any(reason for _, reason in report.left)
-    if has_declined_rewrite and "--unsafe" not in arguments:
+    if report.has_unsafe_rewrites:
         command = command_line("fix", "--unsafe", "--diff", *without_diff)
-        return NextStep("Next, see whether an unsafe rewrite helps with what is left:", command)
+        return NextStep("Next, review the unsafe rewrites for what is left:", command)
     if report.left:
         findings = (finding for finding, _ in report.left)
         return _by_hand(max(findings, key=lambda finding: finding.urgency), view)

@@ -31,6 +31,7 @@ class MadeFix:
 class FixReport:
     made: list[MadeFix]
     left: list[tuple[Finding, str]]  # each with the reason, if a rewrite was refused
+    has_unsafe_rewrites: bool  # for some of those
     gains: list[str]  # what --verify measured
     skipped: list[str]
     unlinked: list[str]  # the files whose other hard links keep the old text

@@ -10,7 +10,7 @@ from buildguard.analysis.model.project_model import CacheWrite, Model
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.commands.verify.trial import Cost, Probe, Product, Trial
 from buildguard.common.phrases import counted, duration, listed
-from buildguard.fixes.planner import Applied
+from buildguard.fixes.applied import Applied
 from buildguard.fixes.rewrite import Confinement
 from buildguard.linter.fault import Declare, Follow, Repair, Watch
 

@@ -16,7 +16,8 @@ from buildguard.commands.verify.trial import Probe, Trial, Version
 from buildguard.common import paths
 from buildguard.common.phrases import counted
 from buildguard.common.progress import Progress
-from buildguard.fixes.planner import Applied, Key, Plan, Unfixed
+from buildguard.fixes.applied import Applied, Key
+from buildguard.fixes.planner import Plan, Unfixed
 from buildguard.fixes.text.patch import line_before
 from buildguard.linter.fault import MakeOutput
 from buildguard.measure.evidence.lint_knowledge import line_of
