@@ -38,7 +38,8 @@ $(NEWEST)/.ready:
 test-newest: $(READY) $(NEWEST)/.ready
 	PATH="$(NEWEST)/bin:$(NEWEST)/gcc/bin:$$PATH" \
 	"$(BIN)/python" -m pytest --quiet --numprocesses auto \
-		tests/measure/labs/test_toolchains.py tests/commands/test_why.py tests/analysis
+		tests/measure/labs/test_toolchains.py tests/commands/test_why.py \
+		tests/commands/test_impact.py tests/analysis
 
 check: $(READY)
 	"$(BIN)/ruff" check .

@@ -105,7 +105,7 @@ def test_the_python_api(project):
 def test_version_help_and_completion(project):
     made = project()
     assert made.buildguard("--version").stdout == f"buildguard {buildguard.__version__}\n"
-    for command in ("audit", "lint", "fix", "why", "watch", "rules"):
+    for command in ("audit", "lint", "fix", "why", "impact", "watch", "rules"):
         assert (
             f"  buildguard {command}"
             in made.buildguard(command, "--help").stdout.partition("Example")[2]

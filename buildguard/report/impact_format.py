@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report import impact_wording as wording
-from buildguard.report.markdown_format import _table as markdown_table
-from buildguard.report.markdown_format import _text as markdown_text
+from buildguard.report.markdown_format import markdown_table, markdown_text
 from buildguard.report.tables import Rows
 from buildguard.report.terminal import Style, Terminal
 from buildguard.report.view import View

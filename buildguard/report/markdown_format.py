@@ -19,14 +19,14 @@ _MOST_ASIDES = 10
 _LONGEST = 4000
 
 
-def _text(text: str) -> str:
+def markdown_text(text: str) -> str:
     """Character references stay text, even in a table. A zero-width space stops a mention."""
     flat = " ".join(printable(text)[:500].split()).replace("@", "@\u200b")
     return re.sub(r"[\\`*_\[\]<>|&~#$!]|:(?=//|\w+:)", lambda match: f"&#{ord(match[0])};", flat)
 
 
-def _table(rows: Rows) -> list[str]:
-    head, *body = (f"| {' | '.join(map(_text, row))} |" for row in rows)
+def markdown_table(rows: Rows) -> list[str]:
+    head, *body = (f"| {' | '.join(map(markdown_text, row))} |" for row in rows)
     return [head, "|" + "---|" * len(rows[0]), *body, ""]
 
 
@@ -37,7 +37,7 @@ def _fenced(text: str, language: str) -> list[str]:
 
 
 def _details(summary: str, lines: list[str]) -> list[str]:
-    return [f"<details><summary>{_text(summary)}</summary>", "", *lines, "</details>", ""]
+    return [f"<details><summary>{markdown_text(summary)}</summary>", "", *lines, "</details>", ""]
 
 
 def _where(report: Report, finding: Finding) -> str:
@@ -58,7 +58,7 @@ def _repeats(report: Report, group: Group[Finding]) -> list[str]:
     rows = [["Where", "What"]]
     for finding in group.repeats[:_MOST_REPEATS]:
         rows.append([_where(report, finding), repeats.own_detail(finding, group.first)])
-    lines = [*_table(rows), *_left_out(len(group.repeats) - _MOST_REPEATS)]
+    lines = [*markdown_table(rows), *_left_out(len(group.repeats) - _MOST_REPEATS)]
     return _details(f"{_where(report, group.first)}: {group.heading}", lines)
 
 
@@ -68,7 +68,9 @@ def _left_out(count: int) -> list[str]:
 
 def _findings(report: Report, findings: list[Finding], view: View) -> list[str]:
     groups = repeats.fold(findings, repeats.kind_of_finding, view)[:_MOST_ROWS]
-    lines = _table([["Where", "Rule", "What", "Reach"], *(_row(report, each) for each in groups)])
+    lines = markdown_table(
+        [["Where", "Rule", "What", "Reach"], *(_row(report, each) for each in groups)]
+    )
     lines += _left_out(len(findings) - sum(1 + len(group.repeats) for group in groups))
     for group in groups:
         if group.repeats:
@@ -81,9 +83,14 @@ def _findings(report: Report, findings: list[Finding], view: View) -> list[str]:
 
 def _lead(report: Report, view: View) -> list[str]:
     answer = f"{headline.estimate(report)} {headline.verdict(report)}"
-    lines = [f"### buildguard {report.command}: {wording.outcome(report)}", "", _text(answer), ""]
+    lines = [
+        f"### buildguard {report.command}: {wording.outcome(report)}",
+        "",
+        markdown_text(answer),
+        "",
+    ]
     if step := next_step.after_report(report, view.for_others()):
-        lines += [_text(step.sentence), ""]
+        lines += [markdown_text(step.sentence), ""]
         if step.command:
             lines += _fenced(step.command, "sh")
     return lines
@@ -92,11 +99,11 @@ def _lead(report: Report, view: View) -> list[str]:
 def render(report: Report, view: View) -> str:
     lines = _lead(report, view)
     if report.scenarios:
-        lines += _table(scenario_table(report))
+        lines += markdown_table(scenario_table(report))
     for targets in target_tables(report, _MOST_TARGETS):
-        lines += _table(targets)
+        lines += markdown_table(targets)
     if findings := view.shown(report):
         lines += _findings(report, findings, view)
     for heading, items in wording.asides(report, view).items():
-        lines += [f"- {heading}: {_text(item)}" for item in items[:_MOST_ASIDES]]
+        lines += [f"- {heading}: {markdown_text(item)}" for item in items[:_MOST_ASIDES]]
     return "\n".join(lines).rstrip("\n") + "\n"
