@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from buildguard.common.phrases import counted, listed
-from buildguard.report.wording import cost_of
+from buildguard.report.wording import cost_of, has_uncounted_files
 from buildguard.results.causes import compiles_in
 from buildguard.results.findings import Category, Finding, Measured, Severity
 from buildguard.results.reports import EDIT_PREFIX, Basis, Report, Scenario, ScenarioKind
@@ -59,11 +59,17 @@ def estimate(report: Report) -> str:
         cost = ""
         if sources := worst_reach(loud):
             whose = " for the worst" if wasteful > 1 else ""
-            cost = f" (about {counted(sources, 'source')}{whose})"
+            about = "at least" if _has_uncounted_waste(loud) else "about"
+            cost = f" ({about} {counted(sources, 'source')}{whose})"
         parts.append(f"{new}needless rebuilds from {counted(wasteful, 'line')}{cost}")
     if stale := _lines_with(Category.STALE, loud):
         parts.append(f"{new}missed rebuilds from {counted(stale, 'line')}")
     return f"Estimate, without a build: {'; '.join(parts)}." if parts else ""
+
+
+def _has_uncounted_waste(findings: list[Finding]) -> bool:
+    wasteful = (finding for finding in findings if finding.category == Category.WASTE)
+    return any(map(has_uncounted_files, wasteful))
 
 
 def worst_reach(findings: Iterable[Finding]) -> int:

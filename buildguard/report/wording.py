@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from buildguard.common import paths
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.view import View, printable
 from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
@@ -38,8 +39,14 @@ def reach_of(finding: Finding) -> str:
     """Empty where a measurement says it better, or there is nothing to say."""
     parts = [_ORIGINS[finding.origin]] if finding.origin in _ORIGINS else []
     if finding.sources and not finding.measurement:
-        parts.insert(0, f"{counted(finding.sources, 'source')} (estimated)")
+        more = " or more" if has_uncounted_files(finding) else ""
+        parts.insert(0, f"{counted(finding.sources, 'source')}{more} (estimated)")
     return "; ".join(parts)
+
+
+def has_uncounted_files(finding: Finding) -> bool:
+    """A pattern, such as the `*.cu` that a generator makes, is counted as one file."""
+    return any("*" in paths.name(subject) for subject in finding.subjects)
 
 
 def full_message(finding: Finding) -> str:

@@ -38,6 +38,18 @@ def test_lint_leads_with_an_estimate_and_a_fix_for_the_same_path(project):
     assert outside.buildguard("lint", "./-it's here", ok=(0,)).stdout.startswith("Checked")
 
 
+def test_the_files_behind_a_glob_make_the_estimate_a_lower_bound(project):
+    code = (
+        "execute_process(COMMAND python3 ${CMAKE_SOURCE_DIR}/generate.py --out-dir gen\n"
+        "  WORKING_DIRECTORY ${CMAKE_BINARY_DIR})\n"
+        "file(GLOB made ${CMAKE_BINARY_DIR}/gen/*.c)\n"
+        "add_library(made ${made})\n"
+    )
+    printed = project(code).buildguard("lint", ok=(1,)).stdout
+    assert "(at least 1 source)" in printed
+    assert "reach: 1 source or more (estimated)" in printed
+
+
 def test_the_fix_concerns_only_the_findings_that_were_asked_for(project):
     old = WASTEFUL.replace("config.h", "other.h")
     made = project(CLEAN + old, {"other.c": '#include "other.h"\n'}).commit()
