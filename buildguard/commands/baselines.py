@@ -15,11 +15,12 @@ from buildguard.common import limits, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.phrases import listed
 from buildguard.report.json_format import SCHEMA_VERSION, to_data
-from buildguard.results.causes import MOST_OTHER_LINES, Cause, StepKind, compiles_in
+from buildguard.results.causes import MOST_OTHER_LINES, Cause, CauseKind, StepKind, compiles_in
 from buildguard.results.findings import Category, Finding, Severity
-from buildguard.results.reports import EDIT_PREFIX, Basis, Report, Scenario
+from buildguard.results.reports import EDIT_PREFIX, Basis, Report, Scenario, ScenarioKind
 
 _LARGEST_REPORT = 64 * limits.FILE_BYTES
+_CONTENT_KINDS = [kind for kind in CauseKind if kind.is_real_change]
 Data = dict[str, Any]
 
 
@@ -34,6 +35,7 @@ class Mark:
     compiles: int
     files: int  # that a cause rewrites
     other_lines: int  # that take part in a cause
+    changes_content: bool  # of a file or a command, so that no compiler cache helps
 
     @classmethod
     def of_finding(cls, finding: Data) -> Mark:
@@ -53,6 +55,7 @@ class Mark:
             compiles=int(item.get("compiles", 0)),
             files=len(item.get("files", [])),
             other_lines=len(item.get("stack", [])),
+            changes_content=item.get("kind") in _CONTENT_KINDS,
         )
 
 
@@ -67,7 +70,7 @@ class Earlier:
     # The source of each compile of a clean build. The reports of earlier releases lack them.
     sources: list[str] | None = None
     wasted_sources: dict[str, list[str]] = field(default_factory=dict)  # by scenario
-    edited_sources: list[str] = field(default_factory=list)  # those that an edit rightly compiled
+    useful_sources: dict[str, list[str]] = field(default_factory=dict)  # likewise
     renames: dict[str, str] = field(default_factory=dict)  # old names by today's, where git knows
 
     @classmethod
@@ -91,8 +94,7 @@ class Earlier:
         wasted = [step for step in compiles if step["wasted"]]
         self.wasted[name] = len(wasted)
         self.wasted_sources[name] = _sources_of(wasted)
-        if name.startswith(EDIT_PREFIX):
-            self.edited_sources += _sources_of(step for step in compiles if not step["wasted"])
+        self.useful_sources[name] = _sources_of(step for step in compiles if not step["wasted"])
         self.causes[name] = list(map(Mark.of_cause, scenario["causes"]))
         self.built_nothing |= scenario.get("basis") == Basis.WORKED_OUT
 
@@ -110,16 +112,25 @@ class Earlier:
         every = (mark for marks in self.causes.values() for mark in marks)
         return sorted(every, key=lambda mark: -mark.compiles)
 
+    def causes_within(self, scenario: str) -> list[Mark]:
+        """Those of the simpler scenario that it repeats, which its useful compiles may hide."""
+        is_commit = scenario == ScenarioKind.COMMIT
+        simpler = ScenarioKind.RECONFIGURE if is_commit else ScenarioKind.NOOP
+        return [] if scenario == simpler else self.causes.get(simpler, [])
+
     def compiles_in(self, scenario: str) -> Compiles:
         """For a scenario that it lacks, the worst of its others for each source."""
         of_clean_build = Counter(self.sources or ())
         if scenario in self.wasted_sources:
-            return Compiles(of_clean_build, Counter(self.wasted_sources[scenario]))
-        # What an edit compiled anyway may have been behind a fault as well.
-        wasted = Counter(self.edited_sources)
-        for sources in self.wasted_sources.values():
+            useful = Counter(self.useful_sources[scenario])
+            return Compiles(of_clean_build, Counter(self.wasted_sources[scenario]), useful)
+        wasted = Counter[str]()
+        for name, sources in self.wasted_sources.items():
             wasted |= Counter(sources)
-        return Compiles(of_clean_build, wasted)
+            # What an edit compiled anyway may have been behind a fault as well.
+            if name.startswith(EDIT_PREFIX):
+                wasted |= Counter(self.useful_sources[name])
+        return Compiles(of_clean_build, wasted, useful=Counter())
 
 
 def _sources_of(compiles: Iterable[Data]) -> list[str]:
@@ -246,10 +257,12 @@ def _mark_new_causes(scenario: Scenario, now: Earlier, earlier: Earlier) -> None
     name = scenario.name
     marks = now.causes[name]
     selves = _earlier_selves(marks, earlier.causes_in(name))
+    hidden_selves = _earlier_selves(marks, earlier.causes_within(name))
+    selves = [own or hidden for own, hidden in zip(selves, hidden_selves, strict=True)]
     may_have_grown = scenario.base_compiles is None or _wastes_more(scenario)
     worse = newly_wasted(now.compiles_in(name), earlier.compiles_in(name), earlier.renames)
     for cause, mark, old in zip(scenario.causes, marks, selves, strict=True):
-        if old is None:
+        if old is None or _is_another_fault(cause, mark, old):
             cause.new = True
         elif reached := sorted(worse.intersection(step.source_file for step in cause.steps)):
             cause.new = True
@@ -258,6 +271,14 @@ def _mark_new_causes(scenario: Scenario, now: Earlier, earlier: Earlier) -> None
         else:
             costs_more = may_have_grown and mark.compiles > old.compiles
             cause.new = costs_more and (earlier.sources is None or _is_made_again(mark, old))
+
+
+def _is_another_fault(cause: Cause, mark: Mark, old: Mark) -> bool:
+    """As when the time is added to a file that used to get the same bytes.
+
+    Its finding has to be new as well, since an old date may change in one audit only."""
+    has_begun_to_change = mark.changes_content and not old.changes_content
+    return has_begun_to_change and bool(cause.finding and cause.finding.new)
 
 
 def _is_made_again(cause: Mark, old: Mark) -> bool:

@@ -17,10 +17,11 @@ class Compiles(NamedTuple):
 
     of_clean_build: Counter[str]
     wasted: Counter[str]
+    useful: Counter[str]
 
     @property
     def spared(self) -> Counter[str]:
-        return self.of_clean_build - self.wasted
+        return self.of_clean_build - self.wasted - self.useful
 
 
 def newly_wasted(now: Compiles, before: Compiles, renames: Mapping[str, str]) -> set[str]:

@@ -73,7 +73,7 @@ class Scenario:
 
 
 class RecurringCause(NamedTuple):
-    cause: Cause  # as it was in the scenario where it cost most
+    cause: Cause  # as it was where it cost most; if it is new in some scenarios, in those
     scenarios: list[str]
 
 
@@ -119,17 +119,17 @@ class Report:
     def worst_causes(self) -> list[RecurringCause]:
         """Each cause once. The new ones come first, and of those the costliest."""
         cost = cost_measure(self.causes)
+
+        def urgency(cause: Cause) -> tuple[bool, CostRank]:
+            return cause.new is not False, cost(cause)
+
         found: dict[Hashable, RecurringCause] = {}
         for scenario in self.scenarios:
             for cause in scenario.causes:
                 key = _identity(cause)
                 worst, names = found.get(key, RecurringCause(cause, []))
-                found[key] = RecurringCause(max(worst, cause, key=cost), [*names, scenario.name])
-
-        def urgency(recurring: RecurringCause) -> tuple[bool, CostRank]:
-            return recurring.cause.new is not False, cost(recurring.cause)
-
-        return sorted(found.values(), key=urgency, reverse=True)
+                found[key] = RecurringCause(max(worst, cause, key=urgency), [*names, scenario.name])
+        return sorted(found.values(), key=lambda each: urgency(each.cause), reverse=True)
 
 
 def _identity(cause: Cause) -> Hashable:

@@ -2,8 +2,14 @@
 
 import json
 
+import pytest
 from audits import built, scenario
 from support import CLEAN, WASTEFUL
+
+from buildguard.commands.baselines import Earlier, mark_new_waste
+from buildguard.results.causes import Cause, CauseKind, Step, StepKind
+from buildguard.results.findings import Place
+from buildguard.results.reports import Report, Scenario
 
 INCLUDER = '#include "config.h"\nint added;\n'
 SPREAD = '#include "config.h"\nint other(void) { return 0; }\n'
@@ -102,3 +108,48 @@ def test_a_source_may_be_added_to_an_external_project_that_is_not_watched(projec
     made.write({"part/CMakeLists.txt": inner.replace(".c", ".c more.c"), "part/more.c": ""})
     [finding] = made.report("lint", "--base", "HEAD", ok=(0,))["findings"]
     assert ("part/more.c" in finding["subjects"], finding["new"]) == (True, False)
+
+
+def test_a_time_that_is_added_to_a_file_of_an_old_fault_is_new(project):
+    made = project(WASTEFUL)
+    gate = Gate(made)
+    stamped = 'string(TIMESTAMP now "%s")\n' + WASTEFUL.replace("8", "${now}")
+    made.write({"CMakeLists.txt": stamped})
+    assert new_causes(gate.check(1))
+
+
+def report_of(*scenarios):
+    sources = {step.source_file for each in scenarios for step in each.steps}
+    return Report("audit", "/p", scenarios=list(scenarios), source_files=sorted(sources))
+
+
+def measured(name, wasted=(), useful=()):
+    """A scenario in which one line is behind all waste."""
+    steps = [
+        Step(StepKind.COMPILE, "app", f"{source}.o", None, source in wasted, source)
+        for source in (*wasted, *useful)
+    ]
+    place = Place("/p/CMakeLists.txt", 3)
+    cause = Cause(CauseKind.SAME_BYTES, place, files=["config.h"], steps=steps[: len(wasted)])
+    return Scenario(name, steps, [cause] if wasted else [])
+
+
+@pytest.mark.parametrize(("simpler", "name"), [("noop", "edit:a.c"), ("reconfigure", "commit")])
+def test_a_fault_that_a_useful_compile_hid_is_still_an_old_one(simpler, name):
+    before = report_of(measured(simpler, ["a.c"]), measured(name, useful=["a.c"]))
+    now = report_of(measured(simpler, ["a.c", "new.c"]), measured(name, ["new.c"], ["a.c"]))
+    mark_new_waste(now, Earlier.of(before))
+    assert not now.fails
+
+
+def test_a_fault_has_not_spread_to_a_source_that_compiled_anyway():
+    now = report_of(measured("commit", ["a.c", "b.c"]))
+    mark_new_waste(now, Earlier.of(report_of(measured("commit", ["a.c"], ["b.c"]))))
+    assert not now.fails
+
+
+def test_a_cause_is_shown_as_new_although_it_costs_more_where_it_is_old():
+    old = ("reconfigure", ["a.c", "b.c"])
+    now = report_of(measured("noop", ["a.c"]), measured(*old))
+    mark_new_waste(now, Earlier.of(report_of(measured("noop"), measured(*old))))
+    assert (now.fails, now.worst_causes()[0].cause.new) == (True, True)
