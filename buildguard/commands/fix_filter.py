@@ -24,6 +24,10 @@ class Filter:
     ) -> Filter:
         if base and baseline:
             raise BuildguardError("give either --base or --baseline")
+        # As from a script's unset variable. To go on would rewrite the old faults too.
+        for option, value in (("--base", base), ("--baseline", baseline)):
+            if value == "":
+                raise BuildguardError(f"{option} is empty; leave it out to fix every finding")
         stored = read_baseline(baseline, "lint") if baseline else None
         return cls(chosen_rules(select), chosen_rules(ignore), base, stored, baseline)
 

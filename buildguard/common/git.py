@@ -112,6 +112,8 @@ def merge_base(folder: str, ref: str) -> str:
     base = commit and ask(top, "merge-base", "HEAD", commit.strip())
     if base:
         return base.strip()
+    if ask(top, "rev-parse", "--verify", "-q", "HEAD") is None:
+        raise BuildguardError("--base needs a commit, and this branch has none yet; leave it out")
 
     problem = f"has no commit in common with {ref}" if commit else f"does not have {ref}"
     if is_shallow:

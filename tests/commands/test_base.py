@@ -183,3 +183,9 @@ def test_an_allowance_covers_the_same_waste_in_a_later_scenario(project):
         ]
         == 2
     )
+
+
+def test_a_branch_without_a_commit_is_told_so(project):
+    made = project(WASTEFUL)
+    made.git("init", "-q")
+    assert "has none yet" in made.buildguard("lint", "--base", "HEAD", ok=(2,)).stderr

@@ -75,6 +75,7 @@ def test_the_threshold_decides_only_the_exit_status(project):
         ("--base HEAD", "needs a git repository"),
         ("--base HEAD --baseline x.json", "either"),
         ("--fail-on note", "does not look at notes"),
+        ("--base=", "--base is empty"),
     ],
 )
 def test_a_bad_choice_is_refused(project, arguments, problem):
