@@ -126,6 +126,14 @@ def test_the_arm_that_ran_is_blamed(project):
     lines = {name: cause.place.line for name, cause in causes.items()}
     assert lines == else_lines | {"<build>/unknown.h": unknown - 2}
 
+    # A value that CMake has yet to run with decides nothing.
+    cache = made.binary / "CMakeCache.txt"
+    cache.write_text(cache.read_text().replace("ON_DEMAND:BOOL=OFF", "ON_DEMAND:BOOL=ON"))
+    [cause] = [each for each in why(made).pending if each.files == ["<build>/option.h"]]
+    assert else_lines["<build>/option.h"] in [
+        each.line for each in (cause.place, *cause.candidates)
+    ]
+
 
 def test_a_faulty_arm_that_did_not_run_is_not_blamed(project):
     code = (

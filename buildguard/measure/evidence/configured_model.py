@@ -14,7 +14,7 @@ from buildguard.analysis.interpreter.variables import ABSENT
 from buildguard.analysis.model.project_model import BUILD, Model
 from buildguard.analysis.project import new_evaluator
 from buildguard.common import limits
-from buildguard.common.files import read_text
+from buildguard.common.files import mtime_of, read_text
 from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 
@@ -32,7 +32,7 @@ def configured_model(found: Survey, general: Model, folder: BuildFolder) -> Mode
     root = general.root
     model = Model(found.tree, root)
     evaluator = new_evaluator(model, found.config_for(root).generators, limits.WORK)
-    entries = _cache_entries(folder, root)
+    entries = {} if _has_unused_cache(folder) else _cache_entries(folder, root)
     # A project's own memory has changed since the last run looked at it.
     remembered = {write.name for write in general.cache_writes if write.internal}
     for name in entries.keys() - remembered:
@@ -40,6 +40,12 @@ def configured_model(found: Survey, general: Model, folder: BuildFolder) -> Mode
     evaluator.variables.scope.values.update(_platform(folder))
     enter_directory(evaluator, evaluator.frame.directory)
     return model
+
+
+def _has_unused_cache(folder: BuildFolder) -> bool:
+    """It was edited after CMake last finished, so its values may never have chosen an arm."""
+    saved_at = mtime_of(f"{folder.path}/CMakeCache.txt") or 0
+    return saved_at > folder.tool.configured_at()
 
 
 def _cache_entries(folder: BuildFolder, root: str) -> dict[str, str]:
