@@ -6,8 +6,9 @@ import shlex
 from typing import NamedTuple
 
 from buildguard.cli.systems import is_posix
+from buildguard.commands.build_folders import folders_of_projects_below
 from buildguard.commands.surroundings import Surroundings, surroundings_of
-from buildguard.common import paths
+from buildguard.common import git, paths
 from buildguard.report.view import on_one_line
 
 
@@ -19,7 +20,7 @@ class Suggestion(NamedTuple):
 def advice() -> str | None:
     """None outside a project."""
     here = paths.real(".")
-    found = surroundings_of(here)
+    found = surroundings_of(here) or _elsewhere_in_repository(here)
     if found is None:
         return None
     first, *others = _suggestions(found, here)
@@ -32,6 +33,12 @@ def advice() -> str | None:
         *(f"  buildguard {other.arguments:<{width}}  {other.purpose}" for other in others),
     ]
     return "\n".join(map(on_one_line, lines))
+
+
+def _elsewhere_in_repository(here: str) -> Surroundings | None:
+    top = git.top_of(here)
+    builds = folders_of_projects_below(top) if top else []
+    return surroundings_of(paths.real(builds[0].path)) if builds else None
 
 
 def _suggestions(found: Surroundings, here: str) -> list[Suggestion]:

@@ -31,14 +31,23 @@ def open_folder(path: str, targets: Sequence[str] = ()) -> BuildFolder:
 
 def folders_of(source: str) -> list[BuildFolder]:
     """A project's build folders that buildguard can read, the one that was last used first."""
-    patterns = (f"{glob.escape(source)}/{place}/CMakeCache.txt" for place in _USUAL_PLACES)
+    return [folder for folder in _folders_near(source) if paths.real(folder.source) == source]
+
+
+def folders_of_projects_below(top: str) -> list[BuildFolder]:
+    """For a repository that keeps its CMakeLists.txt in a subfolder."""
+    near = _folders_near(top)
+    return [folder for folder in near if paths.is_within(paths.real(folder.source), top)]
+
+
+def _folders_near(start: str) -> list[BuildFolder]:
+    patterns = (f"{glob.escape(start)}/{place}/CMakeCache.txt" for place in _USUAL_PLACES)
     caches = (cache for pattern in patterns for cache in glob.glob(pattern))
     found = []
     for path in sorted({paths.real(paths.parent(cache)) for cache in caches}):
         with contextlib.suppress(BuildguardError, OSError):
             found.append(open_folder(path))
-    own = [folder for folder in found if paths.real(folder.source) == source]
-    return sorted(own, key=_last_used, reverse=True)
+    return sorted(found, key=_last_used, reverse=True)
 
 
 def _last_used(folder: BuildFolder) -> int:

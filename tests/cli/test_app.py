@@ -61,3 +61,9 @@ def test_lint_and_fix_need_no_posix(project):
     assert "unconditional-write" in elsewhere(made, "lint", ok=(1,)).stdout
     elsewhere(made, "fix", ok=(0,))
     assert "COPYONLY" in made.read("CMakeLists.txt")
+
+
+def test_the_advice_finds_a_project_below_the_top_of_its_repository(project, tmp_path):
+    project(CLEAN, name="build/cmake").configure()
+    call("git", "init", cwd=tmp_path)
+    assert advice_in(tmp_path)[1] == "  buildguard audit --like out build/cmake"
