@@ -113,7 +113,7 @@ def test_each_target_has_its_chain(made):
     assert chains["maker.h"]["core"] == generated
     assert chains["maker.h"]["app"] == ["<build>/libcore.so.1.2", *generated]
     assert chains["deep.h"]["quick"][0] in ("quick1.c", "quick2.c")
-    assert chains["deep.h"]["quick"][-2:] == ["common.h", "deep.h"]
+    assert chains["deep.h"]["quick"][1:] == ["common.h", "deep.h"]
     assert chains["chosen.h"]["joined"][1:] == ["joined2.c", "by_macro.h", "chosen.h"]
 
 

@@ -64,3 +64,55 @@ ExternalProject_Add(inner SOURCE_DIR ${CMAKE_SOURCE_DIR}/inner INSTALL_COMMAND "
         "flags.cmake.in": (0, "cmake-input"),
         "inner/CMakeLists.txt": (0, "external-project"),
     }
+
+
+COMMANDS = """\
+cmake_minimum_required(VERSION 3.16)
+project(demo C)
+include_directories(${CMAKE_BINARY_DIR})
+configure_file(fixed.h config.h COPYONLY)
+foreach(name declares hides copies)
+  add_executable(${name} ${name}.c)
+endforeach()
+add_custom_command(TARGET declares POST_BUILD COMMAND touch declared.h BYPRODUCTS declared.h)
+add_custom_command(TARGET hides POST_BUILD COMMAND touch hidden.h)
+add_custom_command(TARGET copies POST_BUILD COMMAND cp config.h copy.h)
+target_link_options(copies PRIVATE -Wl,--version-script=${CMAKE_SOURCE_DIR}/names.map)
+add_custom_target(always BYPRODUCTS joined.h WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  COMMAND cat "a part.txt" part.h > ${CMAKE_BINARY_DIR}/joined.h)
+add_library(user user.c late.c)
+add_dependencies(user declares hides always)
+"""
+
+
+@both_tools
+def test_commands_around_links_and_on_every_build_pass_a_change_on(project, generator):
+    main = "int main(void) {}\n"
+    files = {
+        "declares.c": main,
+        "hides.c": main,
+        "copies.c": f'#include "part.h"\n{main}',
+        "user.c": '#include "declared.h"\n#include "hidden.h"\n#include "config.h"\n',
+        "late.c": '#include "joined.h"\n',
+        "a part.txt": "",
+        "part.h": "",
+        "names.map": "{ global: *; };",
+    }
+    made = built(project(COMMANDS, files), generator)
+    assert doubts(made, "declares.c", "hides.c", "copies.c", "a part.txt", "part.h") == {
+        "declares.c": (2, None),
+        "hides.c": (1, "undeclared-output"),
+        "copies.c": (1, None),
+        "a part.txt": (0, "undeclared-input"),
+        "part.h": (1, "undeclared-input"),
+    }
+    assert "LINK_DEPENDS" in run_impact(str(made.binary), ["names.map"], None, ()).skipped[0]
+
+
+def test_a_gained_include_brings_the_headers_behind_it(project):
+    includes = '#include "a.h"\n#include "apart.h"\nint size(void) {}\n'
+    files = {"a.h": '#include "b.h"\n', "b.h": "", "apart.h": "", "size.c": includes}
+    made = built(project(CLEAN, files))
+    time.sleep(0.02)
+    made.write({"other.c": "#include <sub/new.h>\n", "sub/new.h": '#include "../a.h"\n'})
+    assert doubts(made, "b.h", "apart.h") == {"b.h": (1, "out-of-date"), "apart.h": (1, None)}

@@ -1,8 +1,10 @@
 """What `impact` takes from git: a branch's files, and how often each file changes."""
 
+import pytest
 from audits import built
-from support import CLEAN, MAKE, Project, call
+from support import CLEAN, MAKE, Project, call, state_of
 
+from buildguard import BuildguardError
 from buildguard.commands.impact import run_impact
 
 
@@ -69,3 +71,17 @@ def test_the_ranking_multiplies_cost_by_the_last_years_commits(project, tmp_path
     call("git", "clone", "-q", "--depth=1", f"file://{made.source}", "shallow", cwd=tmp_path)
     shallow = Project(tmp_path / "shallow", tmp_path / "shallow-out").configure()
     assert "shallow clone" in run_impact(str(shallow.binary), ["a.c"], None, ()).skipped[-1]
+
+
+def test_nothing_is_downloaded_into_a_partial_clone(project, tmp_path):
+    origin = project(CLEAN).commit().write({"fixed.h": "#define SIZE 9\n"}).commit()
+    origin.git("config", "uploadpack.allowFilter", "true")
+    call("git", "clone", "--filter=tree:0", origin.source.as_uri(), "partial", cwd=tmp_path)
+    made = built(Project(tmp_path / "partial", origin.binary))
+    before = state_of(made.source)
+    answer = run_impact(str(made.binary), ["fixed.h"], None, ())
+    assert answer.files[0].commits is None
+    assert "partial clone" in answer.skipped[-1]
+    with pytest.raises(BuildguardError, match=r"partial clone .* `git diff --stat"):
+        run_impact(str(made.binary), [], "HEAD~1", ())
+    assert state_of(made.source) == before

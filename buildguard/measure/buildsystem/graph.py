@@ -46,7 +46,7 @@ class Edge:
 
     def surely_renews(self, path: str) -> bool:
         is_product = self.kind in (StepKind.COMPILE, StepKind.LINK) and path == self.output
-        return is_product or not self.restat
+        return is_product or not (self.restat or path in self.byproducts)
 
     @property
     def reads(self) -> tuple[str, ...]:

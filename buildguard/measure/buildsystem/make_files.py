@@ -18,6 +18,7 @@ _QUOTED_NAME = possessive(_QUOTED)
 _DEPFILE = possessive(rf'^  {_QUOTED} {_QUOTED} "(\w+)" {_QUOTED}$', re.M)
 _CONFIGURE_INPUTS = re.compile(r"MAKEFILE_DEPENDS\n(.*?)\n  \)", re.S)
 _RECIPE_FILES = ("/flags.make", "/link.txt", "/dlink.txt", "/build.make", ".rsp")
+_SIDE_FILES = (".d", ".pdb")  # of compilers and linkers
 _PART_OF_LINK = re.compile(r" -E cmake_(?:link_script|symlink_\w+) |/cmake_clean_target\.cmake")
 # The rules through which the top makefile enters a target's own.
 _ENTRY_POINTS = ("build", "clean", "depend", "preinstall", "requires", "codegen")
@@ -152,7 +153,8 @@ def _is_further_output(rule: Rule) -> bool:
 def _add_byproducts(target: _Target, edges: Collection[Edge]) -> None:
     """Only the clean rule knows of byproducts."""
     commands = [edge for edge in edges if edge.kind == StepKind.CUSTOM]
-    if not commands:
+    links = [edge for edge in edges if edge.link_commands]
+    if not commands and not links:
         return
     names = _quoted_names(read_text(f"{target.folder}/cmake_clean.cmake"))
     cleaned = {paths.join(target.home, name) for name in names}
@@ -160,6 +162,11 @@ def _add_byproducts(target: _Target, edges: Collection[Edge]) -> None:
     byproducts = sorted(cleaned - outputs)
     for edge in commands:
         edge.byproducts = byproducts
+    # What the target reads itself is made before its link, and so not by a command around that.
+    read = {path for edge in edges for path in edge.reads} if links else set()
+    late = [path for path in byproducts if path not in read and not path.endswith(_SIDE_FILES)]
+    for edge in links:
+        edge.byproducts = late
 
 
 def _edge(target: _Target, output: str, rule: Rule, always: bool) -> Edge:

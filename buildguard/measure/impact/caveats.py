@@ -22,6 +22,7 @@ def caveats(
     """Each completes "Not checked: ". `steps` are those that a change to the files runs."""
     yield from _about_records(estimator, steps)
     yield from _about_cmake(folder, estimator, files)
+    yield from _about_links(estimator, files)
     yield from _about_times(estimator, steps)
     if always := sorted({edge.target for edge in folder.graph.needed if edge.always}):
         yield f"the steps that run on every build, whatever has changed ({listed(always)})"
@@ -33,11 +34,14 @@ def caveats(
 def _about_records(estimator: Estimator, steps: Collection[Edge]) -> Iterator[str]:
     records = estimator.records
     sources = counted(len(records.compiles), "source")
-    if unrecorded := len(records.unrecorded):
+    compiled = sorted(step.inputs[0] for step in records.unrecorded if records.was_run(step))
+    if unbuilt := len(records.unrecorded) - len(compiled):
         yield (
-            f"the includes of {unrecorded:,} of {sources}, not compiled yet;"
+            f"the includes of {unbuilt:,} of {sources}, not compiled yet;"
             " build them, or name what you build with --target"
         )
+    if shown := list(map(estimator.names.show, compiled)):
+        yield f"the includes of {listed(shown)}, of which the last compile left no record"
     if uncounted := len(records.outdated.difference(steps)):
         yield (
             f"whether the includes of {uncounted:,} of {sources} have changed since the last build;"
@@ -57,6 +61,16 @@ def _about_cmake(
         yield (
             f"the run of CMake that follows a change to {listed(templates)}: its time, and what it"
             " rewrites needlessly, which the audit measures"
+        )
+
+
+def _about_links(estimator: Estimator, files: Mapping[str, FileImpact]) -> Iterator[str]:
+    """The build does ignore a change to such a file, but its user should not."""
+    free = (file for file, impact in files.items() if not impact.cost.steps and not impact.doubt)
+    if named := [files[file].path for file in free if file in estimator.records.named_by_links]:
+        yield (
+            f"whether a change to {listed(named)} ought to link again: a link command names it,"
+            " but the target's LINK_DEPENDS does not"
         )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from buildguard.common import paths
 from buildguard.measure.buildsystem.consequences import Trigger
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.impact.includes import Includes
@@ -12,6 +13,11 @@ from buildguard.results.causes import StepKind
 
 # Their outputs, such as objects, would tell a reader nothing.
 _INNER_KINDS = (StepKind.COMPILE, StepKind.HELPER, StepKind.GROUP)
+
+
+def is_precompile_wrapper(path: str) -> bool:
+    """CMake writes these, and they only include the user's precompiled headers."""
+    return paths.name(path).startswith("cmake_pch.")
 
 
 def files_towards(step: Edge, rebuild: Rebuild, includes: Includes) -> Iterator[str]:

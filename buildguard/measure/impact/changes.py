@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from buildguard.common import git, paths
+from buildguard.measure.impact import offline_git
 
 _SUBMODULE_MODE = "160000"
 _DIFF = "diff --raw -z --no-abbrev --no-renames --ignore-submodules=none"
@@ -62,4 +63,5 @@ def _raw_diff(top: str, commit: str) -> str:
         inherited = os.environ.get("GIT_CONFIG_PARAMETERS", "")
         parameters = f"{inherited} {_DIFF_SETTINGS}".strip()
         settings = {"GIT_INDEX_FILE": copy, "GIT_CONFIG_PARAMETERS": parameters}
-        return git.run(top, *_DIFF.split(), commit, "--", env=settings)
+        download = f"git diff --stat {commit}"
+        return offline_git.run(top, *_DIFF.split(), commit, "--", download=download, env=settings)

@@ -10,8 +10,10 @@ from buildguard.common import paths
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.impact.configured import Configured
 from buildguard.measure.impact.file_names import FileNames
+from buildguard.measure.impact.gained_includes import GainedIncludes
 from buildguard.measure.impact.includes import Includes
-from buildguard.measure.impact.reach import Reach, Rebuild
+from buildguard.measure.impact.mentions import own_command
+from buildguard.measure.impact.reach import Reach, Rebuild, is_counted
 from buildguard.measure.impact.records import Records
 from buildguard.results.causes import StepKind
 from buildguard.results.impact import Doubt
@@ -60,7 +62,7 @@ class Doubts:
         records = self._records
         if is_new:
             return Doubt.NEW
-        if not records.named_by_commands.isdisjoint((file, *paths.parents(file))):
+        if not records.named_by_any_command.isdisjoint((file, *paths.parents(file))):
             return Doubt.UNDECLARED_INPUT
         if self._configured.is_used(file):
             return Doubt.UNWATCHED
@@ -70,14 +72,17 @@ class Doubts:
         return None
 
     def _about_the_steps(self, file: str, steps: Collection[Edge]) -> Doubt | None:
-        runs_a_command = any(step.kind == StepKind.CUSTOM for step in steps)
-        if runs_a_command or not self._is_compiled(file):
+        commands = list(filter(own_command, steps))
+        if commands or not self._is_compiled(file):
             if _has_others(self._records.unrecorded, steps):
                 return Doubt.NOT_BUILT
         if _has_others(self._may_now_include.get(paths.name(file), ()), steps):
             return Doubt.OUT_OF_DATE
-        if runs_a_command and _has_others(self._readers_of_undeclared_outputs, steps):
-            return Doubt.UNDECLARED_OUTPUT
+        for command in commands:
+            if _has_others(self._after_undeclared_outputs.get(command, ()), steps):
+                return Doubt.UNDECLARED_OUTPUT
+        if self._feeds_a_hidden_reader(file, steps):
+            return Doubt.UNDECLARED_INPUT
         return None
 
     def _is_compiled(self, file: str) -> bool:
@@ -90,16 +95,44 @@ class Doubts:
 
     @cached_property
     def _may_now_include(self) -> dict[str, set[Edge]]:
-        """By a header's name, the compiles that have read an older version of its includer."""
-        found: dict[str, set[Edge]] = {}
-        for path, steps in self._records.edited.items():
-            for name in self._includes.directives_in(path):
-                found.setdefault(name, set()).update(steps)
+        return GainedIncludes(self._names, self._includes).readers_by_name(self._records.edited)
+
+    def _feeds_a_hidden_reader(self, file: str, steps: Collection[Edge]) -> bool:
+        """A command that runs on every build needs no DEPENDS to pass a change on."""
+        if not self._after_constant_commands:
+            return False
+        made = (self._names.real[path] for step in steps for path in step.outputs)
+        changed = {file, *paths.parents(file), *made}
+        return any(
+            _has_others(followers, steps)
+            for command, followers in self._after_constant_commands.items()
+            if not changed.isdisjoint(self._records.named_by_commands[command])
+        )
+
+    @cached_property
+    def _after_constant_commands(self) -> dict[Edge, list[Edge]]:
+        """The commands that run on every build, each with the steps that read what it writes."""
+        found = {}
+        for command in self._reach.graph.needed:
+            if command.always and own_command(command):
+                declared = filter(is_counted, self._reach.next_steps(command))
+                if followers := [*declared, *self._after_undeclared_outputs.get(command, ())]:
+                    found[command] = followers
         return found
 
     @cached_property
-    def _readers_of_undeclared_outputs(self) -> list[Edge]:
-        return self._reach.readers_of(self._records.undeclared_outputs)
+    def _after_undeclared_outputs(self) -> dict[Edge, set[Edge]]:
+        """By command, the steps that read what it seems to write without declaring it."""
+        # Files that no command names have all commands as their writers, so they share one set.
+        by_writers: dict[tuple[Edge, ...], list[str]] = {}
+        for path, writers in self._records.undeclared_outputs.items():
+            by_writers.setdefault(tuple(writers), []).append(path)
+        found: dict[Edge, set[Edge]] = {}
+        for commands, outputs in by_writers.items():
+            readers = set(self._reach.readers_of(outputs))
+            for command in commands:
+                found[command] = found[command] | readers if command in found else readers
+        return found
 
 
 def _has_others(steps: Collection[Edge], counted: Collection[Edge]) -> bool:

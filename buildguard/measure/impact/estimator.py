@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.graph import Edge
 from buildguard.measure.evidence.layout import Layout
-from buildguard.measure.impact.chains import files_towards
+from buildguard.measure.impact.chains import files_towards, is_precompile_wrapper
 from buildguard.measure.impact.configured import Configured
 from buildguard.measure.impact.doubts import Doubts
 from buildguard.measure.impact.file_names import FileNames
@@ -25,10 +25,10 @@ class Estimator:
         graph = folder.graph
         self.names = FileNames(graph, layout)
         self.reach = Reach(graph, folder.tool.durations(), self.names.links_to_outputs())
-        self.records = Records(folder, self.names)
+        self.configured = Configured(self.names)
+        self.records = Records(folder, self.names, self.configured)
         self.includes = Includes(graph.needed)
         self.history = History()
-        self.configured = Configured(self.names)
         self._doubts = Doubts(self.names, self.reach, self.records, self.includes, self.configured)
         # Times can be compared only if every compile that has run has one.
         recorded = (step for step in self.records.compiles if step.headers)
@@ -75,7 +75,8 @@ class Estimator:
                 yield TargetImpact(name, cost, self._through(_telling_step(steps), file, rebuild))
 
     def _through(self, step: Edge, file: str, rebuild: Rebuild) -> list[str]:
-        chain = [*files_towards(step, rebuild, self.includes), file]
+        files = files_towards(step, rebuild, self.includes)
+        chain = [*filterfalse(is_precompile_wrapper, files), file]
         return [name for name, _ in groupby(map(self.names.show, chain))]
 
 

@@ -55,6 +55,12 @@ class FileNames:
         binary = self.layout.binary
         return paths.is_within(file, binary) and bool(CMAKES_OWN_FILES.search(file, len(binary)))
 
+    def is_in_project_or_build(self, file: str) -> bool:
+        return self.layout.is_in_build(file) or self.is_users(file)
+
+    def files(self) -> Iterator[str]:
+        return iter(self._in_graph)
+
     def users_files(self) -> Iterator[str]:
         return filter(self.is_users, self._in_graph)
 

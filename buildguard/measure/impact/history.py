@@ -6,9 +6,11 @@ from collections import Counter
 from functools import cache
 
 from buildguard.common import git, paths
+from buildguard.measure.impact import offline_git
 
 # A rename with changes would need the files' contents, which a partial clone would download.
 _LOG = "log --since=1.year -z --format= --name-status -M100% --root --no-show-signature HEAD --"
+_DOWNLOAD = "git fetch --refetch --filter=blob:none"
 
 
 class History:
@@ -31,7 +33,7 @@ class History:
 
     def _read(self, top: str) -> Counter[str] | None:
         try:
-            log = git.run(top, *_LOG.split())
+            log = offline_git.run(top, *_LOG.split(), download=_DOWNLOAD)
             is_shallow = git.run(top, "rev-parse", "--is-shallow-repository").strip() == "true"
         except git.GitError as error:
             self.skipped.append(f"how often files change: {error}")

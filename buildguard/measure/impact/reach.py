@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Mapping
 from buildguard.common import paths
 from buildguard.measure.buildsystem.consequences import Consequences, consequences
 from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.impact.mentions import own_command
 from buildguard.results.causes import StepKind
 from buildguard.results.impact import Cost
 
@@ -76,13 +77,17 @@ def _narrow_byproducts(edges: Iterable[Edge]) -> None:
             by_target.setdefault(edge.target, []).append(edge)
     for commands in by_target.values():
         own: dict[Edge, list[str]] = {command: [] for command in commands}
-        for path in commands[0].byproducts:
-            writers = [command for command in commands if may_write(command, path)]
-            for command in writers or commands:
+        candidates_for: dict[str, list[Edge]] = {}
+        for command in commands:
+            for path in command.byproducts:
+                candidates_for.setdefault(path, []).append(command)
+        for path, candidates in candidates_for.items():
+            writers = [command for command in candidates if may_write(command, path)]
+            for command in writers or candidates:
                 own[command].append(path)
         for command in commands:
             command.byproducts = own[command]
 
 
 def may_write(step: Edge, path: str) -> bool:
-    return paths.name(path) in step.command and path not in step.inputs
+    return paths.name(path) in own_command(step) and path not in step.inputs

@@ -6,9 +6,11 @@ from functools import cache, cached_property
 
 from buildguard.common import paths
 from buildguard.common.files import mtime_of
-from buildguard.measure.buildsystem.build_folder import BuildFolder, absolute_paths_in
+from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.graph import Edge
+from buildguard.measure.impact.configured import Configured
 from buildguard.measure.impact.file_names import FileNames
+from buildguard.measure.impact.mentions import link_command, own_command, paths_in
 from buildguard.measure.impact.reach import may_write
 from buildguard.results.causes import StepKind
 
@@ -21,13 +23,15 @@ def _timestamp(path: str) -> int:
 
 
 class Records:
-    def __init__(self, folder: BuildFolder, names: FileNames) -> None:
+    def __init__(self, folder: BuildFolder, names: FileNames, configured: Configured) -> None:
         self._folder = folder
         self._graph = folder.graph
         self._names = names
+        self._configured = configured
+        self._configured_at = folder.tool.configured_at()
         self._changed_at = cache(_timestamp)
         self.compiles = [edge for edge in self._graph.needed if edge.kind == StepKind.COMPILE]
-        self._commands = [edge for edge in self._graph.needed if edge.kind == StepKind.CUSTOM]
+        self._commands = list(filter(own_command, self._graph.needed))
         self._made_at = folder.tool.made_at(self.compiles)
 
     @cached_property
@@ -35,9 +39,12 @@ class Records:
         """The compiles whose headers nobody knows."""
         return {step for step in self.compiles if not step.headers and self._should_list(step)}
 
+    def was_run(self, step: Edge) -> bool:
+        return step in self._made_at
+
     def _should_list(self, step: Edge) -> bool:
         is_c_family = any(paths.suffix(source) in _C_FAMILY for source in step.inputs[:1])
-        return is_c_family or step not in self._made_at
+        return is_c_family or not self.was_run(step)
 
     @cached_property
     def edited(self) -> dict[str, list[Edge]]:
@@ -57,7 +64,7 @@ class Records:
 
     @cached_property
     def _last_written(self) -> int:
-        return max([self._folder.tool.configured_at(), *self._made_at.values()])
+        return max([self._configured_at, *self._made_at.values()])
 
     def is_newer(self, file: str) -> bool:
         """Than the last configure and the last compile."""
@@ -68,26 +75,41 @@ class Records:
         graphs = (inner.graph for inner in self._folder.with_external_builds()[1:])
         return {self._names.real[path] for graph in graphs for path in graph.named_files}
 
-    @cached_property
-    def named_by_commands(self) -> set[str]:
+    def _named_in(self, command: str) -> set[str]:
         """Files and folders. A folder that holds the whole project says nothing about a file."""
-        lines = [step.command for step in self._commands]
-        lines += (edge.link_commands for edge in self._graph.needed)
-        words = {word for line in lines for word in absolute_paths_in(line)}
-        named = {self._names.real[paths.join("/", word)] for word in words}
+        named = {self._names.real[path] for path in paths_in(command, self._folder.path)}
         return {path for path in named if not paths.is_within(self._names.layout.root, path)}
 
     @cached_property
-    def undeclared_outputs(self) -> list[str]:
-        """Files in the build folder that steps read, and that a command seems to write."""
+    def named_by_commands(self) -> dict[Edge, set[str]]:
+        return {step: self._named_in(own_command(step)) for step in self._commands}
+
+    @cached_property
+    def named_by_any_command(self) -> set[str]:
+        return set().union(*self.named_by_commands.values())
+
+    @cached_property
+    def named_by_links(self) -> set[str]:
+        links = (step for step in self._graph.needed if step.kind == StepKind.LINK)
+        return set().union(*(self._named_in(link_command(step)) for step in links))
+
+    @cached_property
+    def undeclared_outputs(self) -> dict[str, list[Edge]]:
+        """Files in the build folder that steps read, with the commands that seem to write them."""
         declared = {path for step in self._commands for path in step.byproducts}
         unowned = filter(self._has_no_known_writer, self._graph.read_files - declared)
-        configured_at = self._folder.tool.configured_at()
-        return [
-            path
-            for path in unowned
-            if self._changed_at(path) > configured_at
-            or any(may_write(step, path) for step in self._commands)
+        return {path: writers for path in unowned if (writers := self._writers_of(path))}
+
+    def _writers_of(self, path: str) -> list[Edge]:
+        naming = [step for step in self._commands if may_write(step, path)]
+        written_at = self._changed_at(path)
+        if written_at <= self._configured_at:
+            is_only_read = naming and self._configured.is_product(self._names.real[path])
+            return [] if is_only_read else naming
+        return naming or [
+            step
+            for step in self._commands
+            if step.kind == StepKind.CUSTOM or self._changed_at(step.output) <= written_at
         ]
 
     def _has_no_known_writer(self, path: str) -> bool:
