@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import gc
 from enum import StrEnum
 from typing import Annotated
 
@@ -51,6 +52,7 @@ def impact(
     from buildguard.commands.impact import run_impact
     from buildguard.report import impact_format, impact_json
 
+    gc.disable()  # nearly all that is allocated is kept until the exit
     answer = run_impact(build_dir, files or [], base, targets or [])
     if report_format == ImpactFormat.json:
         out.emit(impact_json.render(answer))

@@ -6,15 +6,16 @@ import contextlib
 import glob
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from buildguard.common import paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.files import mtime_of
-from buildguard.linter.diagnosis import diagnose
-from buildguard.linter.discovery import survey
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.evidence.layout import Layout
-from buildguard.measure.evidence.lint_knowledge import LintKnowledge
+
+if TYPE_CHECKING:
+    from buildguard.measure.evidence.lint_knowledge import LintKnowledge
 
 # From the source folder: where people, presets and IDEs put their builds.
 _USUAL_PLACES = (".", "*", ".*", "*/*", "out/build/*", "../*", "../build/*")
@@ -62,6 +63,11 @@ def layout_of(folder: BuildFolder) -> Layout:
 
 
 def lint_for(folder: BuildFolder) -> LintKnowledge:
+    # Slow to import, and neither `impact` nor the advice for no command needs them.
+    from buildguard.linter.diagnosis import diagnose
+    from buildguard.linter.discovery import survey
+    from buildguard.measure.evidence.lint_knowledge import LintKnowledge
+
     layout = layout_of(folder)
     found = survey(layout.root)
     standing, silenced = diagnose(found)

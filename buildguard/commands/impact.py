@@ -9,7 +9,6 @@ from functools import cache
 from buildguard.commands.build_folders import layout_of, open_folder
 from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
-from buildguard.linter.discovery import collector_paused
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.impact.caveats import caveats
 from buildguard.measure.impact.changes import Change, changes_since, is_committed
@@ -19,7 +18,6 @@ from buildguard.measure.impact.ranking import Ranking
 from buildguard.results.impact import FileImpact, Impact, Question
 
 
-@collector_paused()
 def run_impact(
     build_dir: str, files: Sequence[str], base: str | None, targets: Sequence[str]
 ) -> Impact:

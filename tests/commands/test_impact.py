@@ -194,3 +194,23 @@ def test_a_fortran_module_may_recompile_its_users(project):
     module, program = impact(made, "m.f90", "p.f90").files
     assert (counts(module.cost), module.cost.at_most) == ((2, 1), True)
     assert (counts(program.cost), program.doubt) == ((1, 1), None)
+
+
+def test_only_an_include_that_the_compile_hangs_on_is_suggested(project):
+    code = """\
+cmake_minimum_required(VERSION 3.16)
+project(demo C)
+add_library(all_of_them OBJECT twice.c declared.c arms.c)
+set_source_files_properties(declared.c PROPERTIES OBJECT_DEPENDS ${CMAKE_SOURCE_DIR}/declared.h)
+"""
+    files = {
+        "twice.c": '#include "twice.h"\n#include "twice.h"\n',
+        "declared.c": '#include "declared.h"\n',
+        "arms.c": '#ifdef NEVER\n#include "twice.h"\n#endif\n#include "end.h"\n',
+        "twice.h": '#include "end.h"\n',
+        "declared.h": "",
+        "end.h": "",
+    }
+    answer = impact(built(project(code, files), MAKE))
+    removals = {file.path: file.removal[:2] for file in answer.files if file.removal}
+    assert removals == {"end.h": ("arms.c", 4)}

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from buildguard.analysis.model.actions import Action
 from buildguard.analysis.model.source_tree import Tree, is_cmake_file
 from buildguard.analysis.model.values import is_known
-from buildguard.analysis.project import Project, evaluate_project
 from buildguard.common import paths
-from buildguard.config import project_config
 from buildguard.measure.impact.file_names import FileNames
+
+if TYPE_CHECKING:
+    from buildguard.analysis.project import Project
 
 _USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
 
@@ -52,6 +53,9 @@ class Configured:
 
     @cached_property
     def _project(self) -> Project:
+        from buildguard.analysis.project import evaluate_project  # slow to import
+        from buildguard.config import project_config
+
         root = self._names.layout.root
         return evaluate_project(Tree(root), root, project_config.load(root).generators)
 

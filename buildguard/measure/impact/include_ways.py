@@ -2,45 +2,42 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import pairwise
 from typing import NamedTuple
 
-from buildguard.analysis.queries.includes import Directive
+from buildguard.measure.impact.dominators import Dominators, Link
 from buildguard.measure.impact.includes import Includes
 
 _CHANGE = "<change>"  # every changed file leads here, so that all ways have one end
 
 
-class Link(NamedTuple):
-    includer: str
-    header: str
-
-
 class Ways:
     def __init__(self, changed: Sequence[str], includes: Includes) -> None:
-        # In both of these, what is nearest to the change comes first.
-        self.directives: dict[Link, Directive] = {}
-        self._included: dict[str, list[str]] = {path: [_CHANGE] for path in changed}
-        pending = deque(changed)
-        while pending:
-            header = pending.popleft()
-            for directive in includes.directives_for(header):
-                includer = directive.includer
-                if includer not in self._included:
-                    pending.append(includer)
-                self._included.setdefault(includer, []).append(header)
-                self.directives.setdefault(Link(includer, header), directive)
+        # What is nearest to the change comes first, among the files and among each one's headers.
+        self.included: dict[str, list[str]] = {path: [_CHANGE] for path in changed}
+        reached = list(self.included)
+        for header in reached:
+            for includer in includes.includers_of(header):
+                if includer in self.included:
+                    self.included[includer].append(header)
+                else:
+                    self.included[includer] = [header]
+                    reached.append(includer)
+        self._dominators = Dominators(self.included, _CHANGE)
+
+    def plain_vital_links(self, source: str) -> Sequence[Link]:
+        """As `vital_links`, for a compile that follows these includes, all and only."""
+        return self._dominators.bridges(source)
 
     def vital_links(self, source: str, headers: Sequence[str]) -> Iterator[Link]:
         """The includes without any one of which a compile would not read a changed file."""
-        read = (self._included.keys() & headers) - {source}
-        direct = self._included.get(source, [])
+        read = (self.included.keys() & headers) - {source}
+        direct = self.included.get(source, [])
         # A flag or a macro has brought in what no file is seen to include.
-        unexplained = read.difference(direct, *map(self._included.__getitem__, read))
+        unexplained = read.difference(direct, *map(self.included.__getitem__, read))
         first = [*direct, *sorted(unexplained)]
-        return Compile(source, first, self._included, read | {_CHANGE}).bridges(_CHANGE)
+        return Compile(source, first, self.included, read | {_CHANGE}).bridges(_CHANGE)
 
 
 class Compile(NamedTuple):
@@ -89,4 +86,4 @@ class Compile(NamedTuple):
                     seen.add(path)
                     detours += self._headers_of(path)
             if furthest <= position:
-                yield Link(includer, header)
+                yield includer, header

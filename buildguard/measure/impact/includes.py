@@ -29,6 +29,7 @@ class Include(NamedTuple):
 
 
 ByName = dict[str, list[Include]]  # by the last part of what they include
+Includers = dict[str, list[Directive]]  # by the file that holds them
 
 
 def text_of(path: str) -> str:
@@ -46,10 +47,12 @@ class Includes:
             self._recorded.update(step.headers)
         self._in_file: dict[str, ByName] = {}
         self._in_scanned_files: ByName = {}
+        self._includers: dict[str, Includers] = {}
 
     def directives_in(self, path: str) -> ByName:
         if path not in self._in_file:
             found = self._in_file[path] = {}
+            self._includers.clear()
             for directive in directives(path, text_of(path)):
                 name = paths.name(directive.spelled)
                 include = self._resolved(directive)
@@ -68,10 +71,14 @@ class Includes:
         for path in sorted(set(files).difference(self._in_file)):
             self.directives_in(path)
 
-    def directives_for(self, header: str) -> list[Directive]:
-        """Those that may mean this header, in the files that have been scanned."""
-        alike = self._in_scanned_files.get(paths.name(header), ())
-        return sorted(include.directive for include in alike if include.may_mean(header))
+    def includers_of(self, header: str) -> Includers:
+        """Of the files that have been scanned, those with directives that may mean this header."""
+        if header not in self._includers:
+            found = self._includers[header] = {}
+            for include in sorted(self._in_scanned_files.get(paths.name(header), ())):
+                if include.may_mean(header):
+                    found.setdefault(include.directive.includer, []).append(include.directive)
+        return self._includers[header]
 
     def chain(self, step: Edge, header: str) -> list[str]:
         """From a step's source to one of its recorded headers."""

@@ -27,7 +27,10 @@ class Ranking:
         scores = {file: self._score(file) for file in self._estimator.names.users_files()}
         costly = sorted(file for file, score in scores.items() if any(score))
         top = heapq.nlargest(MOST_FILES, costly, key=scores.__getitem__)
-        return {file: self._impact_of(file) for file in top}
+        impacts = {file: self._estimator.impact_of(file) for file in top}
+        for file, removal in self._removals.best_for(top).items():
+            impacts[file].removal = removal
+        return impacts
 
     def _score(self, file: str) -> tuple[int, int]:
         """Without commits, as outside git, the cost alone decides."""
@@ -35,11 +38,6 @@ class Ranking:
         weight = self._scale.weigh(estimator.reach.readers_of(estimator.changed_with(file)))
         commits = estimator.history.commits(file) or 0
         return weight * commits, weight
-
-    def _impact_of(self, file: str) -> FileImpact:
-        impact = self._estimator.impact_of(file)
-        impact.removal = self._removals.best_for(file)
-        return impact
 
     def _weight(self, step: Edge) -> int:
         """Milliseconds, or else compiles."""

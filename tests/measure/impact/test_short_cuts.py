@@ -3,6 +3,7 @@
 import random
 
 from buildguard.measure.buildsystem.graph import Edge, Graph
+from buildguard.measure.impact.dominators import Dominators
 from buildguard.measure.impact.include_ways import Compile
 from buildguard.measure.impact.reach import Reach
 from buildguard.measure.impact.weights import Followers, Scale
@@ -42,3 +43,22 @@ def test_a_bridge_is_an_include_without_which_there_is_no_way():
             if not compile_of({**included, path: others}).way_to("end"):
                 vital.add((path, header))
         assert set(compile_of(included).bridges("end")) == vital, seed
+
+
+def test_the_bridges_of_all_sources_at_once_are_those_of_each():
+    for seed in range(300):
+        chance = random.Random(seed)
+        files = [*"abcdefghij", "changed"]
+        includes = {path: chance.sample(files, chance.randint(1, 3)) for path in files[:-1]}
+        included = {"changed": ["end"]}
+        reached = ["changed"]
+        for header in reached:
+            for includer in (path for path in includes if header in includes[path]):
+                if includer not in included:
+                    reached.append(includer)
+                included.setdefault(includer, []).append(header)
+
+        dominators = Dominators(included, "end")
+        for source in reached:
+            alone = Compile(source, included[source], included, read={*reached, "end"} - {source})
+            assert list(dominators.bridges(source)) == list(alone.bridges("end")), seed
