@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from functools import cache
 
@@ -17,11 +18,14 @@ from buildguard.measure.impact.file_names import FileNames
 from buildguard.measure.impact.ranking import Ranking
 from buildguard.results.impact import FileImpact, Impact, Question
 
+_GRAPH_FILES = (".ninja", "/Makefile2", "/build.make")
+
 
 def run_impact(
     build_dir: str, files: Sequence[str], base: str | None, targets: Sequence[str]
 ) -> Impact:
     folder = open_folder(build_dir, targets)
+    _check_is_whole(folder)
     estimator = Estimator(folder, layout_of(folder))
     if files or base is not None:
         question = Question.FILES if base is None else Question.BRANCH
@@ -80,7 +84,8 @@ def _of_branch(base: str, estimator: Estimator) -> Iterator[Change]:
 
     for change in changes_since(git.top_of(root) or root, commit):
         if change.is_tracked or not is_made(change.path):
-            yield change._replace(path=names.real[change.path])
+            file = names.real[change.path]
+            yield change._replace(path=file) if names.in_graph(file) else change
 
 
 def _costliest_first(changes: Sequence[Change], estimator: Estimator) -> dict[str, FileImpact]:
@@ -88,6 +93,17 @@ def _costliest_first(changes: Sequence[Change], estimator: Estimator) -> dict[st
     impacts = {file: estimator.impact_of(file, is_new[file]) for file in is_new}
     files = sorted(impacts, key=lambda file: estimator.rank_of(impacts[file].cost), reverse=True)
     return {file: impacts[file] for file in files}
+
+
+def _check_is_whole(folder: BuildFolder) -> None:
+    """With part of the graph gone, a change would seem to be free."""
+    graph = folder.graph
+    remedy = f"run `cmake {shlex.quote(folder.path)}` to write the build files again"
+    for path in graph.described_by:
+        if path.endswith(_GRAPH_FILES) and not (os.path.isfile(path) and os.path.getsize(path)):
+            raise BuildguardError(f"{path}: missing or empty; {remedy}")
+    if any(goal not in graph.producer for goal in graph.goals):
+        raise BuildguardError(f"{folder.tool.manifest}: has no default build; {remedy}")
 
 
 def _check_is_built(build_dir: str, estimator: Estimator) -> None:

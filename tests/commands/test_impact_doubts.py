@@ -116,3 +116,25 @@ def test_a_gained_include_brings_the_headers_behind_it(project):
     time.sleep(0.02)
     made.write({"other.c": "#include <sub/new.h>\n", "sub/new.h": '#include "../a.h"\n'})
     assert doubts(made, "b.h", "apart.h") == {"b.h": (1, "out-of-date"), "apart.h": (1, None)}
+
+
+def test_a_header_that_a_command_writes_among_the_sources_is_noticed(project):
+    code = """\
+add_custom_command(OUTPUT made.stamp DEPENDS size.txt WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+  COMMAND python3 generate.py size.txt -o config.h COMMAND touch ${CMAKE_BINARY_DIR}/made.stamp)
+target_sources(app PRIVATE made.stamp)
+"""
+    made = built(project(code).commit())
+    assert doubts(made, "size.txt") == {"size.txt": (0, "undeclared-output")}
+    (made.source / "dangling").symlink_to("/nowhere")
+    branch = run_impact(str(made.binary), [], "HEAD", ())
+    assert {file.path: file.doubt for file in branch.files}["dangling"] == "new"
+
+
+@both_tools
+def test_damaged_build_files_are_an_error(project, generator):
+    made = project(CLEAN).configure(generator)
+    for name in ("build.ninja", "CMakeFiles/app.dir/build.make"):
+        (made.binary / name).write_text("# cut off" if name == "build.ninja" else "")
+    with pytest.raises(BuildguardError, match=r"build\.(ninja|make): .* run `cmake "):
+        doubts(made, "other.c")

@@ -40,7 +40,7 @@ class FileNames:
         return found
 
     def is_deleted(self, file: str) -> bool:
-        return not os.path.exists(file) and not self.is_built(file)
+        return not os.path.lexists(file) and not self.is_built(file)
 
     def is_configure_input(self, file: str) -> bool:
         return not self._graph.configure_inputs.isdisjoint(self.in_graph(file))
@@ -66,6 +66,8 @@ class FileNames:
 
     def show(self, path: str) -> str:
         file = self.real[path]
+        if not self.in_graph(file) and os.path.islink(path):
+            file = path  # where it leads is nothing to the build
         name = self.layout.show(file)
         if paths.is_absolute(name) and (link := self._link_in_project(file)):
             return self._as_configured.show(link)

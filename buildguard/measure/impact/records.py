@@ -95,10 +95,26 @@ class Records:
 
     @cached_property
     def undeclared_outputs(self) -> dict[str, list[Edge]]:
-        """Files in the build folder that steps read, with the commands that seem to write them."""
+        """Files that steps read, with the commands that seem to write them."""
         declared = {path for step in self._commands for path in step.byproducts}
         unowned = filter(self._has_no_known_writer, self._graph.read_files - declared)
-        return {path: writers for path in unowned if (writers := self._writers_of(path))}
+        found = {path: writers for path in unowned if (writers := self._writers_of(path))}
+        for step, named in self.named_by_commands.items():
+            for file in named:
+                if self._may_write_among_sources(step, file):
+                    for path in self._names.in_graph(file):
+                        found.setdefault(path, []).append(step)
+        return found
+
+    def _may_write_among_sources(self, step: Edge, file: str) -> bool:
+        """A command that names code outside its DEPENDS either reads it unawares or writes it."""
+        names = self._names
+        is_known_code = paths.suffix(file) in paths.CODE_SUFFIXES and names.in_graph(file)
+        if step.always or not is_known_code or not names.is_users(file):
+            return False
+        if step.kind == StepKind.LINK:  # mostly it only copies a header
+            return self._changed_at(file) >= self._changed_at(step.output)
+        return not any(path in step.reads for path in names.in_graph(file))
 
     def _writers_of(self, path: str) -> list[Edge]:
         naming = [step for step in self._commands if may_write(step, path)]
