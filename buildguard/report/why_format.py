@@ -25,6 +25,10 @@ _REASONS = {
     CauseKind.ALWAYS_RUNS: "{} comes from a step that runs on every build",
     CauseKind.UNKNOWN: "no trace of the reason is left",
 }
+_REASONS_FOR_SEVERAL = _REASONS | {
+    CauseKind.MISSING_OUTPUT: "{} do not exist",
+    CauseKind.ALWAYS_RUNS: "{} come from a step that runs on every build",
+}
 _REASONS_WITH_GIT = {
     CauseKind.NEWER: "{git} wrote {files}",
     CauseKind.CHANGED_SINCE: "probably {files}, which {git} wrote again afterwards",
@@ -41,7 +45,8 @@ def _reason(cause: Cause) -> str:
     if cause.writer:
         git = f"`{cause.writer}` ({cause.remark})" if cause.remark else f"`{cause.writer}`"
         return _REASONS_WITH_GIT[cause.kind].format(git=git, files=files)
-    reason = _REASONS[cause.kind].format(files)
+    reasons = _REASONS_FOR_SEVERAL if len(cause.files) > 1 else _REASONS
+    reason = reasons[cause.kind].format(files)
     if cause.difference:
         changes = (f"{_CHANGES[line[0]]} {line[2:]}" for line in cause.difference.split("\n"))
         reason += f" ({', '.join(changes)})"

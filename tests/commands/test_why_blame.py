@@ -76,6 +76,13 @@ def test_a_git_command_is_blamed_only_for_what_it_wrote(project, script, command
     assert "size.c" not in found
 
 
+def test_a_stash_is_not_taken_for_a_reset_of_other_files(project):
+    made = edit(project(CLEAN).commit(), *SOURCES)
+    made.git("restore", "other.c")
+    made.git("stash")
+    assert git_commands(made) == {"main.c": "git stash"}
+
+
 def test_a_checkout_is_one_reason_before_and_after_the_build(project, tmp_path):
     made = built(with_branch(project(CLEAN)))
     made.git("switch", "-q", "topic")
@@ -175,7 +182,13 @@ def test_an_external_project_is_explained_before_and_after_the_build(project):
     touch(made, "part/inner.c")
     assert [each for each in summary(why(made).pending) if each[1]] == [(["part/inner.c"], 1)]
     assert made.build() == 1
-    assert [each for each in summary(why(made).last) if each[1]] == [(["part/inner.c"], 1)]
+    last = why(made).last
+    assert [each for each in summary(last) if each[1]] == [(["part/inner.c"], 1)]
+    # The folder has the project's name, which does not make that the writer of its sources.
+    assert {cause.kind: bool(cause.place) for cause in last} == {
+        "newer": False,
+        "always-runs": True,
+    }
     made.build()
     assert not any(cause.compiles for cause in why(made).last)
     touch(made, "part/CMakeLists.txt")
@@ -189,3 +202,13 @@ def test_an_external_project_that_the_build_passes_by_is_named(project):
     assert said.startswith("No step will run, though an external project is out of date.")
     assert "part/inner.c got a newer timestamp: 2 compiles" in said
     assert "Not checked: the last build of <build>/part-prefix/src/part-build" in said
+
+
+def test_an_edit_is_not_blamed_on_a_line_that_writes_files_like_it(project):
+    code = CLEAN + "execute_process(COMMAND printf made OUTPUT_VARIABLE name)\n"
+    code += 'file(WRITE ${CMAKE_SOURCE_DIR}/lib/${name}.c "")\n'
+    code += "target_sources(app PRIVATE lib/made.c lib/own.c)\n"
+    made = built(project(code, {"lib/own.c": ""})).configure()
+    touch(made, "lib/own.c")
+    has_line = {tuple(cause.files): bool(cause.place) for cause in why(made).pending}
+    assert has_line == {("lib/made.c",): True, ("lib/own.c",): False}

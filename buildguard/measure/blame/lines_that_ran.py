@@ -11,7 +11,7 @@ from buildguard.analysis.model.project_model import BUILD, Event, Model
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.common import limits, paths
-from buildguard.common.files import RealPaths, read_text, stamp_of
+from buildguard.common.files import RealPaths, mtime_of, read_text, stamp_of
 from buildguard.measure.blame.inquiry import Blamed
 from buildguard.measure.buildsystem.build_folder import BuildFolder
 from buildguard.measure.buildsystem.graph import Edge, Graph
@@ -25,6 +25,8 @@ from buildguard.measure.evidence.lint_knowledge import (
     stack_of,
 )
 from buildguard.results.findings import Finding, Place
+
+_BUILD_TIME_RULES = ("always-run-target", "repeated-external-step")
 
 
 def _line_of(site: Site) -> Line:
@@ -121,12 +123,23 @@ class LinesThatRan:
     def writer(self, path: str) -> Blamed:
         """Where the folder does not tell which arm ran, the others are the candidates."""
         findings = list(self.linted.findings_about(path))
-        for file in self.linted.in_models(path):
+        files = self.linted.in_models(path)
+        if findings and self._looks_edited(path, files):
+            findings = [each for each in findings if each.rule in _BUILD_TIME_RULES]
+        for file in files:
             # Most files are plain sources, and need no second evaluation.
             if findings or file.model.is_written(file.name):
                 if (blamed := self._writer_in(file, path, findings)).places:
                     return blamed
         return Blamed()
+
+    def _looks_edited(self, path: str, files: Sequence[ModelFile]) -> bool:
+        """A source that was saved after CMake ran, and that only a pattern or a folder suggests."""
+        is_spelled_out = any(file.model.is_written(file.name) for file in files)
+        if is_spelled_out or self.linted.layout.is_in_build(path):
+            return False
+        configured_at = max(folder.tool.configured_at() for folder in self._folders.values())
+        return (mtime_of(path) or 0) > configured_at
 
     def _writer_in(self, file: ModelFile, path: str, findings: list[Finding]) -> Blamed:
         configured = self._in_its_folder(file)

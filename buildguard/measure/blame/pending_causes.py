@@ -51,6 +51,7 @@ class CauseFinder:
             cause = causes.setdefault((reason.kind, reason.difference, subject), own)
             if cause.remark != own.remark:  # several runs of one git command
                 cause.remark = ""
+            cause.finding = cause.finding or own.finding
             if reason.path:
                 cause.files.append(self.lines.linted.layout.show(reason.path))
             cause_of[reason] = cause

@@ -41,6 +41,12 @@ def _explained(folder: BuildFolder, ran: Reasons) -> Consequences[Reason]:
         return (edge.kind == StepKind.GROUP or edge in ran) and passes_on(edge, reason)
 
     reached = consequences(folder.graph, steps=ran, passes=has_passed_on).possible
+    # Such a step may leave no file whose timestamp would tell.
+    forcing = (edge for edge in ran if edge.always and edge.forces)
+    forced = {
+        path: Reason(CauseKind.ALWAYS_RUNS, path) for edge in forcing for path in edge.outputs
+    }
+    reached = consequences(folder.graph, forced, passes=has_passed_on).possible | reached
     wanted = [edge for edge in folder.graph.needed if edge in ran] if folder.targets else ran
     reasons = {edge: reached.get(edge) or {Reason(CauseKind.UNKNOWN)} for edge in wanted}
     return Consequences(possible=reasons, certain=dict(reasons))

@@ -50,14 +50,20 @@ def runs_in(top: str) -> list[GitRun]:
         return []
     folder = paths.join(top, git_folder)
     moves = _moves_of_head(top, folder)
-    logged = sorted([*moves, *_stashes(top)], key=lambda run: run.latest, reverse=True)
+    stashes = _stashes(top)
+    logged = sorted([*moves, *stashes], key=lambda run: run.latest, reverse=True)
     # `reset --hard` also undoes edits, of which git keeps nothing.
     resets = [
         run._replace(old=None, earliest=max(run.earliest, run.latest - _SHORT_RUN - 1))
         for run in moves
-        if run.command == "git reset"
+        if run.command == "git reset" and not _is_part_of_stash(run, stashes)
     ]
     return [*_uncommitted_merge(folder), *logged, *resets]
+
+
+def _is_part_of_stash(reset: GitRun, stashes: list[GitRun]) -> bool:
+    """A stash logs a reset of its own, and has a better record of what that wrote."""
+    return any(stash.earliest <= reset.latest <= stash.latest + _SHORT_RUN for stash in stashes)
 
 
 def _reflog(top: str, ref: str) -> list[_Entry]:

@@ -25,6 +25,8 @@ VALUE_RULES = (
     "growing-cache-variable",
     "read-before-cached",
 )
+# Their subjects may be the names of variables or targets, which a folder can share.
+_RULES_ABOUT_NAMES = ("growing-cache-variable", "read-before-cached", "repeated-external-step")
 _UNKNOWN_PART = re.compile(r"\$\{[^}]*\}|\*")
 Line = tuple[str, int]
 
@@ -74,7 +76,12 @@ class _Subjects:
                 yield from findings
         for folder in paths.parents(name):
             if folder != "<build>":
-                yield from self._exact.get(folder, ())
+                yield from (each for each in self._exact.get(folder, ()) if _covers(each, folder))
+
+
+def _covers(finding: Finding, folder: str) -> bool:
+    """Whether its subject stands for the files in the folder of that name."""
+    return "/" in folder or finding.rule not in _RULES_ABOUT_NAMES
 
 
 def _is_specific(pattern: str) -> bool:
