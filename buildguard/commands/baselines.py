@@ -10,14 +10,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from buildguard.commands.checks_run import CHECKS_OF_FIRST_RELEASE
-from buildguard.commands.spread import Compiles, newly_wasted
+from buildguard.commands.spread import Compiles
 from buildguard.common import limits, paths
 from buildguard.common.errors import BuildguardError
-from buildguard.common.phrases import listed
 from buildguard.report.json_format import SCHEMA_VERSION, to_data
-from buildguard.results.causes import MOST_OTHER_LINES, Cause, CauseKind, StepKind, compiles_in
+from buildguard.results.causes import CauseKind, StepKind
 from buildguard.results.findings import Category, Finding, Severity
-from buildguard.results.reports import EDIT_PREFIX, Basis, Report, Scenario, ScenarioKind
+from buildguard.results.reports import EDIT_PREFIX, Basis, Report, ScenarioKind
 
 _LARGEST_REPORT = 64 * limits.FILE_BYTES
 _CONTENT_KINDS = [kind for kind in CauseKind if kind.is_real_change]
@@ -167,7 +166,7 @@ _LIKENESSES: Sequence[Callable[[Mark], Hashable]] = (
 )
 
 
-def _earlier_selves(now: Sequence[Mark], before: Sequence[Mark]) -> list[Mark | None]:
+def earlier_selves(now: Sequence[Mark], before: Sequence[Mark]) -> list[Mark | None]:
     """One for each mark. No earlier mark serves twice."""
     paired: list[Mark | None] = [None] * len(now)
     free = list(before)
@@ -189,7 +188,7 @@ def mark_new_findings(
     """A finding is new if it was not there, was only a note, or now concerns more files."""
     loud = [finding for finding in findings if finding.severity != Severity.NOTE]
     marks = Earlier.of(Report("lint", root, loud)).findings
-    for finding, old in zip(loud, _earlier_selves(marks, earlier.findings), strict=True):
+    for finding, old in zip(loud, earlier_selves(marks, earlier.findings), strict=True):
         finding.new = old is None or _has_spread(finding, old, added_sources)
         if finding.new and (earlier.lacks(finding.rule) or earlier.lacks(finding.check)):
             finding.new = False
@@ -210,91 +209,3 @@ def _has_spread(finding: Finding, old: Mark, added_sources: Collection[str]) -> 
     # A contract that another file breaks is broken anew.
     new_names = set(map(paths.name, finding.subjects)) - set(map(paths.name, old.subjects))
     return finding.category == Category.CONTRACT and bool(new_names)
-
-
-def mark_new_waste(report: Report, earlier: Earlier) -> None:
-    mark_new_findings(report.findings, report.root, earlier, _added_sources(report, earlier))
-    now = Earlier.of(report)
-    for scenario in report.scenarios:
-        scenario.base_compiles = earlier.wasted.get(scenario.name)
-        is_lacking = scenario.base_compiles is None
-        if is_lacking and earlier.built_nothing:
-            instead = "only the linter can call its waste new"
-            for cause in scenario.causes:
-                cause.new = _is_new_to_linter(cause)
-        else:
-            instead = "its other scenarios are used instead"
-            _mark_new_causes(scenario, now, earlier)
-        for cause in scenario.causes:
-            if cause.new and earlier.lacks(cause.check):
-                cause.new = False
-                cause.unchecked_in_base = True
-        if is_lacking and scenario.causes and earlier.wasted:
-            report.skipped.append(f"{scenario.name} in {report.base}, which lacks it; {instead}")
-    if earlier.sources is None and any(map(_wastes_more, report.scenarios)):
-        report.skipped.append(
-            f"whether only new sources add to the waste, since {report.base} does not list "
-            "its sources; save it again"
-        )
-    _pass_on_to_findings(report, earlier)
-
-
-def _added_sources(report: Report, earlier: Earlier) -> set[str]:
-    return set() if earlier.sources is None else set(report.source_files) - set(earlier.sources)
-
-
-def _is_new_to_linter(cause: Cause) -> bool:
-    return bool(cause.finding and cause.finding.new and not cause.finding.needs_build)
-
-
-def _wastes_more(scenario: Scenario) -> bool:
-    before = scenario.base_compiles
-    return before is not None and compiles_in(scenario.wasted) > before
-
-
-def _mark_new_causes(scenario: Scenario, now: Earlier, earlier: Earlier) -> None:
-    """A cause is new if it was not there, was made once more, or has reached an old source."""
-    name = scenario.name
-    marks = now.causes[name]
-    selves = _earlier_selves(marks, earlier.causes_in(name))
-    hidden_selves = _earlier_selves(marks, earlier.causes_within(name))
-    selves = [own or hidden for own, hidden in zip(selves, hidden_selves, strict=True)]
-    may_have_grown = scenario.base_compiles is None or _wastes_more(scenario)
-    worse = newly_wasted(now.compiles_in(name), earlier.compiles_in(name), earlier.renames)
-    for cause, mark, old in zip(scenario.causes, marks, selves, strict=True):
-        if old is None or _is_another_fault(cause, mark, old):
-            cause.new = True
-        elif reached := sorted(worse.intersection(step.source_file for step in cause.steps)):
-            cause.new = True
-            news = f"an old fault, which has now spread to {listed(reached, 4)}"
-            cause.remark = f"{news}; {cause.remark}" if cause.remark else news
-        else:
-            costs_more = may_have_grown and mark.compiles > old.compiles
-            cause.new = costs_more and (earlier.sources is None or _is_made_again(mark, old))
-
-
-def _is_another_fault(cause: Cause, mark: Mark, old: Mark) -> bool:
-    """As when the time is added to a file that used to get the same bytes.
-
-    Its finding has to be new as well, since an old date may change in one audit only."""
-    has_begun_to_change = mark.changes_content and not old.changes_content
-    return has_begun_to_change and bool(cause.finding and cause.finding.new)
-
-
-def _is_made_again(cause: Mark, old: Mark) -> bool:
-    """As by a further call of a faulty function. A longer list for the same call is not."""
-    has_unknown_lines = not cause.path or cause.other_lines >= MOST_OTHER_LINES
-    return cause.files > old.files and (has_unknown_lines or cause.other_lines > old.other_lines)
-
-
-def _pass_on_to_findings(report: Report, earlier: Earlier) -> None:
-    """What was measured overrules the comparison of the text."""
-    measured = {id(cause.finding) for cause in report.causes}
-    new = {id(cause.finding) for cause in report.causes if cause.new}
-    unchecked = {id(cause.finding) for cause in report.causes if cause.unchecked_in_base}
-    for finding in report.findings:
-        if id(finding) in measured:
-            finding.new = id(finding) in new
-            finding.unchecked_in_base = not finding.new and id(finding) in unchecked
-        elif earlier.built_nothing and finding.needs_build:
-            finding.new = False

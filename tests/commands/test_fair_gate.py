@@ -6,7 +6,8 @@ import pytest
 from audits import built, scenario
 from support import CLEAN, WASTEFUL
 
-from buildguard.commands.baselines import Earlier, mark_new_waste
+from buildguard.commands.baselines import Earlier
+from buildguard.commands.new_waste import mark_new_waste
 from buildguard.results.causes import Cause, CauseKind, Step, StepKind
 from buildguard.results.findings import Place
 from buildguard.results.reports import Report, Scenario

@@ -10,6 +10,7 @@ from buildguard.commands import baselines
 from buildguard.commands.audit.existing_build import audit_existing
 from buildguard.commands.audit.request import Request, files_edited_in, project_folder
 from buildguard.commands.audit.scratch_copy import audit_copy
+from buildguard.commands.new_waste import mark_new_waste
 from buildguard.common import git, paths
 from buildguard.common.errors import BuildguardError
 from buildguard.common.phrases import suggest
@@ -45,7 +46,7 @@ def run_audit(request: Request, progress: Progress | None = None) -> Report:
             earlier = audit_base(request, found, report, commit, progress)
     if earlier:
         report.base = request.base or request.baseline
-        baselines.mark_new_waste(report, earlier)
+        mark_new_waste(report, earlier)
     return report
 
 

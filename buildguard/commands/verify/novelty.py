@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from buildguard.commands.audit.request import Request
 from buildguard.commands.audit.run import audit_base
-from buildguard.commands.baselines import Earlier, mark_new_waste
+from buildguard.commands.baselines import Earlier
 from buildguard.commands.fix_choice import Choice
+from buildguard.commands.new_waste import mark_new_waste
 from buildguard.common import git
 from buildguard.common.progress import Progress
 from buildguard.results.reports import Report
