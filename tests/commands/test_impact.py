@@ -191,7 +191,8 @@ def test_a_fortran_module_may_recompile_its_users(project):
     files = {"m.f90": "module m\nend module\n", "p.f90": "program p\nuse m\nend program\n"}
     code = "cmake_minimum_required(VERSION 3.16)\nproject(demo Fortran)\n"
     made = built(project(code + "add_executable(p m.f90 p.f90)\n", files))
-    module, program = impact(made, "m.f90", "p.f90").files
+    [module] = impact(made, "m.f90").files
+    [program] = impact(made, "p.f90").files
     assert (counts(module.cost), module.cost.at_most) == ((2, 1), True)
     assert (counts(program.cost), program.doubt) == ((1, 1), None)
 
