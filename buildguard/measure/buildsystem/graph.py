@@ -45,8 +45,9 @@ class Edge:
         return self.kind == StepKind.HELPER and " cmake_ninja_dyndep " in self.command
 
     def surely_renews(self, path: str) -> bool:
-        is_product = self.kind in (StepKind.COMPILE, StepKind.LINK) and path == self.output
-        return is_product or not (self.restat or path in self.byproducts)
+        if not self.restat and path not in self.byproducts:
+            return True
+        return self.kind in (StepKind.COMPILE, StepKind.LINK) and path == self.output
 
     @property
     def reads(self) -> tuple[str, ...]:

@@ -72,7 +72,7 @@ class Doubts:
         return None
 
     def _about_the_steps(self, file: str, steps: Collection[Edge]) -> Doubt | None:
-        commands = list(filter(own_command, steps))
+        commands = self._records.named_by_commands.keys() & steps
         if commands or not self._is_compiled(file):
             if _has_others(self._records.unrecorded, steps):
                 return Doubt.NOT_BUILT

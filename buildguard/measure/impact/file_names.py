@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from functools import cache
 
 from buildguard.common import paths
 from buildguard.common.files import RealPaths
@@ -20,6 +21,7 @@ class FileNames:
         self._as_configured = layout
         self.layout = Layout(layout.root, layout.root, paths.real(layout.binary))
         self.real = RealPaths()
+        self.show = cache(self._show)
         self._in_graph: dict[str, list[str]] = {}
         for path in sorted(graph.named_files):
             self._in_graph.setdefault(self.real[path], []).append(path)
@@ -64,7 +66,7 @@ class FileNames:
     def users_files(self) -> Iterator[str]:
         return filter(self.is_users, self._in_graph)
 
-    def show(self, path: str) -> str:
+    def _show(self, path: str) -> str:
         file = self.real[path]
         if not self.in_graph(file) and os.path.islink(path):
             file = path  # where it leads is nothing to the build

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from buildguard.analysis.queries.includes import Directive, directives
@@ -48,6 +49,7 @@ class Includes:
         self._in_file: dict[str, ByName] = {}
         self._in_scanned_files: ByName = {}
         self._includers: dict[str, Includers] = {}
+        self.chain = cache(self._chain)  # many targets are reached through one compile
 
     def directives_in(self, path: str) -> ByName:
         if path not in self._in_file:
@@ -80,7 +82,7 @@ class Includes:
                     found.setdefault(include.directive.includer, []).append(include.directive)
         return self._includers[header]
 
-    def chain(self, step: Edge, header: str) -> list[str]:
+    def _chain(self, step: Edge, header: str) -> list[str]:
         """From a step's source to one of its recorded headers."""
         source = step.inputs[0]
         # The compiler lists files as it first meets them, so an includer stands before its header.
@@ -94,8 +96,9 @@ class Includes:
 
     def _includer(self, header: str, before: Sequence[str], after: Sequence[str]) -> str:
         """Failing all else the source, as for a header that a flag brings in."""
+        name = paths.name(header)
         for path in reversed(before):
-            if self._includes(path, header):
+            if name in self.directives_in(path) and self._includes(path, header):
                 return path
         for path in reversed(before):
             if any(map(_MACRO.fullmatch, self.directives_in(path))):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 
 from buildguard.common import paths
 from buildguard.measure.buildsystem.consequences import Consequences, consequences
@@ -33,7 +34,7 @@ class Reach:
         _narrow_byproducts(graph.needed)
 
     def readers_of(self, changed: Iterable[str]) -> list[Edge]:
-        readers = (edge for path in changed for edge in self._readers.get(path, ()))
+        readers = chain.from_iterable(filter(None, map(self._readers.get, changed)))
         return list(dict.fromkeys(readers))
 
     def next_steps(self, step: Edge) -> list[Edge]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import compress
 
 from buildguard.measure.buildsystem.graph import Edge
@@ -82,9 +83,15 @@ class Scale:
         self._own = {step: weight_of(step) if is_counted(step) else 0 for step in followers.steps}
         self._by_bit = [self._own[step] for step in followers.bit_of]
         self._of_bits: dict[int, int] = {}
+        self._weigh_one = cache(lambda step: self._weigh([step]))  # the commonest question
 
     def weigh(self, steps: Collection[Edge]) -> int:
         """These steps and all that follow them, each once."""
+        if len(steps) == 1:
+            return self._weigh_one(*steps)
+        return self._weigh(steps)
+
+    def _weigh(self, steps: Collection[Edge]) -> int:
         bits = self._followers.bits_after(steps)
         if bits not in self._of_bits:
             flags = f"{bits:b}"[::-1].encode().translate(_DIGITS_TO_FLAGS)
