@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 from buildguard.analysis.model.facts import Fact
 from buildguard.common import paths
-from buildguard.fixes.applied import Applied, Key, Rejections
+from buildguard.fixes.applied import Applied, Key, Rejections, Spot
 from buildguard.fixes.choice import MOVE, rewrite_for
 from buildguard.fixes.draft import Draft, Goal
 from buildguard.fixes.options import Options
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.search import Search
-from buildguard.fixes.text.patch import FileUpdate, line_before
+from buildguard.fixes.text.patch import FileUpdate
 from buildguard.linter.diagnosis import Diagnosis
 from buildguard.linter.discovery import Survey
 from buildguard.linter.selection import Selection
 from buildguard.results.findings import Finding
 from buildguard.syntax.source import encode
+
+_OUT_OF_TRIES = "the limit on tries was reached before its rewrite had one; run `fix` again"
 
 
 class Unfixed(NamedTuple):
@@ -46,7 +48,7 @@ class Planner:
         self.start = Draft(found)
         self.rejections = Rejections()
         self.refuted: set[Key] = set()  # the findings that real builds have shown to be none
-        self._why_left: dict[Key, str] = {}
+        self._why_left: dict[Spot, str] = {}
         self._needing_unsafe: set[Key] = set()
 
     def learn(self, facts: Sequence[Fact]) -> bool:
@@ -60,7 +62,8 @@ class Planner:
 
     def plan(self, only: Callable[[Key], bool] = lambda key: True) -> Plan:
         candidates = partial(self._candidates, only=only)
-        draft, applied = Search(self.start, candidates, self.rejections).run()
+        draft, applied, untried = Search(self.start, candidates, self.rejections).run()
+        self._why_left |= {each.spot: _OUT_OF_TRIES for each in untried}
         plan = Plan(self.scope, self._changes(draft), applied, self._unfixed(draft))
         left = (Key.of(each.finding) for each in plan.left)
         plan.has_unsafe_rewrites = not self._needing_unsafe.isdisjoint(left)
@@ -73,27 +76,21 @@ class Planner:
                 continue
             if not (item.wanted and only(key)) or key in self.refuted:
                 continue
+            spot = Spot.of(item.finding, draft)
             try:
-                rewrite = self._rewrite(draft, item, key)
+                rewrite = self._rewrite(draft, item, spot)
             except Refusal as refusal:
-                self._why_left[key] = self.rejections.reasons.get(key, str(refusal))
+                self._why_left[spot] = self.rejections.reasons.get(spot, str(refusal))
                 continue
             if rewrite.doubts and not self.options.unsafe:
-                self._why_left[key] = f"the fix needs --unsafe, because {rewrite.reason}"
+                self._why_left[spot] = f"the fix needs --unsafe, because {rewrite.reason}"
                 self._needing_unsafe.add(key)
             else:
-                finding = self._as_in_original(draft, item.finding)
-                yield Applied(key, finding, rewrite, item.fault, Goal.of(item, rewrite))
+                finding = item.finding.at_line(spot.line)
+                yield Applied(key, finding, rewrite, item.fault, Goal.of(item, spot.line, rewrite))
 
-    def _as_in_original(self, draft: Draft, finding: Finding) -> Finding:
-        path = finding.place.path
-        if path not in draft.overlay:
-            return finding
-        old = self.start.found.tree.content(path)
-        return finding.at_line(line_before(old, draft.overlay[path], finding.place.line))
-
-    def _rewrite(self, draft: Draft, item: Diagnosis, key: Key) -> Rewrite:
-        excluded_methods = set(self.rejections.methods.get(key, ()))
+    def _rewrite(self, draft: Draft, item: Diagnosis, spot: Spot) -> Rewrite:
+        excluded_methods = set(self.rejections.methods.get(spot, ()))
         if not self.options.move:
             excluded_methods.add(MOVE)
         rewrite = rewrite_for(item, excluded_methods)
@@ -119,7 +116,7 @@ class Planner:
 
     def _unfixed(self, draft: Draft) -> list[Unfixed]:
         findings = [item.finding for item in draft.items if item.wanted]
-        return [Unfixed(each, self._why_left.get(Key.of(each), "")) for each in findings]
+        return [Unfixed(each, self._why_left.get(Spot.of(each, draft), "")) for each in findings]
 
 
 def planners_for(selection: Selection, options: Options) -> list[Planner]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from buildguard.common import paths
-from buildguard.fixes.applied import Applied, Key, Rejections
+from buildguard.fixes.applied import Applied, Rejections, Spot
 from buildguard.fixes.batches import in_turn, without_overlap
 from buildguard.fixes.draft import Draft, Harms, side_effects
 from buildguard.fixes.rewrite import Refusal
@@ -24,6 +24,7 @@ Candidates: TypeAlias = Callable[[Draft], Iterable[Applied]]
 class Outcome(NamedTuple):
     draft: Draft
     applied: list[Applied]
+    untried: list[Applied]  # when the rounds ran out
 
 
 class Search:
@@ -36,11 +37,12 @@ class Search:
         self._candidates = candidates
         self._rejections = rejections
         self._sound = start  # the latest draft in which nothing is worse
+        self._known = _faults_of(start)
         self._made: list[Applied] = []
         self._latest = start  # with the rewrites on trial too
         self._on_trial: list[Applied] = []
         self._to_cure: Harms = {}
-        self._delays: Counter[Key] = Counter()  # suspects go later, to spoil no further batch
+        self._delays: Counter[Spot] = Counter()  # suspects go later, to spoil no further batch
         self._blamed: dict[str, list[Applied]] = {}  # by harm, without a try of their own
         self._misleading: set[str] = set()  # the harms that were blamed on the wrong rewrite
 
@@ -55,32 +57,29 @@ class Search:
                 others = [each for each in candidates if each not in cures]
                 self._try(without_overlap([*cures, *self._least_delayed(others)]))
             else:
-                break
-        return Outcome(self._sound, self._made)
+                return Outcome(self._sound, self._made, untried=[])
+        return Outcome(self._sound, self._made, untried=list(self._candidates(self._sound)))
 
     def _is_cure(self, applied: Applied) -> bool:
         is_for_harm = not applied.goal.involved.isdisjoint(self._to_cure)
-        return is_for_harm and applied.key not in self._known_faults()
-
-    def _known_faults(self) -> set[Key]:
-        return {Key.of(item.finding) for item in self._sound.items}
+        return is_for_harm and applied.spot not in self._known
 
     def _least_delayed(self, candidates: list[Applied]) -> list[Applied]:
         """Beside the rewrites on trial, none that is more suspect than they are."""
         leaders = self._on_trial or candidates
-        least = min((self._delays[each.key] for each in leaders), default=0)
-        return [each for each in candidates if self._delays[each.key] <= least]
+        least = min((self._delays[each.spot] for each in leaders), default=0)
+        return [each for each in candidates if self._delays[each.spot] <= least]
 
     def _try(self, batch: list[Applied]) -> None:
         gc.collect()  # a draft that was given up is large, and holds cycles
+        tried = [*self._on_trial, *batch]
         try:
             result = self._latest.after([each.rewrite for each in batch])
         except Refusal as refusal:
-            self._narrow_down(batch, suspects=[], reason=str(refusal))
+            self._narrow_down(tried, suspects=[], reason=str(refusal))
             return
-        if self._reject_shortfalls(batch, result):
+        if self._learn_from_shortfalls(batch, result):
             return
-        tried = [*self._on_trial, *batch]
         harms = side_effects(self._sound, result, [each.rewrite for each in tried])
         if not harms:
             self._made += tried
@@ -94,22 +93,28 @@ class Search:
 
     def _go_on_from(self, sound: Draft) -> None:
         self._sound = self._latest = sound
+        self._known = _faults_of(sound)
         self._on_trial = []
         self._to_cure = {}
 
-    def _reject_shortfalls(self, batch: list[Applied], result: Draft) -> bool:
-        """Rejects the rewrites that did not do their own job, and says whether there were any."""
-        rejected = False
-        for applied in batch:
-            if reason := applied.goal.shortfall(self._latest, result):
-                self._rejections.add(applied, reason)
-                rejected = True
-        return rejected
+    def _learn_from_shortfalls(self, batch: list[Applied], result: Draft) -> bool:
+        """Says whether any rewrite seems not to have done its own job."""
+        shortfalls = {
+            applied: shortfall
+            for applied in batch
+            if (shortfall := applied.goal.shortfall(self._latest, result, len(batch) == 1))
+        }
+        failed = [applied for applied, shortfall in shortfalls.items() if shortfall.is_certain]
+        for applied in failed:
+            self._rejections.add(applied, shortfalls[applied].reason)
+        if shortfalls and not failed:
+            reason = next(iter(shortfalls.values())).reason
+            self._narrow_down([*self._on_trial, *batch], list(shortfalls), reason)
+        return bool(shortfalls)
 
     def _beyond_cure(self, harms: Harms, tried: list[Applied], result: Draft) -> Harms:
         """Only a rewrite that ends a missed rebuild is worth a further one."""
-        known = self._known_faults()
-        cures = [each for each in self._candidates(result) if each.key not in known]
+        cures = [each for each in self._candidates(result) if each.spot not in self._known]
         lasting = _without_cure(harms, cures)
         for subject, reason in harms.items():
             causes = _suspects(tried, [subject]) or tried
@@ -120,10 +125,10 @@ class Search:
     def _give_up(self, tried: list[Applied], harms: Harms) -> None:
         """Learns what it can from rewrites that do not hold together."""
         self._pardon(harms, tried)
+        suspects = _suspects(tried, harms)
         if not self._blame_sole_suspects(tried, harms):
-            self._narrow_down(tried, _suspects(tried, harms), next(iter(harms.values())))
-        is_trial_over = any(_suspects(self._on_trial, [subject]) for subject in harms)
-        if is_trial_over or not _suspects(tried, harms):
+            self._narrow_down(tried, suspects, next(iter(harms.values())))
+        if not suspects or _suspects(self._on_trial, harms):
             self._go_on_from(self._sound)
 
     def _blame_sole_suspects(self, tried: list[Applied], harms: Harms) -> bool:
@@ -139,29 +144,34 @@ class Search:
 
     def _pardon(self, harms: Harms, tried: list[Applied]) -> None:
         """A harm that returns without the rewrite that was blamed for it has another cause."""
-        keys = {each.key for each in tried}
+        spots = {each.spot for each in tried}
         for subject in harms:
             blamed = self._blamed.get(subject, [])
-            if blamed and keys.isdisjoint(each.key for each in blamed):
+            if blamed and spots.isdisjoint(each.spot for each in blamed):
                 self._misleading.add(subject)
                 for applied in self._blamed.pop(subject):
                     self._rejections.withdraw(applied)
 
     def _narrow_down(self, tried: list[Applied], suspects: list[Applied], reason: str) -> None:
         """To set the suspects apart takes fewer tries than to halve."""
-        known = self._known_faults()
-        cures = [each for each in tried if each.key not in known]
+        cures = [each for each in tried if each.spot not in self._known]
         firsts = [each for each in tried if each not in cures]
         if len(firsts) <= 1:
-            for applied in cures[-1:] or firsts:
-                self._rejections.add(applied, reason)
+            suspect_cures = [each for each in cures if each in suspects]
+            self._rejections.add((suspect_cures or cures or firsts)[-1], reason)
             return
         suspects = [each for each in suspects if each not in cures]
         if not 0 < len(suspects) < len(firsts):
             suspects = firsts[len(firsts) // 2 :]
-        after_all = 1 + max(self._delays[each.key] for each in firsts)
+        after_all = 1 + max(self._delays[each.spot] for each in firsts)
         for applied in suspects:
-            self._delays[applied.key] = after_all
+            self._delays[applied.spot] = after_all
+        if any(each in self._on_trial for each in suspects):
+            self._go_on_from(self._sound)  # or the same rewrites would be tried together again
+
+
+def _faults_of(draft: Draft) -> set[Spot]:
+    return {Spot.of(item.finding, draft) for item in draft.items}
 
 
 def _without_cure(harms: Harms, cures: Sequence[Applied]) -> Harms:

@@ -52,6 +52,12 @@ def _reached_from(build: Build, direct: Iterable[str]) -> set[str]:
     return found
 
 
+def needs_itself(build: Build, path: str) -> bool:
+    """Whether the step that makes a file depends on it, perhaps through other steps."""
+    maker = build.declared.get(path)
+    return maker is not None and path in _reached_from(build, maker.depends)
+
+
 def is_own_source(build: Build, path: str) -> bool:
     """A checked-in file of the project."""
     tree = build.model.tree

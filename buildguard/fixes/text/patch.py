@@ -6,6 +6,7 @@ import difflib
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from buildguard.common import git, paths
@@ -89,12 +90,16 @@ def _hunks(old_text: bytes, new_text: bytes) -> Iterator[str]:
                 yield from (f"+{line}" for line in new[new_start:new_end])
 
 
+@lru_cache(maxsize=16)  # each finding in a file asks for it
+def _alignment(old: bytes, new: bytes) -> Sequence[tuple[str, int, int, int, int]]:
+    return difflib.SequenceMatcher(None, _lines(old), _lines(new), autojunk=False).get_opcodes()
+
+
 def line_before(old: bytes, new: bytes, line: int) -> int:
     """Where a line of the new text was in the old, or else where the change began that made it."""
     if old == new:
         return line
-    matcher = difflib.SequenceMatcher(None, _lines(old), _lines(new), autojunk=False)
-    for _, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+    for _, old_start, old_end, new_start, new_end in _alignment(old, new):
         if new_start < line <= new_end:
             is_line_for_line = old_end - old_start == new_end - new_start
             return old_start + (line - new_start if is_line_for_line else 1)
