@@ -307,6 +307,8 @@ function(g p) | cmake_parse_arguments(PARSE_ARGN A ON ONE MANY) | show(«parsed�
   | return(PROPAGATE r) | endfunction() | g(«arguments»)
 set(v 1) | block(SCOPE_FOR DIAGNOSTICS) | «change» | endblock() | show(v)
 if(DIAGNOSTIC CMD_AUTHOR) | set(r yes) | endif()
+cmake_diagnostic(GET CMD_AUTHOR r)
+cmake_language(GET_MESSAGE_LOG_LEVEL r)
 """,
     (4, 5): r"""
 if(«path» PATH_IS_PREFIX «path») | set(r yes) | endif()

@@ -93,6 +93,6 @@ def run_block(ev: Evaluator, block: Block) -> Exit | None:
         result = ev.run("block", clause.body, block)
     if "PROPAGATE" in args:
         for name in args[args.index("PROPAGATE") + 1 :]:
-            variables.put(outer, name, variables.get(name))
+            variables.put(outer, name, variables.scope.own(name))
     variables.scope = outer
     return result

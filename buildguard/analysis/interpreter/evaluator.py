@@ -43,6 +43,7 @@ class Deferred(NamedTuple):
     frame: Frame
     name: str
     plans: Sequence[Plan]  # its arguments are expanded only then
+    identifier: str = ""  # by which it can be cancelled
 
 
 class Listed(NamedTuple):
@@ -117,6 +118,7 @@ class Evaluator:
         # Where we are.
         self.frame = Frame("directory", [], Directory(model.root, BUILD))
         self.command = Command(Source(f"{model.root}/CMakeLists.txt", "()"), "", 0, 0, 2)
+        self._handled = ""  # the name by which the latest built-in command was called
         self.block: Block | None = None  # the latest that was entered
         self.job: Job | None = None
         self.working = BUILD  # the working folder
@@ -143,6 +145,11 @@ class Evaluator:
     def site(self) -> Site:
         self.order += 1
         return Site(self.command, self.frame, self.order)
+
+    @property
+    def built_in(self) -> str:
+        """The command being handled. The text may say `_name` or `cmake_language(CALL name)`."""
+        return self._handled.removeprefix("_")
 
     def is_built_in(self, name: str) -> bool:
         return self.handler_for(name, False, False) is not None
@@ -328,6 +335,7 @@ class Evaluator:
                     if name == "message" and _is_only_printed(command):
                         return None
                     args = self.arguments(command, name == "set")
+                self._handled = name
                 return handler(self, args)
             except (IndexError, ValueError, Undecided):
                 return None  # arguments that CMake would refuse, or that we misjudged
@@ -379,6 +387,7 @@ class Evaluator:
         result = None
         if function.is_macro:
             self._macro_arguments = function.bind(args)
+            del self._macro_arguments["ARGNC"]  # only a function has it
             result = self.run("macro", function.clause.body, self.command)
         else:
             self._macro_arguments = {}

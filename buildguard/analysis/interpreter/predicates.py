@@ -186,9 +186,13 @@ def _words_as_written(command: Command) -> frozenset[str]:
     return frozenset([argument.text for argument in command.arguments])
 
 
+def is_cmakes_version(ev: Evaluator, text: str) -> bool:
+    return ev.holes.show(text[:9]).startswith(_CMAKE_VERSION)
+
+
 def _is_required(ev: Evaluator, left: str, right: str) -> bool:
     """Whether left is CMake's version, and cmake_minimum_required() already asks for right."""
-    if not ev.holes.show(left[:9]).startswith(_CMAKE_VERSION):
+    if not is_cmakes_version(ev, left):
         return False
     return is_known(right) and version(right) <= ev.model.minimum_version
 

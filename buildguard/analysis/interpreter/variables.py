@@ -54,6 +54,11 @@ class Table:
         value = table.values[name]
         return None if value is UNSET else value
 
+    def own(self, name: str) -> str:
+        """What PROPAGATE hands on, which is never a cache entry's value."""
+        value = self.find(name)
+        return UNSET if value is None else value
+
     def flatten(self) -> None:
         """Copies the outer scopes' values, which pays where a scope lasts long."""
         while self.fallback:
@@ -116,7 +121,7 @@ class Variables:
 
     def propagate(self, name: str) -> None:
         """To the caller, through any block() on the way."""
-        value = self.get(name)
+        value = self.scope.own(name)
         inner = self.scope
         while self.scope.is_block and self.scope.parent:
             self.scope = self.scope.parent

@@ -30,7 +30,7 @@ _ALL_STEPS = _SOURCE_STEPS | {"CONFIGURE_COMMAND"} | _BUILD_STEPS
 def _declare_project(ev: Evaluator, args: list[str]) -> None:
     args = ev.holes.spread(args)
     name = args[0]
-    is_fetched = ev.command.name.startswith("fetchcontent")
+    is_fetched = ev.built_in.startswith("fetchcontent")
     keywords = Keywords(args, _keywords_among(ev, args[1:]))
     folders = _folders(ev, name, keywords, is_fetched=is_fetched)
     for key, folder in folders.items():
@@ -166,7 +166,7 @@ def _get_property(ev: Evaluator, args: list[str]) -> None:
 
 
 def _populate(ev: Evaluator, args: list[str]) -> None:
-    command = ev.command.name
+    command = ev.built_in
     if command == "fetchcontent_populate" and len(args) > 1:
         _declare_project(ev, args)
     projects = args if command == "fetchcontent_makeavailable" else args[:1]

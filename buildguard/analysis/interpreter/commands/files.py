@@ -56,7 +56,7 @@ def _read(ev: Evaluator, args: list[str]) -> None:
 
 
 def _write(ev: Evaluator, args: list[str]) -> None:
-    command = "write_file" if ev.command.name == "write_file" else "file"
+    command = "write_file" if ev.built_in == "write_file" else "file"
     events = record_command(ev, command, args)
     referenced = [
         ev.lookup(name)

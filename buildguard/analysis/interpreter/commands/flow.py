@@ -1,19 +1,14 @@
-"""Commands that decide what runs next: subdirectories, exits and indirect calls."""
+"""Commands that decide what runs next: subdirectories and exits."""
 
 from __future__ import annotations
 
-from dataclasses import replace
-
+from buildguard.analysis.interpreter.commands.indirect_calls import fixed_plans, run_deferred_calls
 from buildguard.analysis.interpreter.conditions import is_true
 from buildguard.analysis.interpreter.control import Exit
 from buildguard.analysis.interpreter.evaluator import Deferred, Evaluator, Handler
 from buildguard.analysis.model.actions import resolve
-from buildguard.analysis.model.expansion import Plan, plan_of
 from buildguard.analysis.model.sites import Directory, Frame, Guard, Test
 from buildguard.common import paths
-from buildguard.syntax.blocks import parse
-from buildguard.syntax.reader import Command
-from buildguard.syntax.source import ParseError, Source
 
 _ADD_IF_LEFT = "add_subdirectory, if left"  # no project can call this
 
@@ -28,17 +23,9 @@ def enter_directory(ev: Evaluator, directory: Directory) -> None:
     }
     with ev.scope(table, **folders), ev.policy_scope():
         ev.include(f"{directory.source}/CMakeLists.txt", "directory", directory)
-        _run_deferred_calls(ev, directory)
+        run_deferred_calls(ev, directory)
         directory.include_current = is_true(ev.variables.find("CMAKE_INCLUDE_CURRENT_DIR") or "")
         directory.final_flags = {name: ev.variables.find(name) or "" for name in ev.flag_variables}
-
-
-def _run_deferred_calls(ev: Evaluator, directory: Directory) -> None:
-    outer = ev.frame
-    for command, frame, name, plans in ev.deferred.pop(directory, ()):
-        ev.frame = replace(frame, directory=directory)
-        ev.execute(command, name, [item for plan in plans for item in ev.items(plan)])
-    ev.frame = outer
 
 
 def _add_subdirectory(ev: Evaluator, args: list[str]) -> None:
@@ -91,11 +78,7 @@ def _guess_subdirectories(ev: Evaluator, folder: str) -> None:
     )
     deferred = ev.deferred.setdefault(arm.directory, [])
     for name in sorted(ev.tree.listing(folder)):
-        deferred.append(Deferred(ev.command, arm, _ADD_IF_LEFT, _fixed([f"{folder}/{name}"])))
-
-
-def _fixed(args: list[str]) -> list[Plan]:
-    return [Plan(splits=False, fixed=args)]
+        deferred.append(Deferred(ev.command, arm, _ADD_IF_LEFT, fixed_plans([f"{folder}/{name}"])))
 
 
 def _add_if_left(ev: Evaluator, args: list[str]) -> None:
@@ -118,52 +101,6 @@ def _message(ev: Evaluator, args: list[str]) -> Exit | None:
     return Exit.FATAL if args[:1] == ["FATAL_ERROR"] else None
 
 
-def _cmake_language(ev: Evaluator, args: list[str]) -> Exit | None:
-    if args[0] == "EVAL":
-        _evaluate_code(ev, " ".join(args[2:]))
-        return None
-    name, *call_args = args[args.index("CALL") + 1 :]
-    name = name.lower()
-    if name == "cmake_language":
-        return None
-    if args[0] == "DEFER":
-        directory = _deferred_to(ev.frame.directory, args)
-        plans = _plans_after_call(ev.command) or _fixed(call_args)
-        ev.deferred.setdefault(directory, []).append(Deferred(ev.command, ev.frame, name, plans))
-        return None
-    return ev.execute(ev.command, name, call_args)
-
-
-def _plans_after_call(command: Command) -> list[Plan]:
-    """Of the arguments for the called command. Empty where evaluated code has expanded them."""
-    words = [argument.text for argument in command.arguments]
-    return plan_of(command)[words.index("CALL") + 2 :] if "CALL" in words else []
-
-
-def _deferred_to(current: Directory, args: list[str]) -> Directory:
-    """The directory at whose end a cmake_language(DEFER) runs."""
-    if "DIRECTORY" in args[:4]:
-        source = args[args.index("DIRECTORY") + 1]
-        for directory in current.lineage():
-            if directory.source == source:
-                return directory
-    return current
-
-
-def _evaluate_code(ev: Evaluator, code: str) -> None:
-    call = ev.command
-    ev.work += len(code) >> 5
-    if ev.exhausted():
-        return
-    source = Source(call.source.path, code)
-    try:
-        body = parse(source).body
-    except ParseError:
-        return
-    ev.eval_calls[source] = call
-    ev.run("arm", body, call)
-
-
 HANDLERS: dict[str, Handler] = {
     "add_subdirectory": _add_subdirectory,
     "subdirs": _subdirs,
@@ -172,5 +109,4 @@ HANDLERS: dict[str, Handler] = {
     "break": lambda ev, args: Exit.BREAK,
     "continue": lambda ev, args: Exit.CONTINUE,
     "message": _message,
-    "cmake_language": _cmake_language,
 }

@@ -33,7 +33,7 @@ def _find(ev: Evaluator, args: list[str]) -> None:
     output = args[0]
     if ev.variables.cache.find(output) is None:
         likely: tuple[str, ...] = ()
-        if ev.command.name == "find_program":
+        if ev.built_in == "find_program":
             names = [arg for arg in args[1:] if arg != "NAMES"]
             likely = tuple(names[:1])
         _cache_answer(ev, output, likely)
@@ -51,7 +51,7 @@ def check(ev: Evaluator, args: list[str]) -> None:
 
 
 def _try_compile(ev: Evaluator, args: list[str]) -> None:
-    results = args[:2] if ev.command.name == "try_run" else args[:1]
+    results = args[:2] if ev.built_in == "try_run" else args[:1]
     for name in results:
         _set_result(ev, name)
     for index, arg in enumerate(args):

@@ -26,7 +26,7 @@ _SUBMODULE_PATH = re.compile(r'path[ \t]*=[ \t]*"?([^\r\n"#;]*[^ \t\r\n"#;])')
 
 
 def _execute_process(ev: Evaluator, args: list[str]) -> None:
-    command = "exec_program" if ev.command.name == "exec_program" else "execute_process"
+    command = "exec_program" if ev.built_in == "exec_program" else "execute_process"
     args = _spread(ev, args)
     ev.work += len(args) >> 1
     ev.work += limits.WORK_PER_STEP

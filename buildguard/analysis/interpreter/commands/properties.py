@@ -44,6 +44,8 @@ def property_key(scope: str, owner: str, name: str) -> str:
 def _key(ev: Evaluator, scope: str, owner: str, name: str) -> str:
     if scope == "DIRECTORY":
         owner = resolve(ev.frame.directory.source, owner or ".")
+    elif scope == "TARGET":
+        owner = ev.model.aliases.get(owner, owner)
     return property_key(scope, owner, name)
 
 
@@ -137,7 +139,7 @@ def _set_property(ev: Evaluator, args: list[str]) -> None:
 
 
 def _set_properties(ev: Evaluator, args: list[str]) -> None:
-    scope = _SCOPE_OF_COMMAND.get(ev.command.name, "SOURCE")
+    scope = _SCOPE_OF_COMMAND.get(ev.built_in, "SOURCE")
     keyword = args.index("PROPERTIES")
     owners = args[:keyword]
     pairs = args[keyword + 1 :]

@@ -171,7 +171,7 @@ def _add_target(ev: Evaluator, args: list[str]) -> None:
         target.kind = TargetKind.OTHER
         target.type_name = ""
         return
-    if "executable" in ev.command.name:
+    if "executable" in ev.built_in:
         target.kind = TargetKind.EXECUTABLE
         target.output_folder = _folder_for_programs(ev)
     else:
@@ -238,7 +238,7 @@ def _include_directories(ev: Evaluator, args: list[str]) -> None:
 
 
 def _add_directory_flags(ev: Evaluator, args: list[str]) -> None:
-    command = ev.command.name
+    command = ev.built_in
     text = as_definitions(args) if command == "add_compile_definitions" else " ".join(args)
     ev.model.flags.append(Flags(text, ev.site(), for_linker=command == "add_link_options"))
 
