@@ -30,6 +30,7 @@ class JudgedRound:
         self.layout = blame.layout
         self.linted = blame.linted
         self.waste: Mapping[Edge, Roots] = {}  # once `scenario` has judged it
+        self._linked_anew: dict[Edge, bool] = {}
         self.explanation = Explanation(measured, _symbolic_outputs(measured, blame))
         self.blame: Callable[[Root], Blamed] = cache(
             lambda root: blame.of(
@@ -80,7 +81,17 @@ class JudgedRound:
             return self._has_new_object(edge, inputs)
         if explanation.command_changed(edge):
             return True
-        return not all(change.same_bytes for change in inputs)
+        return any(not change.same_bytes or self._is_linked_anew(change.path) for change in inputs)
+
+    def _is_linked_anew(self, path: str) -> bool:
+        """An overlay spares most links, so a library may keep its bytes despite new objects."""
+        maker = self.round.graph.producer.get(path)
+        if not maker or maker.kind not in (StepKind.LINK, StepKind.HELPER):
+            return False
+        if maker not in self._linked_anew:
+            self._linked_anew[maker] = False  # ends a cycle
+            self._linked_anew[maker] = maker in self.round.runs and self.changed_something(maker)
+        return self._linked_anew[maker]
 
     def _has_new_object(self, edge: Edge, inputs: list[Change]) -> bool:
         result = self.explanation.changes.get(edge.output)

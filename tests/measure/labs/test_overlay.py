@@ -109,6 +109,21 @@ def test_every_scenario_runs_and_only_the_user_of_the_commit_is_compiled(
 
 
 @both_tools
+def test_a_link_behind_a_spared_link_of_new_objects_is_no_waste(project, generator):
+    code = (
+        "configure_file(version.c.in version.c)\n"
+        "add_library(version SHARED ${CMAKE_BINARY_DIR}/version.c)\n"
+        "set_target_properties(version PROPERTIES VERSION 1.2)\n"
+        "target_link_libraries(app version)\n"
+    )
+    files = {"version.c.in": 'const char *version = "@revision@";\n'}
+    made = built(project(CLEAN + REVISION + code, files).commit(), generator)
+    steps = scenario(on_build(made, "--scenario", "commit"), "commit")["steps"]
+    assert {step["target"] for step in steps} == {"version", "app"}
+    assert not any(step["wasted"] for step in steps)
+
+
+@both_tools
 def test_a_macro_that_appears_is_seen_by_ifdef(project, generator):
     code = (
         CLEAN + "execute_process(COMMAND git rev-list --count HEAD"
