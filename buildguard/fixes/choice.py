@@ -83,6 +83,7 @@ _METHODS: Mapping[type, Mapping[str, Method]] = {
         "step": staging_step.redirect_step,
         "keep": timestamp_helper.keep_timestamps,
         "keep in step": kept_step.keep_unchanged,
+        "stage each call": staging_file.stage_each_call,
     },
     # A custom command runs on every build, since it never makes its OUTPUT.
     MakeOutput: {

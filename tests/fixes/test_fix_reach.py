@@ -38,3 +38,43 @@ def test_a_copy_for_another_platform_does_not_stop_the_staging(project):
     assert left_of(run_fix(made)) == []
     configure(made).build()
     assert made.reconfigure().build() == 0
+
+
+def test_calls_that_may_share_a_file_are_staged_one_by_one_and_unsafely(project):
+    code = """function(header name text)
+          file(WRITE @B/${name}.h "${text}")
+        endfunction()
+        set(first config)
+        set(second extra)
+        if(SWAP)
+          set(first extra)
+          set(second config)
+        endif()
+        header(${first} "#define SIZE 1")
+        header(${second} "#define SIZE 2")
+    """
+    made = make(project, code)
+    assert "a file that two calls write" in left_of(run_fix(made))[0][1]
+    assert left_of(run_fix(made, unsafe=True)) == []
+    header = configure(made).binary / "config.h"
+    written = header.stat().st_mtime_ns
+    made.configure()
+    assert (header.read_text(), header.stat().st_mtime_ns) == ("#define SIZE 1", written)
+
+
+def test_the_files_of_a_copied_folder_are_not_listed_one_by_one(project):
+    code = """add_custom_command(TARGET app POST_BUILD
+          COMMAND ${CMAKE_COMMAND} -E copy_directory @S/data @B/data)
+    """
+    plan = run_fix(make(project, (code, {f"data/{n}.txt": "" for n in range(7)})), unsafe=True)
+    assert plan.changes == []
+    assert "7 files would have to be listed" in left_of(plan)[0][1]
+
+
+def test_a_formatter_that_knows_no_tabs_follows_a_file_that_has_them(project):
+    files = {".cmake-format.yaml": "line_width: 40\ntab_size: 8\n"}
+    made = make(project, (f"if(TRUE)\n\t{OPEN}endif()\n", files))
+    run_fix(made)
+    text = (made.source / "CMakeLists.txt").read_text()
+    assert "\n\t\t" in text
+    assert " " * 8 not in text

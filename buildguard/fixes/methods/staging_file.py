@@ -37,6 +37,18 @@ def stage(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
     return _Staging(index, writers).finish()
 
 
+def stage_each_call(index: Index, renewals: Sequence[Renewal]) -> Rewrite | None:
+    """For a function of which the text does not tell whether two calls write the same file."""
+    if not all(_can_be_redirected(renewal.cause) for renewal in renewals):
+        return None
+    writers = Writers(index, [renewal.path for renewal in renewals], each_call=True)
+    texts = {(span.path, span.events[0].content) for span in writers.spans}
+    if len(texts) == len(writers.events):
+        return None  # no calls are rivals, so this is what `stage` has tried
+    writers.doubts.append("a file that two calls write with different text is still rewritten")
+    return _Staging(index, writers).finish()
+
+
 def _can_be_redirected(cause: Event) -> bool:
     if not can_be_staged(cause) or cause.action is Action.RUN or cause.effect.guessed:
         return False

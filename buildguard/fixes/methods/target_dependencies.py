@@ -21,6 +21,7 @@ from buildguard.linter.fault import Follow, WaitFor
 from buildguard.syntax.blocks import Statement
 
 _MOST_TARGETS = 8
+_MOST_FILES = 6  # a longer list is of a folder, and the next new file would be missing from it
 _STARTS_WITH_VARIABLE = re.compile(r"\$\{\w+\}(?:\$\{\w+\}|[\w./+-])*")
 _DECLARING = ("add_executable", "add_library")
 _REPEATING_FRAMES = ("function", "macro", "round")
@@ -66,6 +67,9 @@ def wait_for(index: Index, repairs: Sequence[WaitFor]) -> Rewrite:
 
 def _add_property(index: Index, repairs: list[Follow], rewrite: Rewrite) -> None:
     first = repairs[0]
+    count = len({repair.path for repair in repairs})
+    if count > _MOST_FILES:
+        raise Refusal(f"{count:,} files would have to be listed, and the list kept up")
     for repair in repairs:
         check_declared(index, repair.path, first.target.site.frame)
     name = "OBJECT_DEPENDS" if first.source else "LINK_DEPENDS"

@@ -21,12 +21,15 @@ from buildguard.syntax.reader import Command
 STARTS = (Action.WRITE, Action.UPDATE, Action.COPY, Action.RENAME, Action.REMOVE)
 
 
-def spans_to_stage(index: Index, writes: Mapping[str, list[Event]]) -> list[Span]:
-    spans = [Span.around(episode) for events in writes.values() for episode in _episodes(events)]
-    return _without_harmless(index, spans)
+def spans_to_stage(
+    index: Index, writes: Mapping[str, list[Event]], each_call: bool = False
+) -> list[Span]:
+    """`each_call` trusts that the calls of the same code do not overwrite each other."""
+    episodes = (episode for events in writes.values() for episode in _episodes(events, each_call))
+    return _without_harmless(index, list(map(Span.around, episodes)))
 
 
-def _episodes(events: list[Event]) -> list[list[Event]]:
+def _episodes(events: list[Event], each_call: bool) -> list[list[Event]]:
     """The writes of one file, split where each part gives the whole file by itself."""
     parts: list[list[Event]] = []
     for event in events:
@@ -34,6 +37,8 @@ def _episodes(events: list[Event]) -> list[list[Event]]:
             parts.append([])
         parts[-1].append(event)
     if _all_write_the_same(parts) or _exclude_each_other(parts):
+        return parts
+    if each_call and len({tuple(event.site.command for event in part) for part in parts}) == 1:
         return parts
     jobs = dict.fromkeys(event.job for event in events)
     return [[event for event in events if event.job is job] for job in jobs]

@@ -46,9 +46,9 @@ class Writers:
     doubts: list[str]
     read_back: bool  # whether some command looks at a file before it is complete
 
-    def __init__(self, index: Index, files: Sequence[str]) -> None:
+    def __init__(self, index: Index, files: Sequence[str], each_call: bool = False) -> None:
         collected = _collect_writes(index, files)
-        self.spans = spans_to_stage(index, collected)
+        self.spans = spans_to_stage(index, collected, each_call)
         self.events = {span.path: collected[span.path] for span in self.spans}
 
         slots = {slot_of(event): None for span in self.spans for event in span.events}

@@ -88,6 +88,11 @@ def _config_for(path: str) -> str | None:
     return None
 
 
+def _is_indented_with_tabs(path: str) -> bool:
+    content = lookups.content(path) if lookups.is_file(path) else b""
+    return content.count(b"\n\t") > content.count(b"\n ")
+
+
 def _meaning(code: str) -> list[list[str]] | None:
     """The commands and their arguments, without layout or comments."""
     try:
@@ -131,6 +136,8 @@ def cmake_format(path: str, code: str, indent: int) -> str | None:
         options["line_width"] = max(width - indent, _NARROWEST)
     else:
         options["line_width"] = _DEFAULT_WIDTH
+    # Some projects turn cmake-format's spaces into tabs afterwards.
+    options.setdefault("use_tabchars", _is_indented_with_tabs(path))
     settings = {"format": options, "markup": {"enable_markup": False}}
     laid_out = _run(json.dumps(settings), code + "\n")
     return laid_out if _meaning(laid_out) == meaning else None
