@@ -8,6 +8,7 @@ from buildguard.commands.baselines import mark_new_findings
 from buildguard.commands.cache import Cache
 from buildguard.commands.checks_run import lint_checks
 from buildguard.commands.lint_request import Request
+from buildguard.common import git
 from buildguard.linter.diagnosis import Diagnosis, diagnose
 from buildguard.linter.discovery import Survey, collector_paused
 from buildguard.linter.selection import Selection, unchecked_in
@@ -40,9 +41,17 @@ def _mark_new(
         mark_new_findings([item.finding for item in items], root, earlier)
 
 
+def _check_base(ref: str, selection: Selection) -> None:
+    """A wrong name is refused before the analysis, which may take a while."""
+    for scope in selection.scopes:
+        git.merge_base(scope, ref)
+
+
 @collector_paused()
 def analyse(request: Request, cache: Cache) -> Report:
     selection = Selection.of(request.given)
+    if request.base:
+        _check_base(request.base, selection)
     report = Report("lint", selection.root)
     for found in selection.surveys():
         standing, silenced = diagnose(found, request.select, request.ignore)

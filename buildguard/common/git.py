@@ -121,8 +121,11 @@ def merge_base(folder: str, ref: str) -> str:
             f"this shallow clone {problem}; run `git fetch --unshallow {_refspec(ref)}`"
             " (on GitHub, check out with `fetch-depth: 0`)"
         )
-    hint = "" if commit else f"; run `git fetch {_refspec(ref)}`"
-    raise BuildguardError(f"this repository {problem}{hint}")
+    if commit:
+        raise BuildguardError(f"this repository {problem}")
+    if not run(top, "remote").strip():
+        raise BuildguardError(f"this repository {problem}, and no remote; name a local branch")
+    raise BuildguardError(f"this repository {problem}; run `git fetch {_refspec(ref)}`")
 
 
 def _refspec(ref: str) -> str:

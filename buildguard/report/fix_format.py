@@ -15,7 +15,7 @@ from buildguard.results.findings import Finding
 from buildguard.results.fix_report import FixReport, MadeFix, Verification
 
 _VERIFICATIONS = {
-    Verification.NEVER_RAN: {"unverified": "this configuration never ran that code"},
+    Verification.NEVER_RAN: {"unverified": "this configuration skips that code, or what it makes"},
     Verification.NOT_RENEWED: {"verified": "the same bytes, and the timestamp now stays"},
     Verification.STILL_MADE: {"verified": "the same bytes, and still made again when needed"},
     Verification.SAME_OBJECTS: {"verified": "the other sources give the same objects"},

@@ -15,7 +15,7 @@ _DOUBTS = {
     Doubt.NOT_BUILT: "sources that have not been compiled yet may depend on the change",
     Doubt.OUT_OF_DATE: "edits since the last build may have changed who reads what; build first",
     Doubt.EXTERNAL: "read by an external project; ask about that project's own build folder",
-    Doubt.UNDECLARED_INPUT: "a custom command names the file or its folder, but not in DEPENDS",
+    Doubt.UNDECLARED_INPUT: "a build step names or runs it, or its folder, but not in DEPENDS",
     Doubt.UNDECLARED_OUTPUT: "a custom command may also write files that it does not declare",
 }
 

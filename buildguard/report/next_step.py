@@ -63,8 +63,14 @@ def _way_to_fix(finding: Finding, shown: list[Finding], view: View) -> tuple[str
 
 
 def _by_hand(finding: Finding, view: View) -> NextStep:
+    if finding.needs_build:  # its rule says less than its own advice
+        return NextStep(f"Next, at {view.where(finding.place)}, {_first_line(finding.advice)}.")
     sentence = f"Next, deal with {view.where(finding.place)} by hand. This explains its rule:"
     return NextStep(sentence, command_line("rules", finding.rule))
+
+
+def _first_line(advice: str) -> str:
+    return advice.partition("\n")[0].removesuffix(".")
 
 
 def after_fix(report: FixReport, view: View) -> NextStep | None:

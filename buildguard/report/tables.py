@@ -46,8 +46,12 @@ def scenario_table(report: Report) -> Rows:
 
 
 def target_tables(report: Report, most: int | None) -> list[Rows]:
-    """One for each scenario in which a step ran."""
-    return [_target_table(scenario, most) for scenario in report.scenarios if scenario.steps]
+    """One for each scenario in which a step ran, unless an earlier one ran the very same."""
+    by_steps: dict[frozenset[tuple[str, bool]], Scenario] = {}
+    for scenario in report.scenarios:
+        steps = frozenset((step.output, step.wasted) for step in scenario.steps)
+        by_steps.setdefault(steps, scenario)
+    return [_target_table(scenario, most) for scenario in by_steps.values() if scenario.steps]
 
 
 def _target_table(scenario: Scenario, most: int | None) -> Rows:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from buildguard.common import paths
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.view import View, printable
-from buildguard.results.causes import Cause, Step, compiles_in, total_seconds
+from buildguard.results.causes import Cause, Step, StepKind, compiles_in, total_seconds
 from buildguard.results.findings import Finding, Origin, Place, Role, Severity
 from buildguard.results.reports import Report
 
@@ -62,11 +62,13 @@ def full_message(finding: Finding) -> str:
 
 
 def cost_of(steps: Sequence[Step], joint: str = ", ") -> str:
-    """Such as "2 compiles, 1 other step, 0.4 s". `joint` stands between the two counts."""
+    """Such as "2 compiles, 1 link, 0.4 s". `joint` stands before the last count."""
     compiles = compiles_in(steps)
-    text = counted(compiles, "compile")
-    if others := len(steps) - compiles:
-        text += joint + counted(others, "other step")
+    links = sum(step.kind == StepKind.LINK for step in steps)
+    counts = {"compile": compiles, "link": links, "other step": len(steps) - compiles - links}
+    parts = [counted(count, noun) for noun, count in counts.items() if count]
+    *firsts, last = parts or [counted(0, "compile")]
+    text = f"{', '.join(firsts)}{joint}{last}" if firsts else last
     seconds = total_seconds(steps)
     return text if seconds is None else f"{text}, {duration(seconds)}"
 

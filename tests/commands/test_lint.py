@@ -351,3 +351,10 @@ def test_only_a_define_in_quotes_is_set_to_nothing(tmp_path):
 def test_an_empty_choice_of_rules_turns_none_off(project, select):
     report = run_lint([str(project(WASTEFUL).source)], select=[select], ignore=[""])
     assert [finding.rule for finding in report.findings] == ["unconditional-write"]
+
+
+def test_another_tools_file_that_is_named_like_cmakes_is_a_note_with_advice(project):
+    made = project(CLEAN, {"profile.cmake": "[settings]\nos=Linux\n"})
+    (finding,) = made.report("lint")["findings"]
+    assert (finding["rule"], finding["severity"]) == ("syntax-error", "note")
+    assert "exclude" in finding["advice"]

@@ -93,4 +93,4 @@ def test_an_audit_lists_every_cause_of_a_kind_and_counts_a_shared_step_once():
     text = render(report, "text", View("/p"))
     assert "1. CMakeLists.txt:10 rewrites h10.h" in text
     assert re.findall(r"--> CMakeLists.txt:(\d): h\1\.h", text) == list("987654321")
-    assert "cost of them all: 10 compiles, 1 other step, 56.0 s" in text
+    assert "cost of them all: 10 compiles, 1 link, 56.0 s" in text

@@ -84,7 +84,7 @@ class Scenarios:
         first_round = self._round(name, configure)
         first = first_round.scenario(name)
         if first_round.round.compiles:
-            self.skipped.append(f"{name}: a second round, since the first already compiled")
+            self.skipped.append(f"{name}: a repeat of it, which is made only if nothing recompiles")
             return first
         second_round = self._round(name, configure)
         second = second_round.scenario(name)
