@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from buildguard.commands.cache import NO_CACHE, Cache
 from buildguard.commands.fix_choice import Choice
@@ -11,7 +11,7 @@ from buildguard.commands.fix_filter import Filter
 from buildguard.common import paths
 from buildguard.fixes.applied import Applied
 from buildguard.fixes.options import Options
-from buildguard.fixes.planner import Plan, Unfixed, planners_for
+from buildguard.fixes.planner import Plan, Planner, Unfixed, planners_for
 from buildguard.fixes.text.disk import save
 from buildguard.fixes.text.patch import FileUpdate, line_before, unified
 from buildguard.linter.selection import Selection, unchecked_in
@@ -36,17 +36,12 @@ def make_fixes(
         plans.append(plan(choice))
         choice.drop_others(plans[-1])
     changes = [change for each in plans for change in each.changes]
-    made = [_made_fix(applied) for each in plans for applied in each.applied]
-    made.sort(key=lambda fix: (fix.finding.place.path, fix.finding.place.line))
-    surveys = (planner.start.found for planner in planners)
-    unchecked = [line for found in surveys for line in unchecked_in(found, selection.root)]
-    left = [unfixed for each in plans for unfixed in each.left]
     report = FixReport(
-        made=made,
-        left=[_as_on_disk(each, changes) for each in left] if options.dry else [*left],
+        made=_made_in(plans),
+        left=[*_left_in(plans, changes if options.dry else ())],
         has_unsafe_rewrites=any(each.has_unsafe_rewrites for each in plans),
         gains=[gain for each in plans for gain in each.gains],
-        skipped=[*unchecked, *(line for each in plans for line in each.skipped)],
+        skipped=[*_unchecked(planners, plans, selection.root)],
         unlinked=[] if options.dry else _with_other_links(changes, selection.root),
         files=len(changes),
         patch=encode(unified(changes, selection.root)) if options.dry else None,
@@ -54,6 +49,22 @@ def make_fixes(
     if not options.dry:
         save(changes)
     return report
+
+
+def _made_in(plans: Sequence[Plan]) -> list[MadeFix]:
+    made = [_made_fix(applied) for plan in plans for applied in plan.applied]
+    return sorted(made, key=lambda fix: (fix.finding.place.path, fix.finding.place.line))
+
+
+def _left_in(plans: Sequence[Plan], unsaved: Sequence[FileUpdate]) -> list[Unfixed]:
+    return [_as_on_disk(unfixed, unsaved) for plan in plans for unfixed in plan.left]
+
+
+def _unchecked(planners: Sequence[Planner], plans: Sequence[Plan], root: str) -> Iterator[str]:
+    for planner in planners:
+        yield from unchecked_in(planner.start.found, root)
+    for plan in plans:
+        yield from plan.skipped
 
 
 def _as_on_disk(unfixed: Unfixed, changes: Sequence[FileUpdate]) -> Unfixed:
