@@ -11,7 +11,7 @@ from typing import NamedTuple
 from buildguard.analysis.interpreter.commands.dispatch import handler_for
 from buildguard.analysis.interpreter.commands.flow import enter_directory
 from buildguard.analysis.interpreter.evaluator import Evaluator
-from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.actions import USES, Action
 from buildguard.analysis.model.facts import Fact
 from buildguard.analysis.model.project_model import BUILD, Event, Flags, Job, JobKind, Model
 from buildguard.analysis.model.sites import Site
@@ -40,7 +40,6 @@ _NOTEWORTHY = {
     "write_file": _ANYTHING,
     "add_custom_command": _ANYTHING,
 }
-_USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
 
 
 def may_have_faults(commands: Iterable[Command]) -> bool:
@@ -170,6 +169,15 @@ class Project:
                 return
             seen.update(level)
 
+    @cached_property
+    def made_from(self) -> dict[str, list[str]]:
+        """For each input of the configure, the files that it goes into."""
+        found: dict[str, list[str]] = {}
+        for output in dict.fromkeys((*self.build.written, *self.generators.outputs)):
+            for source in {item.path for item in self.inputs_of(output)}:
+                found.setdefault(source, []).append(output)
+        return found
+
     def _direct_inputs(self, path: str) -> list[Input]:
         if path not in self._inputs:
             writes = self._configure_time_writes(path)
@@ -192,7 +200,7 @@ class Project:
             yield Input(write.source, site)
         if _is_by_program(write):
             for argument in self.model.by_site[site]:
-                if argument.action in _USES and argument.path:
+                if argument.action in USES and argument.path:
                     yield Input(argument.path, argument.site)
         if _is_in_script(site):
             yield Input(site.command.source.path, site)

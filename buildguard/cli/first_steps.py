@@ -9,6 +9,7 @@ from buildguard.cli.systems import is_posix
 from buildguard.commands.build_folders import folders_of_projects_below
 from buildguard.commands.surroundings import Surroundings, surroundings_of
 from buildguard.common import git, paths
+from buildguard.report.invocation import operands
 from buildguard.report.view import on_one_line
 
 
@@ -66,5 +67,4 @@ def _suggestions(found: Surroundings, here: str) -> list[Suggestion]:
 
 
 def _argument(path: str, here: str) -> str:
-    name = paths.relative(path, here)
-    return shlex.quote(f"./{name}" if name.startswith("-") else name)
+    return shlex.join(operands([paths.relative(path, here)]))

@@ -21,7 +21,6 @@ from buildguard.syntax.reader import Command
 _Arguments = ParamSpec("_Arguments")
 _Answer = TypeVar("_Answer")
 
-USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
 _FILE_TESTS = frozenset({"EXISTS", "IS_READABLE", "IS_WRITABLE", "IS_SYMLINK", "IS_NEWER_THAN"})
 _ONLY_READ = frozenset({"if", "elseif", "else", "while", "message"})
 
@@ -90,16 +89,6 @@ class Index:
         found = defaultdict(list)
         for path in dict.fromkeys(files):
             found[paths.name(path)].append(path)
-        return found
-
-    @cached_property
-    def made_from(self) -> dict[str, list[str]]:
-        """For each input of the configure, the files that it goes into."""
-        project = self.project
-        found = defaultdict(list)
-        for output in (*project.build.written, *project.generators.outputs):
-            for source in {item.path for item in project.inputs_of(output)}:
-                found[source].append(output)
         return found
 
     def supports(self, site: Site, *wanted: int) -> bool:

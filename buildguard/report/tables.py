@@ -8,9 +8,9 @@ from buildguard.common.phrases import counted, duration
 from buildguard.results.causes import (
     Chain,
     Step,
-    StepKind,
     compiles_in,
     cost_measure,
+    links_in,
     total_seconds,
 )
 from buildguard.results.reports import Report, Scenario
@@ -77,7 +77,7 @@ def _target_table(scenario: Scenario, most: int | None) -> Rows:
 
 def _figures(steps: Sequence[Step]) -> list[str]:
     compiles = compiles_in(steps)
-    links = sum(step.kind == StepKind.LINK for step in steps)
+    links = links_in(steps)
     counts = (compiles, links, len(steps) - compiles - links)
     wasted = [step for step in steps if step.wasted]
     return [*map(str, counts), _time(steps), str(len(wasted)), _time(wasted)]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from buildguard.common import paths
 from buildguard.common.phrases import counted, duration, listed
 from buildguard.report.view import View, printable
-from buildguard.results.causes import Cause, Step, StepKind, compiles_in, total_seconds
+from buildguard.results.causes import Cause, Step, compiles_in, links_in, total_seconds
 from buildguard.results.findings import Finding, Origin, Place, Role, Severity
 from buildguard.results.reports import Report
 
@@ -64,7 +64,7 @@ def full_message(finding: Finding) -> str:
 def cost_of(steps: Sequence[Step], joint: str = ", ") -> str:
     """Such as "2 compiles, 1 link, 0.4 s". `joint` stands before the last count."""
     compiles = compiles_in(steps)
-    links = sum(step.kind == StepKind.LINK for step in steps)
+    links = links_in(steps)
     counts = {"compile": compiles, "link": links, "other step": len(steps) - compiles - links}
     parts = [counted(count, noun) for noun, count in counts.items() if count]
     *firsts, last = parts or [counted(0, "compile")]

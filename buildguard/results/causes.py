@@ -70,6 +70,10 @@ def compiles_in(steps: Iterable[Step]) -> int:
     return sum(step.kind == StepKind.COMPILE for step in steps)
 
 
+def links_in(steps: Iterable[Step]) -> int:
+    return sum(step.kind == StepKind.LINK for step in steps)
+
+
 @dataclass(eq=False, kw_only=True)
 class Chain:
     """Files, and the steps that they lead to."""

@@ -34,6 +34,7 @@ RENEWS = frozenset(
     {Action.WRITE, Action.APPEND, Action.TOUCH, Action.COPY, Action.RENAME, Action.EDIT}
 )
 WRITES = RENEWS | {Action.UPDATE, Action.MIRROR}
+USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
 
 
 def resolve(base: str, text: str) -> str:

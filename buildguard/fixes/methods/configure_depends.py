@@ -6,8 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from buildguard.analysis.model.actions import USES
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, in_script, once_per_index
+from buildguard.fixes.index import Index, in_script, once_per_index
 from buildguard.fixes.methods.file_names import is_chosen_by_configuration, own_words, spell
 from buildguard.fixes.rewrite import Refusal, Rewrite
 from buildguard.fixes.text import edits
@@ -38,7 +39,7 @@ def watch(index: Index, repairs: Sequence[Watch], literally: bool = False) -> Re
     return Rewrite(
         "add to CMAKE_CONFIGURE_DEPENDS",
         [_watch_for_command(index, own, literally) for own in by_command.values()],
-        outputs=[output for path in inputs for output in index.made_from.get(path, ())],
+        outputs=[output for path in inputs for output in index.project.made_from.get(path, ())],
         inputs=inputs,
     )
 

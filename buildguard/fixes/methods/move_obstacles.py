@@ -6,13 +6,13 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.actions import USES, Action
 from buildguard.analysis.model.project_model import BUILD, Event
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, position_in, process_of
+from buildguard.fixes.index import Index, position_in, process_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.syntax.blocks import Block, Statement, walk
 from buildguard.syntax.reader import Command

@@ -6,12 +6,13 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from buildguard.analysis.model.actions import USES
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.model.sites import Site
 from buildguard.analysis.model.values import is_known
 from buildguard.analysis.queries.renewals import Renewal
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, in_script
+from buildguard.fixes.index import Index, in_script
 from buildguard.fixes.methods.copies import publish_folder
 from buildguard.fixes.methods.generator_outputs import (
     OTHER_PATH_DOUBT,

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.actions import USES, Action
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.model.values import is_known
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index, assigning, tests_a_file, words_of
+from buildguard.fixes.index import Index, assigning, tests_a_file, words_of
 from buildguard.fixes.rewrite import Refusal, where
 from buildguard.fixes.safety.plain_writes import plain_write
 from buildguard.fixes.safety.redirections import Redirections

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from buildguard.analysis.guesses import script_inputs
-from buildguard.analysis.model.actions import WRITES, Action
+from buildguard.analysis.model.actions import USES, WRITES, Action
 from buildguard.analysis.model.project_model import BUILD, Event, Model
 from buildguard.analysis.model.values import is_known
 from buildguard.common import paths
-from buildguard.fixes.index import USES, Index
+from buildguard.fixes.index import Index
 
 _INLINE_CODE_OPTIONS = frozenset({"-c", "-e"})
 

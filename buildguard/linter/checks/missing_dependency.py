@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from buildguard.analysis.guesses.scripts import outputs_among_arguments
-from buildguard.analysis.model.actions import WRITES, Action, resolve
+from buildguard.analysis.model.actions import USES, WRITES, Action, resolve
 from buildguard.analysis.model.project_model import Event, Job
 from buildguard.analysis.project import Project
 from buildguard.analysis.queries.dependencies import Dependencies, belongs_to_project
@@ -13,7 +13,6 @@ from buildguard.linter.dependency_faults import commands_without_depfile, depend
 from buildguard.linter.fault import Fault
 from buildguard.results.findings import Severity
 
-_READS = (Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE)
 _MESSAGE = "this command uses {} without depending on it"
 _RECIPE_FOR_RENEWED = (
     "Write the file only if different, and then add it to DEPENDS. "
@@ -22,7 +21,7 @@ _RECIPE_FOR_RENEWED = (
 
 
 def _inputs(project: Project, job: Job, event: Event) -> list[str]:
-    inputs = [event.path if event.action in _READS else event.source]
+    inputs = [event.path if event.action in USES else event.source]
     if event.effect.folder and event.source and event.source not in job.depends:
         copies = project.build.files_of(event)
         inputs += [source for copy, source in copies if project.readers.of(copy)]

@@ -6,7 +6,7 @@ import os
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from buildguard.analysis.model.actions import Action
+from buildguard.analysis.model.actions import USES
 from buildguard.analysis.model.source_tree import Tree, is_cmake_file
 from buildguard.analysis.model.values import is_known
 from buildguard.common import paths
@@ -14,8 +14,6 @@ from buildguard.measure.impact.file_names import FileNames
 
 if TYPE_CHECKING:
     from buildguard.analysis.project import Project
-
-_USES = frozenset({Action.READ, Action.MENTION, Action.RUN, Action.RUN_CMAKE})
 
 
 class Products(NamedTuple):
@@ -63,7 +61,7 @@ class Configured:
     def _read(self) -> set[str]:
         """As code, into variables or by programs, so that they can change what CMake does."""
         model = self._project.model
-        used = (event.path for event in model.events if event.action in _USES and not event.job)
+        used = (event.path for event in model.events if event.action in USES and not event.job)
         return set(map(self._on_disk, {*model.files, *used}))
 
     @cached_property
@@ -73,11 +71,9 @@ class Configured:
 
     @cached_property
     def _made_from(self) -> dict[str, list[str]]:
-        project = self._project
         found: dict[str, list[str]] = {}
-        for product in {*project.build.written, *project.generators.outputs}:
-            for path in {origin.path for origin in project.inputs_of(product)}:
-                found.setdefault(self._on_disk(path), []).append(self._on_disk(product))
+        for path, products in self._project.made_from.items():
+            found.setdefault(self._on_disk(path), []).extend(map(self._on_disk, products))
         return {path: sorted(products) for path, products in found.items()}
 
     def _on_disk(self, name_in_model: str) -> str:

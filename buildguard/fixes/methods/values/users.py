@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from buildguard.analysis.model.actions import USES
 from buildguard.analysis.model.project_model import Event
 from buildguard.analysis.project import Sink
 from buildguard.analysis.queries.bundled import bundle_around
@@ -14,7 +15,7 @@ from buildguard.analysis.queries.changing_macros import (
     mention_of,
 )
 from buildguard.common import limits, paths
-from buildguard.fixes.index import USES, Index
+from buildguard.fixes.index import Index
 from buildguard.fixes.rewrite import Confinement, Refusal, Rewrite, where
 from buildguard.linter.value_faults import compiles_of, subject_of
 from buildguard.syntax.conditionals import Arms, CodeLine, code_lines, encloses
